@@ -1,0 +1,1 @@
+# The barrier hardware, then the harness that runs kernels on it.

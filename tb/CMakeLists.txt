@@ -1,0 +1,1 @@
+# The testbenches and the programs.
