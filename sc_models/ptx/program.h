@@ -1,0 +1,57 @@
+// One kernel and everything that it can call, decoded once and ready to run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sc_models/ptx/module.h"
+#include "sc_models/ptx/step.h"
+
+namespace cbar {
+
+// Where an instruction came from.
+struct SourcePlace {
+  std::string ptx_file;
+  std::uint32_t ptx_line = 0;
+  std::string text;       // the instruction, on one line
+  std::string function;   // demangled
+  std::string cuda_file;  // empty without -lineinfo or -G
+  std::uint32_t cuda_line = 0;
+  std::string caller_file;  // if the CUDA line was inlined, the outermost line that called it
+  std::uint32_t caller_line = 0;
+};
+
+struct PtxCode;
+
+// Cheap to copy. A PC is below size(), which is below 2^24.
+class KernelProgram {
+ public:
+  // Puts the module variables that the kernel uses into `memory`, unless another kernel of the file already has.
+  // Throws PtxError for an instruction that the kernel can reach and cbar cannot run.
+  KernelProgram(const PtxModule& module, const KernelInfo& kernel, GlobalMemory& memory);
+
+  const KernelInfo& kernel() const;
+  std::uint32_t size() const;
+  std::uint32_t register_slots() const;
+
+  // A block's whole shared memory. As on the GPU, the first KiB is reserved and the variables follow.
+  std::uint32_t shared_bytes(std::uint32_t dynamic_bytes) const;
+  static constexpr std::uint32_t kReservedSharedBytes = 1024;
+
+  SourcePlace place(std::uint32_t pc) const;
+
+  // A shared offset in words: "full+8".
+  std::string describe_shared(std::uint32_t offset) const;
+
+  // Moves the data of a copy that a warp of `block` issued.
+  std::optional<ExecutionFault> land(const AsyncCopy& copy, const BlockEnvironment& block) const;
+
+  const PtxCode& code() const { return *code_; }
+
+ private:
+  std::shared_ptr<const PtxCode> code_;
+};
+
+}  // namespace cbar

@@ -1,0 +1,60 @@
+// One warp's threads: their registers, stacks and PCs. It runs instructions and holds no barrier logic: lanes that
+// make a request stay blocked until the harness resumes them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sc_models/ptx/lane_groups.h"
+#include "sc_models/ptx/polling.h"
+#include "sc_models/ptx/program.h"
+#include "sc_models/ptx/step.h"
+#include "sc_models/ptx/thread_state.h"
+
+namespace cbar {
+
+// Plain state: it can be moved or copied, to another SM too. The program has to outlive it.
+class Warp {
+ public:
+  // Becomes warp `index` of a block, at the kernel's first instruction. Reuses the storage of its last use.
+  void start(const KernelProgram& program, const BlockEnvironment& block, std::uint32_t index);
+
+  std::uint32_t live_lanes() const { return live_; }
+  std::uint32_t blocked_lanes() const { return blocked_; }
+  bool finished() const { return live_ == 0; }
+
+  // Can change only in step() and resume(). It may be false although some lanes are not blocked: they wait to
+  // reconverge with lanes whose request does not depend on them.
+  bool runnable() const { return groups_.current().lanes != 0 && !groups_.current().blocked; }
+
+  // The instruction that step() would run, if the warp is runnable.
+  std::uint32_t pc() const { return groups_.current().pc; }
+  const IssueInfo& next() const { return issue_[pc()]; }
+
+  // Runs one instruction for one group of lanes. `now` is the device's cycle.
+  void step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out);
+
+  // Lets blocked lanes go on, and gives each the result of its own request. Lanes that are not blocked are ignored.
+  // The lanes of one warp sync have to be resumed in one call.
+  void resume(std::uint32_t lanes, std::uint64_t result = 0);
+
+  // Where the live lanes are, for reports.
+  std::vector<LaneGroup> lane_groups() const;
+
+  // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
+  // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once
+  // since an earlier call, with no change to memory in between, so ask again from time to time.
+  std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes);
+
+ private:
+  const PtxCode* code_ = nullptr;
+  const IssueInfo* issue_ = nullptr;
+  std::uint32_t live_ = 0;
+  std::uint32_t blocked_ = 0;
+  LaneGroups groups_;
+  ThreadState threads_;
+};
+
+}  // namespace cbar
