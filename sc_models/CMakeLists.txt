@@ -1,1 +1,2 @@
 # The barrier hardware, then the harness that runs kernels on it.
+add_subdirectory(ports)

@@ -1,0 +1,1 @@
+cbar_library(ports SOURCES context.cpp simulate.cpp LINKS PkgConfig::SystemC)

@@ -1,0 +1,12 @@
+// Runs ordinary sequential code inside the SystemC kernel, where it may tick an engine.
+#pragma once
+
+#include <functional>
+
+namespace cbar {
+
+// Starts the simulation with `body` as a thread process, and returns when it does or throws what it throws.
+// SystemC elaborates once in a process, so all modules must exist before the first call.
+void simulate(const std::function<void()>& body);
+
+}  // namespace cbar
