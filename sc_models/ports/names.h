@@ -70,7 +70,7 @@ inline constexpr std::array kNames<FaultKind> = {"count_mismatch",
                                                  "trap"};
 
 template <>
-inline constexpr std::array kNames<StepKind> = {"operation", "command",   "message", "mbarrier",
+inline constexpr std::array kNames<UnitStep> = {"operation", "command",   "message", "mbarrier",
                                                 "visit",     "follow_up", "notice",  "probe"};
 
 template <>

@@ -168,11 +168,11 @@ struct WordRequest {
   bool operator==(const WordRequest&) const = default;
 };
 
-enum class StepKind : std::uint8_t { kOperation, kCommand, kMessage, kMbarrier, kVisit, kFollowUp, kNotice, kProbe };
+enum class UnitStep : std::uint8_t { kOperation, kCommand, kMessage, kMbarrier, kVisit, kFollowUp, kNotice, kProbe };
 
 // Says what the unit did in the cycle before, and so gives the order in which operations took effect.
 struct Commit {
-  StepKind step{};
+  UnitStep step{};
   SlotId slot{};
   Rank origin{};         // kMbarrier: the block that issued the operation.
   bool dropped = false;  // The slot was frozen, so the step did nothing.
