@@ -92,6 +92,9 @@ class Engine {
 
   // Reads a slot without disturbing it, reusing the storage of `state`.
   virtual void inspect(SmId sm, SlotId slot, SlotState& state) const = 0;
+
+  // What a read of a barrier register would give, without a cycle passing. Nothing if the engine has no registers.
+  virtual std::optional<std::uint32_t> peek(std::uint32_t /*offset*/) { return std::nullopt; }
 };
 
 }  // namespace cbar
