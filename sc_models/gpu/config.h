@@ -1,0 +1,94 @@
+// The settings of a device: its size, its resource limits and its latencies, with the presets.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "sc_models/ports/sizes.h"
+
+namespace cbar {
+
+class ConfigError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The values here are the preset `default`. gpu_settings() says what each means.
+struct GpuConfig {
+  unsigned devices = 1;
+  unsigned sms = 16;
+  unsigned sms_per_interconnect = 16;
+  unsigned clock_mhz = 1755;
+
+  unsigned schedulers = 4;
+  unsigned sm_warps = 64;
+  unsigned sm_threads = 2048;
+  unsigned sm_blocks = 32;
+  unsigned sm_registers = 65536;
+  unsigned sm_shared_bytes = 228 << 10;
+
+  unsigned block_threads = 1024;
+  unsigned block_registers = 65536;
+  unsigned block_shared_bytes = 227 << 10;
+  unsigned reserved_shared_bytes = 1 << 10;
+
+  unsigned alu_latency = 4;
+  unsigned double_latency = 8;
+  unsigned sfu_latency = 18;
+  unsigned branch_latency = 4;
+  unsigned shared_latency = 20;
+  unsigned remote_latency = 180;
+  unsigned global_latency = 280;
+  unsigned collective_latency = 0;
+  unsigned barrier_latency = 0;
+  unsigned reduction_latency = 0;
+  unsigned cluster_latency = 0;
+  unsigned mbarrier_latency = 0;
+  unsigned word_latency = 2;
+  unsigned link_latency = 0;
+  unsigned fence_latency = 0;
+  unsigned copy_latency = 400;
+  unsigned try_wait_cycles = 4000;
+
+  unsigned sfu_interval = 2;
+  unsigned memory_interval = 1;
+  unsigned barrier_interval = 1;
+  unsigned cluster_interval = 1;
+  unsigned mbarrier_interval = 1;
+  unsigned copy_bytes_per_cycle = 64;
+  unsigned context_bytes_per_cycle = 256;
+
+  bool operator==(const GpuConfig&) const = default;
+};
+
+// One key of a configuration file: `name` in the table `section`.
+struct GpuSetting {
+  std::string_view section;
+  std::string_view name;
+  unsigned GpuConfig::*value;
+  unsigned least;
+  unsigned most;
+  std::string_view comment;
+};
+
+struct GpuPreset {
+  std::string_view name;
+  std::string_view comment;
+  GpuConfig config;
+};
+
+// Every member of GpuConfig, with those of a section together.
+std::span<const GpuSetting> gpu_settings();
+std::span<const GpuPreset> gpu_presets();
+
+// Throws ConfigError, which lists the presets.
+const GpuConfig& gpu_preset(std::string_view name);
+
+// Throws ConfigError, which names a setting that is out of range or at odds with another as `section.name`.
+void validate(const GpuConfig& config);
+
+// The barrier hardware that these settings need. Each device starts on an interconnect of its own.
+HardwareSizes hardware_sizes(const GpuConfig& config);
+
+}  // namespace cbar
