@@ -1,2 +1,3 @@
 # The barrier hardware, then the harness that runs kernels on it.
 add_subdirectory(ports)
+add_subdirectory(registers)

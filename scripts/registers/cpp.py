@@ -1,0 +1,59 @@
+"""Writes the C++ register map, and the test of every hardware register."""
+from .description import ACCESSES, NOTICE, Block, Register, camel_case
+
+
+def kind(register: Register) -> str:
+    return camel_case(ACCESSES[register.access].replace("-", "_"))
+
+
+def block_map(block: Block) -> list[str]:
+    lines = [f"struct {camel_case(block.name)}Map {{",
+             f"  static constexpr std::uint32_t kBase = {block.base:#010x};", ""]
+    for register in block.registers:
+        lines.append(f"  static constexpr RegisterField k{camel_case(register.name)}"
+                     f"{{{register.offset:#05x}, 0, {register.mask.bit_length()}}};")
+        for field in (field for field in register.fields if field.name):
+            name = camel_case(register.full_name(field))
+            lines.append(f"  static constexpr RegisterField k{name}"
+                         f"{{{register.offset:#05x}, {field.low}, {field.width}}};")
+            if field.values and not field.enumeration:
+                values = ", ".join(f"k{camel_case(value)}" for value in field.values)
+                lines.append(f"  enum class {name} : std::uint8_t {{ {values} }};")
+                names = ", ".join(f'"{value}"' for value in field.values)
+                lines.append(f"  static constexpr std::array k{name}Names = {{{names}}};")
+    lines += ["", "  static constexpr std::array kRegisters = {"]
+    lines += [f'      RegisterInfo{{"{register.name}", {register.offset:#05x}, {register.count}, '
+              f"RegisterAccess::k{kind(register)}, {register.mask:#x}, {register.reset:#x}}},"
+              for register in block.registers]
+    return lines + ["  };", "};", ""]
+
+
+def header(blocks: list[Block]) -> str:
+    lines = ["// The offsets, fields and access rules of all registers.", f"// {NOTICE}", "// clang-format off",
+             "#pragma once", "", "#include <array>", "#include <cstdint>", "",
+             '#include "sc_models/registers/register_info.h"', "", "namespace cbar {", ""]
+    for block in blocks:
+        lines += block_map(block)
+    return "\n".join(lines + ["}  // namespace cbar", ""])
+
+
+def register_test(register: Register) -> list[str]:
+    settings = [f"sizes().{field.name} << {field.low}" for field in register.fields if field.setting]
+    words = [(offset, 32 * half) for offset, _, half in register.words()]
+    lines = [f"TEST_P(RegisterTest, {camel_case(register.name)}HasItsResetValueAndIs{kind(register)}) {{"]
+    for offset, shift in words:
+        reset = " | ".join(settings) or f"{register.reset >> shift & 0xffffffff:#x}"
+        lines.append(f"  expect_value({offset:#05x}, {reset});")
+    rule = ACCESSES[register.access].replace("-", "_")
+    for offset, shift in words:
+        bits = "" if register.access in ("ro", "wo") else f", {register.mask >> shift & 0xffffffff:#x}"
+        lines.append(f"  expect_{rule}({offset:#05x}{bits});")
+    return lines + ["}", ""]
+
+
+def tests(block: Block) -> str:
+    lines = ["// The reset value and the access rule of every register.", f"// {NOTICE}", "// clang-format off",
+             '#include "verif/registers/register_test.h"', "", "namespace cbar {", "namespace {", ""]
+    for register in block.registers:
+        lines += register_test(register)
+    return "\n".join(lines + ["}  // namespace", "}  // namespace cbar", ""])
