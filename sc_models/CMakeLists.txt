@@ -1,3 +1,5 @@
 # The barrier hardware, then the harness that runs kernels on it.
 add_subdirectory(ports)
+add_subdirectory(reference)
+add_subdirectory(tlm)
 add_subdirectory(registers)
