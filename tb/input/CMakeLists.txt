@@ -1,0 +1,6 @@
+set(device_header ${PROJECT_SOURCE_DIR}/examples/include/cbar.cuh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${device_header})
+file(READ ${device_header} DEVICE_HEADER)
+configure_file(device_header.h.in device_header.h @ONLY)
+
+cbar_library(files SOURCES files.cpp input_error.cpp numbers.cpp PRIVATE_LINKS fmt::fmt)

@@ -1,0 +1,49 @@
+// Reading the user's files, and writing results so that a failure loses nothing. Everything throws InputError.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace cbar {
+
+// Whether a path ends in `extension`, such as ".toml", in either case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+// A path that `file` gives relative to its own folder.
+std::string beside(const std::string& file, const std::string& path);
+
+std::string read_file(const std::string& path, std::uint64_t limit);
+
+// Gives UTF-8 with "\n" line ends, whichever line ends, byte-order mark or UTF-16 the file has.
+std::string read_text_file(const std::string& path, std::uint64_t limit);
+
+// Refuses a path that could not be written, and touches nothing.
+void check_writable(const std::string& path);
+
+// Whether two paths lead to one regular file, which need not exist yet.
+bool same_file(const std::string& first, const std::string& second);
+
+// A file that takes the place of an earlier one only when it is whole. A device or a pipe is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::string target_;  // With links followed.
+  std::string draft_;   // Empty if there is nothing to rename.
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+}  // namespace cbar
