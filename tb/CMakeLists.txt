@@ -1,1 +1,3 @@
 # The testbenches and the programs.
+add_subdirectory(input)
+add_subdirectory(cli)

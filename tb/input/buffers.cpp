@@ -50,8 +50,8 @@ void read_numbers(const BufferSpec& spec, const std::string& path, std::span<std
 }
 
 void read_raw(const BufferSpec& spec, const std::string& path, std::span<std::uint8_t> bytes) {
-  const std::string needs = fmt::format("the buffer '{}' needs {} bytes ({} {})", spec.name, bytes.size(), spec.count,
-                                        spec.type.name());
+  const std::string needs =
+      fmt::format("the buffer '{}' needs {} bytes ({} {})", spec.name, bytes.size(), spec.count, spec.type.name());
   // Reading somewhat past the size lets the message give the size of a file that is merely wrong.
   constexpr std::uint64_t kSlack = 16U << 20;
   const std::string data = at_place(needs, [&] { return read_file(path, bytes.size() + kSlack); });
@@ -80,8 +80,8 @@ BufferSpec parse_buffer(std::string_view text) {
 void check_buffer_name(std::string_view name) {
   const bool starts_well = !name.empty() && std::string_view("0123456789+-.").find(name[0]) == std::string_view::npos;
   if (!starts_well || name.find_first_of(":=,") != std::string_view::npos || printable(name) != name) {
-    throw InputError(fmt::format("'{}' cannot name a buffer; start with a letter, and leave out ':', '=' and ','",
-                                 printable(name)));
+    throw InputError(
+        fmt::format("'{}' cannot name a buffer; start with a letter, and leave out ':', '=' and ','", printable(name)));
   }
 }
 

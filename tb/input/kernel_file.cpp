@@ -51,9 +51,10 @@ void run_nvcc(std::vector<std::string> words) {
   arguments.push_back(nullptr);
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ)) {
-    throw InputError(fmt::format("cannot start nvcc: {}. Put the CUDA toolkit on PATH, or give cbar the PTX from "
-                                 "'nvcc -arch=sm_90a -ptx -lineinfo'",
-                                 std::strerror(error)));
+    throw InputError(
+        fmt::format("cannot start nvcc: {}. Put the CUDA toolkit on PATH, or give cbar the PTX from "
+                    "'nvcc -arch=sm_90a -ptx -lineinfo'",
+                    std::strerror(error)));
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
@@ -77,7 +78,8 @@ std::string compile(const std::string& path) {
   fs::create_directory_symlink(fs::absolute(path).parent_path(), scratch / "source");
   fs::create_directory(scratch / "cbar");
   write_file(scratch / "cbar/cbar.cuh", kDeviceHeader);
-  write_file(scratch / "kernel.cu", fmt::format("#line 1 {}\n{}", as_string_literal(fs::absolute(path).string()), source));
+  write_file(scratch / "kernel.cu",
+             fmt::format("#line 1 {}\n{}", as_string_literal(fs::absolute(path).string()), source));
   at_place(printable(path), [&] {
     run_nvcc({"nvcc", "-std=c++17", "-arch=sm_90a", "-ptx", "-lineinfo", "-I", scratch / "source", "-I",
               scratch / "cbar", "-o", scratch / "kernel.ptx", scratch / "kernel.cu"});
