@@ -1,0 +1,233 @@
+// The register block: listens to the units, takes snapshots, and raises the interrupt. docs/registers.md lists the
+// registers. Each vector has SM 0 lowest, and every output comes from flip-flops alone.
+module cbar_registers #(
+    parameter int Sms = 4
+) (
+    input logic             clk_i,
+    input logic             rst_ni,
+    input cbar_pkg::cycle_t time_i,
+
+    // APB, with one wait state.
+    input  logic        psel_i,
+    input  logic        penable_i,
+    input  logic        pwrite_i,
+    input  logic [3:0]  pstrb_i,
+    input  logic [11:0] paddr_i,
+    input  logic [31:0] pwdata_i,
+    output logic        pready_o,
+    output logic        pslverr_o,
+    output logic [31:0] prdata_o,
+    output logic        interrupt_o,
+
+    // What the units show.
+    input logic [Sms-1:0]                  operation_i,  // An operation commits.
+    input logic [Sms-1:0]                  wake_i,
+    input logic [Sms-1:0]                  message_i,    // The interconnect takes a message.
+    input logic [Sms-1:0]                  fault_valid_i,
+    input logic [Sms*cbar_pkg::FaultW-1:0] fault_i,
+    input logic [Sms*cbar_pkg::Warps-1:0]  waiting_i,
+
+    // Probes of the units, and their replies.
+    output logic [Sms-1:0]                       probe_valid_o,
+    output cbar_pkg::slot_t                      probe_slot_o,
+    input  logic [Sms-1:0]                       block_valid_i,
+    input  logic [Sms*cbar_pkg::BlockReplyW-1:0] block_reply_i,
+    input  logic [Sms-1:0]                       named_valid_i,
+    input  logic [Sms*cbar_pkg::NamedReplyW-1:0] named_reply_i,
+
+    // Probes of the interconnect, and its replies.
+    output logic                     cluster_probe_valid_o,
+    output cbar_pkg::cluster_t       cluster_probe_o,
+    input  logic                     cluster_valid_i,
+    input  cbar_pkg::cluster_reply_t cluster_reply_i,
+
+    // While this block and all units are idle, the clock may stop until `psel_i` or a valid alarm is reached.
+    output logic             idle_o,
+    output logic             alarm_valid_o,
+    output cbar_pkg::cycle_t alarm_o
+);
+  cbar_registers_pkg::status_t status;
+  cbar_registers_pkg::control_t control;
+
+  cbar_registers_apb u_apb (
+      .clk_i, .rst_ni,
+      .psel_i, .penable_i, .pwrite_i, .pstrb_i, .paddr_i, .pwdata_i, .pready_o, .pslverr_o, .prdata_o,
+      .status_i (status),
+      .control_o(control)
+  );
+
+  assign status.device_sizes_sms       = 5'(Sms);
+  assign status.device_sizes_slots     = 6'(cbar_pkg::Slots);
+  assign status.unit_sizes_lanes       = 7'(cbar_pkg::Lanes);
+  assign status.unit_sizes_warps       = 7'(cbar_pkg::Warps);
+  assign status.unit_sizes_block_warps = 7'(cbar_pkg::BlockWarps);
+
+  ////////////
+  // Faults //
+  ////////////
+
+  logic [Sms-1:0] faults, warnings;
+  cbar_pkg::fault_t fault;
+
+  cbar_registers_faults #(.Sms(Sms)) u_faults (
+      .clk_i, .rst_ni, .time_i,
+      .valid_i     (fault_valid_i),
+      .fault_i,
+      .hold_i      (control.fault_status_valid),
+      .faults_o    (faults),
+      .warnings_o  (warnings),
+      .latches_o   (status.set_fault_status_valid),
+      .loses_o     (status.set_fault_status_more),
+      .first_o     (fault),
+      .first_sm_o  (status.fault_sm),
+      .first_time_o(status.fault_time)
+  );
+
+  assign status.fault_kind   = 5'(fault.kind);
+  assign status.fault_slot   = 5'(fault.slot);
+  assign status.fault_origin = 4'(fault.origin);
+  assign status.fault_warp   = 6'(fault.warp);
+  assign status.fault_tag    = fault.tag;
+  assign status.fault_lanes  = 64'(fault.lanes);
+
+  //////////////
+  // Watchdog //
+  //////////////
+
+  logic bark;
+
+  cbar_registers_watchdog #(.Sms(Sms)) u_watchdog (
+      .clk_i, .rst_ni, .time_i,
+      .enable_i(|control.watchdog_period && !control.watchdog_period_written && !control.watchdog_status_barked),
+      .period_i(control.watchdog_period),
+      .waiting_i,
+      .bark_o  (bark),
+      .sm_o    (status.watchdog_place_sm),
+      .warp_o  (status.watchdog_place_warp),
+      .alarm_valid_o, .alarm_o
+  );
+
+  assign status.set_watchdog_status_barked = bark;
+
+  //////////////
+  // Counters //
+  //////////////
+
+  cbar_registers_counter #(.Sms(Sms)) u_operations (
+      .clk_i, .rst_ni, .events_i(operation_i), .count_o(status.count_operations));
+  cbar_registers_counter #(.Sms(Sms)) u_wakes (
+      .clk_i, .rst_ni, .events_i(wake_i), .count_o(status.count_wakes));
+  cbar_registers_counter #(.Sms(Sms)) u_messages (
+      .clk_i, .rst_ni, .events_i(message_i), .count_o(status.count_messages));
+  cbar_registers_counter #(.Sms(Sms)) u_fault_count (
+      .clk_i, .rst_ni, .events_i(faults), .count_o(status.count_faults));
+  cbar_registers_counter #(.Sms(Sms)) u_warning_count (
+      .clk_i, .rst_ni, .events_i(warnings), .count_o(status.count_warnings));
+
+  // Warps wait while the clock is stopped too, so this count comes from the time. While a warp waits, the flip-flops
+  // hold the time less the count, which then stays the same.
+  logic any_waiting_q;
+  logic [31:0] waited_q, waited_flipped;
+
+  assign waited_flipped = time_i - waited_q;
+  assign status.count_waiting = any_waiting_q ? waited_flipped : waited_q;
+
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) begin
+      any_waiting_q <= 1'b0;
+      waited_q <= '0;
+    end else if (any_waiting_q != |waiting_i) begin
+      any_waiting_q <= |waiting_i;
+      waited_q <= waited_flipped;
+    end
+  end
+
+  ///////////////
+  // Snapshots //
+  ///////////////
+
+  logic block_busy, cluster_busy, snapshot_ended;
+  cbar_pkg::block_reply_t block;
+  cbar_pkg::cluster_reply_t cluster;
+  cbar_pkg::rank_slots_t slots;
+  logic [16*5-1:0] padded_slots;
+
+  cbar_registers_snapshot #(.Sms(Sms)) u_snapshot (
+      .clk_i, .rst_ni,
+      .sm_i             (control.select_sm),
+      .slot_i           (control.select_slot),
+      .cluster_i        (control.select_cluster),
+      .block_request_i  (control.snapshot_block),
+      .cluster_request_i(control.snapshot_cluster),
+      .probe_valid_o, .probe_slot_o, .block_valid_i, .block_reply_i, .named_valid_i, .named_reply_i,
+      .cluster_probe_valid_o, .cluster_probe_o, .cluster_valid_i, .cluster_reply_i,
+      .block_busy_o     (block_busy),
+      .cluster_busy_o   (cluster_busy),
+      .ended_o          (snapshot_ended),
+      .block_o          (block),
+      .arrivals_o       (status.named_arrivals),
+      .targets_o        (status.named_target),
+      .waiters_o        (status.named_waiters),
+      .cluster_o        (cluster)
+  );
+
+  assign slots = cluster.slots;
+  always_comb begin
+    padded_slots = '0;
+    for (int rank = 0; rank < cbar_pkg::Ranks; rank++) begin
+      padded_slots[rank*5+:cbar_pkg::SlotW] = slots[rank*cbar_pkg::SlotW+:cbar_pkg::SlotW];
+    end
+  end
+
+  assign status.snapshot_busy_block      = block_busy;
+  assign status.block_occupied           = block.occupied;
+  assign status.block_frozen             = block.frozen;
+  assign status.block_phase              = block.phase;
+  assign status.block_rounds             = block.rounds;
+  assign status.block_place_cluster      = 9'(block.place.cluster);
+  assign status.block_place_rank         = 4'(block.place.rank);
+  assign status.block_place_cluster_size = 5'(block.place.cluster_size);
+  assign status.block_place_group_size   = 5'(block.place.group_size);
+  assign status.block_open               = 16'(block.open);
+  assign status.block_warps              = 64'(block.place.warps);
+  assign status.block_live               = 64'(block.live);
+  assign status.block_gathering          = 64'(block.gathering);
+  assign status.block_arrived            = 64'(block.arrived);
+  assign status.block_cluster_wait       = 64'(block.cluster_wait);
+  assign status.block_group_wait         = 64'(block.group_wait);
+  assign status.block_parked             = 64'(block.parked);
+
+  assign status.snapshot_busy_cluster    = cluster_busy;
+  assign status.cluster_valid            = cluster.valid;
+  assign status.cluster_phase            = cluster.phase;
+  assign status.cluster_size             = 5'(cluster.cluster_size);
+  assign status.cluster_group_size       = 5'(cluster.group_size);
+  assign status.cluster_members_joined   = 16'(cluster.joined);
+  assign status.cluster_members_exited   = 16'(cluster.exited);
+  assign status.cluster_arrived_cluster  = 16'(cluster.arrived);
+  assign status.cluster_arrived_group    = 16'(cluster.group_arrived);
+  assign status.cluster_groups_complete  = 16'(cluster.status);
+  assign status.cluster_groups_begun     = 16'(cluster.status >> 16);
+  assign status.cluster_exited_groups    = 16'(cluster.exited_groups);
+  assign status.rank_slot                = padded_slots;
+  assign status.rank_sm                  = 64'(cluster.links);
+
+  ////////////////
+  // Interrupts //
+  ////////////////
+
+  assign status.set_intr_state_fault    = control.intr_test_fault || |faults;
+  assign status.set_intr_state_warning  = control.intr_test_warning || |warnings;
+  assign status.set_intr_state_watchdog = control.intr_test_watchdog || bark;
+  assign status.set_intr_state_snapshot = control.intr_test_snapshot || snapshot_ended;
+
+  assign interrupt_o = control.intr_state_fault && control.intr_enable_fault ||
+                       control.intr_state_warning && control.intr_enable_warning ||
+                       control.intr_state_watchdog && control.intr_enable_watchdog ||
+                       control.intr_state_snapshot && control.intr_enable_snapshot;
+  assign idle_o = !pready_o && !block_busy && !cluster_busy;
+
+  // Only software reads this.
+  logic unused_more;
+  assign unused_more = control.fault_status_more;
+endmodule
