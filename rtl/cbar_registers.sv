@@ -132,7 +132,7 @@ module cbar_registers #(
   assign waited_flipped = time_i - waited_q;
   assign status.count_waiting = any_waiting_q ? waited_flipped : waited_q;
 
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       any_waiting_q <= 1'b0;
       waited_q <= '0;

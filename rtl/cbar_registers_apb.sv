@@ -207,7 +207,7 @@ module cbar_registers_apb (
     endcase
   end
 
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       pready_o <= 1'b0;
       pslverr_o <= 1'b0;

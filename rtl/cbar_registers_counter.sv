@@ -7,7 +7,7 @@ module cbar_registers_counter #(
     input  logic [Sms-1:0] events_i,
     output logic [31:0]    count_o
 );
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) count_o <= '0;
     else count_o <= count_o + 32'($countones(events_i));
   end

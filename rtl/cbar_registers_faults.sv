@@ -34,7 +34,7 @@ module cbar_registers_faults #(
   assign loses_o = hold_i ? |faults_o : |(faults_o & (faults_o - 1'b1));
   assign sm = 4'(cbar_pkg::lowest(64'(faults_o)));
 
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       first_o <= '0;
       first_sm_o <= '0;

@@ -67,7 +67,7 @@ module cbar_registers_snapshot #(
   assign cluster_ends = cluster_started_q ? !cluster_exists : cluster_valid_i;
   assign ended_o = block_ends || cluster_ends;
 
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       block_started_q <= 1'b0;
       block_busy_o <= 1'b0;
@@ -93,7 +93,7 @@ module cbar_registers_snapshot #(
     cbar_pkg::warps_t waiters_q;
 
     // No unit replies while a snapshot starts, so that loads zeros.
-    always_ff @(posedge clk_i or negedge rst_ni) begin
+    always_ff @(posedge clk_i) begin
       if (!rst_ni) begin
         {arrivals_q, target_q, waiters_q} <= '0;
       end else if (block_start || |named_valid_i && 4'(named_reply.id) == 4'(id)) begin

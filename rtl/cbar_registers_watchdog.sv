@@ -38,7 +38,7 @@ module cbar_registers_watchdog #(
     end
   end
 
-  always_ff @(posedge clk_i or negedge rst_ni) begin
+  always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       suspects_q <= '0;
       alarm_o <= '0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/registers/barrier_registers.h"
 #include "sc_models/tlm/tlm_unit.h"
 
 namespace cbar {
@@ -10,8 +11,9 @@ namespace {
 
 class TlmEngine final : public Engine, private RuleEffects {
  public:
-  explicit TlmEngine(const HardwareSizes& sizes)
+  TlmEngine(const HardwareSizes& sizes, bool registers)
       : rules_(sizes, *this), driven_(sizes.sms), scheduled_((sizes.sms + kWordBits - 1) / kWordBits) {
+    if (registers) registers_.emplace(sizes);
     clear();
   }
 
@@ -20,10 +22,15 @@ class TlmEngine final : public Engine, private RuleEffects {
   void reset() override { clear(); }
   std::span<const SmId> active() const override { return active_; }
   const SmOutputs& outputs(SmId sm) const override { return units_[index(sm)].outputs(); }
-  const BusOutputs& bus() const override { return bus_; }
+  const BusOutputs& bus() const override { return registers_ ? registers_->bus() : kNoBus; }
   void inspect(SmId sm, SlotId slot, SlotState& state) const override { rules_.inspect({sm, slot}, now_, state); }
 
+  std::optional<std::uint32_t> peek(std::uint32_t offset) override {
+    return registers_ ? std::optional(registers_->peek(now_, offset)) : std::nullopt;
+  }
+
   void tick(const CycleInputs& inputs) override {
+    if (registers_) tick_registers(*registers_, inputs.bus);
     for (const SmInputs& driven : inputs.sms) {
       driven_.at(index(driven.sm)) = &driven;
       schedule(driven.sm);
@@ -41,7 +48,8 @@ class TlmEngine final : public Engine, private RuleEffects {
 
   Cycle next_activity() const override {
     const bool busy = std::any_of(scheduled_.begin(), scheduled_.end(), [](std::uint64_t word) { return word != 0; });
-    return busy ? now_ : std::max(alarm_, now_);
+    if (busy || (registers_ && !active_.empty())) return now_;
+    return std::max(std::min(alarm_, registers_ ? registers_->next_activity(now_) : kNever), now_);
   }
 
   void skip_to(Cycle cycle) override {
@@ -53,6 +61,7 @@ class TlmEngine final : public Engine, private RuleEffects {
  private:
   static constexpr unsigned kWordBits = 64;
   static constexpr SmInputs kUndriven{};
+  static constexpr BusOutputs kNoBus{};
 
   void clear() {
     rules_.reset();
@@ -65,6 +74,24 @@ class TlmEngine final : public Engine, private RuleEffects {
     std::fill(driven_.begin(), driven_.end(), &kUndriven);
     std::fill(scheduled_.begin(), scheduled_.end(), 0);
     alarm_ = kNever;
+    if (registers_) registers_->reset();
+    named_replies_ = {};
+  }
+
+  // A probe is answered from the rules in the cycle in which it is sent.
+  void tick_registers(BarrierRegisters& registers, const std::optional<ApbRequest>& bus) {
+    for (const SmId sm : active_) registers.observe(sm, outputs(sm), false);
+    RegisterInputs inputs{.bus = bus};
+    const RegisterProbes& probes = registers.probes();
+    if (probes.cluster) inputs.cluster = rules_.cluster_reply(0, *probes.cluster);
+    if (probes.slot) {
+      const BlockRules& block = rules_.block({probes.sm, *probes.slot});
+      inputs.block = block.block_reply();
+      for (const BarrierId id : Members<BarrierId>(inputs.block->open)) named_replies_.push(block.named_reply(id));
+    } else if (!named_replies_.empty()) {
+      inputs.named = named_replies_.pop();
+    }
+    registers.tick(now_, inputs);
   }
 
   void schedule(SmId sm) { scheduled_[index(sm) / kWordBits] |= bit(index(sm) % kWordBits); }
@@ -113,15 +140,16 @@ class TlmEngine final : public Engine, private RuleEffects {
   std::vector<const SmInputs*> driven_;
   std::vector<std::uint64_t> scheduled_;  // One bit for each unit that the next tick visits.
   std::vector<SmId> active_;
-  BusOutputs bus_;
+  std::optional<BarrierRegisters> registers_;
+  Fifo<NamedReply> named_replies_;
   Cycle now_ = 0;
   Cycle alarm_ = kNever;  // The earliest of the units'.
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_tlm_engine(const HardwareSizes& sizes, bool /*registers*/) {
-  return std::make_unique<TlmEngine>(sizes);
+std::unique_ptr<Engine> make_tlm_engine(const HardwareSizes& sizes, bool registers) {
+  return std::make_unique<TlmEngine>(sizes, registers);
 }
 
 }  // namespace cbar
