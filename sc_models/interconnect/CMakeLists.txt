@@ -1,0 +1,1 @@
+cbar_library(interconnect SOURCES interconnect.cpp LINKS cbar::ports)

@@ -1,0 +1,131 @@
+#include "sc_models/interconnect/interconnect.h"
+
+namespace cbar {
+namespace {
+
+// The ranks of a cluster whose `begun` wire is high.
+RankMask begun_ranks(const ClusterEntry& cluster, Interconnect::UpLinks links) {
+  RankMask ranks = 0;
+  for (const unsigned rank : Members(cluster.joined())) {
+    if ((links[cluster.link(rank)]->begun & bit(cluster.slot(rank))) != 0) ranks |= bit(rank);
+  }
+  return ranks;
+}
+
+}  // namespace
+
+// Whatever must see the state at the start of the cycle comes before whatever changes that state.
+LinkMask Interconnect::tick(UpLinks links, const LinkStalls& stalls, std::optional<ClusterId> probe) {
+  const LinkMask was_full = full_;
+  const LinkMask was_offered = offered();
+  const std::optional<Step> next = select();
+
+  deliver(links, stalls.down);
+  reply_.reset();
+  if (step_) execute(*step_, links);
+  step_ = next;
+
+  accept(links, was_full | stalls.up);
+  if (probe && probe_queue_.ready()) probe_queue_.push(*probe);
+  return (was_full ^ full_) | was_offered | offered();
+}
+
+DownLink Interconnect::link(unsigned link) const {
+  DownLink down{.up_ready = (full_ & bit(link)) == 0};
+  if ((offered() & bit(link)) != 0) {
+    down.message = output_queue_.head().message;
+    down.message->slots = output_queue_.head().slots[link];
+  }
+  return down;
+}
+
+// Takes the next step out of its queue.
+std::optional<Interconnect::Step> Interconnect::select() {
+  if (!probe_queue_.empty()) {
+    const Step step{.message = {.cluster = probe_queue_.head()}, .probe = true};
+    probe_queue_.pop();
+    return step;
+  }
+  if (queued_ == 0 || !output_queue_.has_room(step_.has_value())) return std::nullopt;
+
+  const LinkMask ahead = queued_ & ~low_bits(next_link_);
+  const unsigned link = lowest_bit(ahead != 0 ? ahead : queued_);
+  next_link_ = link + 1;
+
+  auto& queue = input_queues_[link];
+  const Step step{queue.head(), link};
+  queue.pop();
+  full_ &= ~bit(link);
+  if (queue.empty()) queued_ &= ~bit(link);
+  return step;
+}
+
+void Interconnect::execute(const Step& step, UpLinks links) {
+  const UpMessage& message = step.message;
+  ClusterEntry& cluster = clusters_.at(index(message.cluster));
+  if (step.probe) {
+    reply_ = cluster.reply(begun_ranks(cluster, links));
+    return;
+  }
+  switch (message.kind) {
+    case UpKind::kJoin:
+      if (cluster.join(message, step.link)) send(cluster, cluster.joined(), {.kind = DownKind::kStart});
+      return;
+    case UpKind::kArrive:
+      return release(cluster, message);
+    case UpKind::kQuery:
+      return send(cluster, bit(message.rank),
+                  {.kind = DownKind::kAnswer,
+                   .status = cluster.status(message.phase, begun_ranks(cluster, links)),
+                   .errand = message.errand});
+    case UpKind::kRemote:
+      return send(cluster, bit(message.target),
+                  {.kind = DownKind::kRemote, .origin = message.rank, .errand = message.errand});
+    case UpKind::kFault:
+      return send(cluster, cluster.joined(), {.kind = DownKind::kFreeze});
+    case UpKind::kLeave:
+      if (!cluster.leave(message.rank)) return;
+      send(cluster, cluster.joined(), {.kind = DownKind::kDrained});
+      cluster = {};
+      return;
+  }
+}
+
+void Interconnect::release(ClusterEntry& cluster, const UpMessage& message) {
+  cluster.record(message);
+  const bool opened = cluster.open_cluster();
+  const RankMask group = cluster.open_group(message.rank);
+  if (!opened && group == 0) return;
+  send(cluster, opened ? cluster.joined() : group,
+       {.kind = DownKind::kRelease, .opened = opened, .group_ranks = group});
+}
+
+void Interconnect::send(const ClusterEntry& cluster, RankMask ranks, const DownMessage& message) {
+  Multicast multicast{message};
+  for (const unsigned rank : Members(ranks)) {
+    multicast.links |= bit(cluster.link(rank));
+    multicast.slots[cluster.link(rank)] |= bit(cluster.slot(rank));
+  }
+  output_queue_.push(multicast);
+}
+
+void Interconnect::deliver(UpLinks links, LinkMask stalled) {
+  if (output_queue_.empty()) return;
+  LinkMask& owed = output_queue_.head().links;
+  for (const unsigned link : Members(owed & ~stalled)) {
+    if (links[link]->down_ready) owed &= ~bit(link);
+  }
+  if (owed == 0) output_queue_.pop();
+}
+
+void Interconnect::accept(UpLinks links, LinkMask closed) {
+  for (const unsigned link : Members(low_bits(links.size()) & ~closed)) {
+    const std::optional<UpMessage>& message = links[link]->message;
+    if (!message) continue;
+    input_queues_[link].push(*message);
+    queued_ |= bit(link);
+    if (!input_queues_[link].ready()) full_ |= bit(link);
+  }
+}
+
+}  // namespace cbar
