@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "sc_models/barrier/step_types.h"
-#include "sc_models/ports/fifo.h"
+#include "sc_models/ports/hardware_queue.h"
 #include "sc_models/ports/mbarrier_word.h"
 #include "sc_models/ports/messages.h"
 
@@ -17,6 +17,7 @@ struct MbarrierJob {
   SlotId slot{};
   Rank origin{};
   bool remote = false;
+  bool too_late = false;  // It came from another block when this one had exited.
   bool no_complete = false;
   bool parity = false;
 };
@@ -62,6 +63,7 @@ class MbarrierEngine {
     const MbarrierJob& job = oldest();
     const Opcode opcode = job.errand.opcode;
     const std::uint64_t word = jobs_.head().word.value_or(0);
+    if (job.too_late) return {FaultKind::kExitedBlockAccess};
     if (opcode == Opcode::kMbarInit) return init(job, word);
     if (!MbarrierWord::is_set_up(word)) return {FaultKind::kMbarrierInvalid};
 
@@ -144,8 +146,8 @@ class MbarrierEngine {
   }
 
   unsigned answered_ = 0;  // The oldest jobs, whose reads memory has answered.
-  Fifo<Entry, 4> jobs_;
-  Fifo<WordRequest, 4> memory_;
+  HardwareQueue<Entry, 4> jobs_;
+  HardwareQueue<WordRequest, 4> memory_;
 };
 
 }  // namespace cbar

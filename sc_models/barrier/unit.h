@@ -7,7 +7,7 @@
 #include "sc_models/barrier/context_port.h"
 #include "sc_models/barrier/mbarrier_engine.h"
 #include "sc_models/ports/bundles.h"
-#include "sc_models/ports/fifo.h"
+#include "sc_models/ports/hardware_queue.h"
 
 namespace cbar {
 
@@ -76,6 +76,7 @@ class BarrierUnit {
   void resume();
   void free();
   void release(const DownMessage& message);
+  void accept_remote(const DownMessage& message);
 
   // What a step can do. All of it is about the step's own slot.
   const BlockPlace& place() const { return context_port_.place(step_.slot); }
@@ -101,11 +102,11 @@ class BarrierUnit {
   std::optional<FollowUp> follow_up_;
   bool message_went_last_ = false;
 
-  Fifo<Operation, 2> issue_queue_;
-  Fifo<Command, 1> command_queue_;
-  Fifo<DownMessage, 2> down_queue_;
-  Fifo<SlotId, 1> probe_queue_;
-  Fifo<UpMessage, 4> up_queue_;
+  HardwareQueue<Operation, 2> issue_queue_;
+  HardwareQueue<Command, 1> command_queue_;
+  HardwareQueue<DownMessage, 2> down_queue_;
+  HardwareQueue<SlotId, 1> probe_queue_;
+  HardwareQueue<UpMessage, 4> up_queue_;
 
   MbarrierEngine mbarrier_engine_;
   ContextPort context_port_;

@@ -136,10 +136,7 @@ Finding BarrierUnit::start_mbarrier(const Operation& op) {
 bool BarrierUnit::execute_mbarrier(const MbarrierJob& job) {
   if (context_port_.frozen(job.slot)) return true;
   const Errand& errand = job.errand;
-  const bool block_has_exited = job.remote && block().live == 0;
-  const MbarrierEngine::Outcome outcome =
-      block_has_exited ? MbarrierEngine::Outcome{FaultKind::kExitedBlockAccess} : mbarrier_engine_.step();
-
+  const MbarrierEngine::Outcome outcome = mbarrier_engine_.step();
   if (outcome.finding) raise(*outcome.finding, job.origin, errand.warp, errand.lanes, errand.tag);
   if (outcome.phase_ended) tables_.parked_waits.end_phase(place().warps, errand.address);
   if (job.remote || is_fault(outcome.finding)) return false;
@@ -258,8 +255,7 @@ bool BarrierUnit::execute_message(const DownMessage& message) {
       if (!frozen) wake_lanes(message.errand.warp, message.errand.lanes, message.status);
       return frozen;
     case DownKind::kRemote:
-      if (!frozen)
-        mbarrier_engine_.enter({.errand = message.errand, .slot = slot, .origin = message.origin, .remote = true});
+      if (!frozen) accept_remote(message);
       return frozen;
     case DownKind::kStart:
       context_port_.start(slot);
@@ -282,6 +278,14 @@ void BarrierUnit::release(const DownMessage& message) {
   if (message.opened) woken |= tables_.cluster_barrier.open_cluster(block());
   if (has_member(message.group_ranks, place().rank)) woken |= tables_.cluster_barrier.open_group(block());
   wake_warps(woken);
+}
+
+void BarrierUnit::accept_remote(const DownMessage& message) {
+  mbarrier_engine_.enter({.errand = message.errand,
+                          .slot = step_.slot,
+                          .origin = message.origin,
+                          .remote = true,
+                          .too_late = block().live == 0});
 }
 
 // ---- What a step can do

@@ -41,6 +41,7 @@ DownLink Interconnect::link(unsigned link) const {
 
 // Takes the next step out of its queue.
 std::optional<Interconnect::Step> Interconnect::select() {
+  if (step_ && step_->probe) return std::nullopt;
   if (!probe_queue_.empty()) {
     const Step step{.message = {.cluster = probe_queue_.head()}, .probe = true};
     probe_queue_.pop();

@@ -8,7 +8,7 @@
 
 #include "sc_models/interconnect/cluster_entry.h"
 #include "sc_models/ports/bundles.h"
-#include "sc_models/ports/fifo.h"
+#include "sc_models/ports/hardware_queue.h"
 
 namespace cbar {
 
@@ -53,9 +53,9 @@ class Interconnect {
   unsigned next_link_ = 0;
   std::optional<Step> step_;  // The one that is executing.
   std::optional<ClusterReply> reply_;
-  Fifo<ClusterId, 1> probe_queue_;
-  Fifo<Multicast, 3> output_queue_;
-  std::array<Fifo<UpMessage, 2>, kMaxLinks> input_queues_;
+  HardwareQueue<ClusterId, 1> probe_queue_;
+  HardwareQueue<Multicast, 3> output_queue_;
+  std::array<HardwareQueue<UpMessage, 2>, kMaxLinks> input_queues_;
   std::vector<ClusterEntry> clusters_;
 };
 

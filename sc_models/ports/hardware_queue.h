@@ -6,7 +6,7 @@
 namespace cbar {
 
 template <class Entry, unsigned Depth>
-class Fifo {
+class HardwareQueue {
  public:
   bool empty() const { return size_ == 0; }
   unsigned size() const { return size_; }
