@@ -1,0 +1,68 @@
+// The waveform of one run: a VCD or FST file, and a GTKWave save file beside it. docs/waves.md lists the signals.
+//
+//   Waves waves({.path = "run.vcd"});
+//   const auto engine = make_engine({.waves = &waves});
+//   ... run, and catch what is thrown ...
+//   waves.close();
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sc_models/ports/engine.h"
+
+namespace cbar {
+
+struct WaveOptions {
+  std::string path;  // FST if it ends in .fst, otherwise VCD.
+  Cycle from = 0;    // The first and last cycle to keep.
+  Cycle to = kNever;
+  Cycle last = 0;              // If not zero, only this many cycles at the end are kept.
+  std::vector<SmId> sms;       // Empty for all.
+  bool rtl_internals = false;  // Adds every signal inside the RTL.
+};
+
+enum class WaveSignal : std::uint32_t {};
+
+// How a viewer shows a signal.
+enum class WaveFormat : std::uint8_t { kDecimal, kHex, kText };
+
+// Anything that is wrong with the options or the files is an InputError. Must outlive the engines that it records.
+class Waves {
+ public:
+  explicit Waves(const WaveOptions& options);  // Refuses a path that cannot be written.
+  ~Waves();                                    // Closes if the caller has not, and ignores errors.
+
+  // Records an engine in the scope `scope`. Engines of one run must be added before it starts and get the same inputs.
+  std::unique_ptr<Engine> record(std::unique_ptr<Engine> engine, const std::string& scope);
+
+  // Where the RTL is to write its internal signals for `close` to merge; empty if they are not wanted.
+  const std::string& rtl_trace_file() const;
+
+  // What the hardware does not know about a slot, from the engine's current cycle until the slot is freed.
+  void label_block(SmId sm, SlotId slot, std::string_view kernel, std::uint64_t cluster);
+  void label_line(SmId sm, SlotId slot, unsigned ptx_line);
+
+  // The caller's own signals, in a scope at the top. Their cycles may run ahead of the engine's, but not behind.
+  WaveSignal add_signal(const std::string& scope, const std::string& name, WaveFormat format, unsigned bits = 1);
+  void set(WaveSignal signal, Cycle cycle, std::uint64_t value);
+  void set_text(WaveSignal signal, Cycle cycle, std::string_view text);
+
+  // Puts the marker on a failure, such as "deadlock" or "mismatch". Without this it is on the first hardware fault.
+  void mark(Cycle cycle, std::string_view what);
+
+  // Finishes both files. Call it after a failure or an interrupt too.
+  void close();
+
+  // The path of the .gtkw.
+  const std::string& save_file() const;
+
+ private:
+  struct Run;
+  std::unique_ptr<Run> run_;
+};
+
+}  // namespace cbar
