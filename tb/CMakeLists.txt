@@ -1,3 +1,4 @@
 # The testbenches and the programs.
 add_subdirectory(input)
 add_subdirectory(cli)
+add_subdirectory(stimulus)
