@@ -35,29 +35,38 @@ struct GpuConfig {
 
   unsigned alu_latency = 4;
   unsigned double_latency = 8;
-  unsigned sfu_latency = 18;
-  unsigned branch_latency = 4;
-  unsigned shared_latency = 20;
-  unsigned remote_latency = 180;
-  unsigned global_latency = 280;
+  unsigned sfu_latency = 17;
+  unsigned branch_latency = 1;
+  unsigned jump_latency = 3;
+  unsigned shared_latency = 23;
+  unsigned remote_latency = 190;
+  unsigned global_latency = 290;
+  unsigned copy_latency = 330;
   unsigned collective_latency = 0;
   unsigned barrier_latency = 0;
+  unsigned count_latency = 0;
   unsigned reduction_latency = 0;
   unsigned cluster_latency = 0;
   unsigned mbarrier_latency = 0;
-  unsigned word_latency = 2;
   unsigned link_latency = 0;
-  unsigned fence_latency = 0;
-  unsigned copy_latency = 400;
-  unsigned try_wait_cycles = 4000;
+  unsigned word_latency = 2;
+  unsigned try_wait_cycles = 7750;
 
   unsigned sfu_interval = 2;
   unsigned memory_interval = 1;
-  unsigned barrier_interval = 1;
-  unsigned cluster_interval = 1;
-  unsigned mbarrier_interval = 1;
+  unsigned barrier_interval = 0;
+  unsigned link_interval = 0;
+  unsigned cluster_wait_interval = 0;
+  unsigned mbarrier_interval = 0;
+  unsigned mbarrier_wait_interval = 0;
   unsigned copy_bytes_per_cycle = 64;
   unsigned context_bytes_per_cycle = 256;
+
+  unsigned fence_latency = 0;
+  unsigned fence_trip = 0;
+  unsigned fence_window = 0;
+  unsigned fence_interval = 0;
+  unsigned fence_spacing = 0;
 
   bool operator==(const GpuConfig&) const = default;
 };
@@ -88,7 +97,10 @@ const GpuConfig& gpu_preset(std::string_view name);
 // Throws ConfigError, which names a setting that is out of range or at odds with another as `section.name`.
 void validate(const GpuConfig& config);
 
-// The barrier hardware that these settings need. Each device starts on an interconnect of its own.
+// The engine's number for a device's first SM. Each device starts on an interconnect of its own.
+unsigned first_sm(const GpuConfig& config, unsigned device);
+
+// The barrier hardware that these settings need.
 HardwareSizes hardware_sizes(const GpuConfig& config);
 
 }  // namespace cbar

@@ -1,6 +1,7 @@
 // A kernel launch: what is asked for, whether it can run, and what has become of it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -57,12 +58,25 @@ struct SmResources {
   std::uint32_t shared_bytes = 0;
 };
 
+struct ResourceKind {
+  std::string_view name;
+  std::uint32_t SmResources::*amount;
+};
+
+inline constexpr auto kResourceKinds = std::to_array<ResourceKind>({{"threads", &SmResources::threads},
+                                                                    {"warps", &SmResources::warps},
+                                                                    {"blocks", &SmResources::blocks},
+                                                                    {"registers", &SmResources::registers},
+                                                                    {"shared memory", &SmResources::shared_bytes}});
+
+SmResources sm_resources(const GpuConfig& config);
+
 // How much of an SM a launch can fill.
 struct Occupancy {
   std::uint32_t blocks = 0;
   std::uint32_t warps = 0;
   double fraction = 0;     // Of the SM's warps.
-  std::string_view limit;  // "threads", "warps", "blocks", "registers" or "shared memory".
+  std::string_view limit;  // The name of the first of kResourceKinds that allows no more blocks.
 };
 
 // What follows from a request that can run.

@@ -33,6 +33,7 @@ struct CopyGroup {
 // When a warp's asynchronous copies land.
 struct WarpCopies {
   std::array<Cycle, 3> last{};  // By AsyncCopy::Completion.
+  Cycle last_store = 0;         // st.async and red.async, which a cluster arrival that releases has to follow.
   std::vector<CopyGroup> groups;
 };
 
@@ -75,7 +76,7 @@ struct BlockRun {
   std::optional<ContextReader> reader;
 };
 
-enum class ClusterState : std::uint8_t { kStarting, kRunning, kDraining, kSaving, kFreeing, kSaved };
+enum class ClusterState : std::uint8_t { kStarting, kRunning, kDraining, kSaving, kFreeing, kSaved, kEnded };
 
 struct ClusterRun {
   LaunchRun* launch = nullptr;
@@ -93,7 +94,7 @@ struct ClusterRun {
   bool progressed = false;       // It has run an instruction since it last started.
   Cycle stopped = 0;             // When it last stopped running.
 
-  bool resident() const { return state != ClusterState::kSaved; }
+  bool resident() const { return state < ClusterState::kSaved; }
 };
 
 }  // namespace cbar

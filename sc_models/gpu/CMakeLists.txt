@@ -1,0 +1,7 @@
+cbar_library(gpu
+  SOURCES barrier_port.cpp config.cpp copy_engine.cpp device_state.cpp dispatcher.cpp gpu.cpp hang_detector.cpp
+          launch.cpp operations.cpp placement.cpp residency.cpp sm.cpp timing.cpp warp_scheduler.cpp
+  LINKS cbar::ports cbar::ptx
+  PRIVATE_LINKS fmt::fmt)
+# One unit compiles in a third of the time, and lets the compiler inline across the cycle loop.
+set_target_properties(cbar_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
