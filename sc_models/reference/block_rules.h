@@ -69,8 +69,10 @@ class BlockRules {
   LaneMask live_lanes(WarpId id) const { return warp(id).live; }
   LaneMask running_lanes(WarpId id) const;
   WarpMask waiting() const { return held() ? 0 : whole_waits() | sets_.gathering | sets_.syncing; }
+  WarpMask cluster_waiters() const { return sets_.cluster_wait; }
   WarpMask parked() const { return sets_.parked; }
   const ParkedWait& parked_wait(WarpId id) const { return warp(id).park; }
+  Cycle next_due() const;  // When a parked wait is next to be woken.
 
   BlockReply block_reply() const;
   NamedReply named_reply(BarrierId id) const;

@@ -91,6 +91,12 @@ LaneMask BlockRules::running_lanes(WarpId id) const {
   return running;
 }
 
+Cycle BlockRules::next_due() const {
+  Cycle due = kNever;
+  for (const WarpId id : Members<WarpId>(held() ? 0 : sets_.parked)) due = std::min(due, warp(id).park.due());
+  return due;
+}
+
 std::uint16_t BlockRules::open_barriers() const {
   std::uint16_t open = 0;
   for (unsigned id = 0; id < kNamedBarriers; ++id) {

@@ -30,6 +30,7 @@ class DeviceRules {
 
   const HardwareSizes& sizes() const { return sizes_; }
   SlotMask occupied(SmId sm) const { return occupied_[index(sm)]; }
+  unsigned position(SlotAddress at) const { return index(at.sm) * sizes_.slots + index(at.slot); }
   BlockRules& block(SlotAddress at) { return blocks_[position(at)]; }
   const BlockRules& block(SlotAddress at) const { return blocks_[position(at)]; }
   // Of a block that has joined, until its whole cluster has left.
@@ -39,7 +40,6 @@ class DeviceRules {
   ClusterReply cluster_reply(unsigned interconnect, ClusterId id) const;
 
  private:
-  unsigned position(SlotAddress at) const { return index(at.sm) * sizes_.slots + index(at.slot); }
   unsigned cluster_position(SmId sm, ClusterId id) const {
     return index(sm) / sizes_.links * sizes_.clusters() + index(id);
   }

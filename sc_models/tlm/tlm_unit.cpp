@@ -173,12 +173,7 @@ void TlmUnit::refresh_levels() {
 
 void TlmUnit::refresh_alarm() {
   alarm_ = kNever;
-  for (const SlotId slot : Members<SlotId>(rules_->occupied(sm_))) {
-    const BlockRules& owner = block(slot);
-    for (const WarpId warp : Members<WarpId>(owner.held() ? 0 : owner.parked())) {
-      alarm_ = std::min(alarm_, owner.parked_wait(warp).due());
-    }
-  }
+  for (const SlotId slot : Members<SlotId>(rules_->occupied(sm_))) alarm_ = std::min(alarm_, block(slot).next_due());
   outputs_.alarm.reset();
   if (alarm_ != kNever) outputs_.alarm = static_cast<std::uint32_t>(alarm_);
 }

@@ -1,0 +1,61 @@
+#include "tb/scoreboard/findings.h"
+
+#include <fmt/core.h>
+
+#include "sc_models/ports/fields.h"
+#include "sc_models/ports/names.h"
+
+namespace cbar {
+namespace {
+
+template <class Value>
+std::string spell_value(const Value& value) {
+  if constexpr (PortRecord<Value>) {
+    return spell_out(value);
+  } else if constexpr (NamedEnum<Value>) {
+    return std::string(name(value));
+  } else if constexpr (std::is_same_v<Value, std::uint64_t>) {
+    return fmt::format("{:#x}", value);
+  } else {
+    return std::to_string(static_cast<std::uint64_t>(value));
+  }
+}
+
+}  // namespace
+
+template <class Record>
+std::string spell_out(const Record& record) {
+  std::string text;
+  for_each_field(
+      [&](const char* field, const auto& value) {
+        text += fmt::format("{}{} {}", text.empty() ? "" : ", ", field, spell_value(value));
+      },
+      record);
+  return "{" + text + "}";
+}
+
+template std::string spell_out(const Operation&);
+template std::string spell_out(const Command&);
+template std::string spell_out(const Wake&);
+template std::string spell_out(const SlotEvent&);
+template std::string spell_out(const Fault&);
+template std::string spell_out(const Commit&);
+template std::string spell_out(const WordRequest&);
+template std::string spell_out(const UpMessage&);
+template std::string spell_out(const DownMessage&);
+
+void fail_check(const CheckClock& clock, const CheckPlace& place, std::string_view problem, std::string_view expected,
+                std::string_view seen) {
+  std::string where = fmt::format("cycle {}, SM {}", clock.now, index(place.sm));
+  if (place.slot) where += fmt::format(", slot {}", index(*place.slot));
+  if (place.warp) where += fmt::format(", warp {}", index(*place.warp));
+  throw CheckFailure(fmt::format("scoreboard: {}: {}\n  expected: {}\n  seen:     {}", where, problem, expected, seen));
+}
+
+void fail_overdue(const CheckClock& clock, const CheckPlace& place, std::string_view what, std::string_view expected) {
+  fail_check(clock, place, fmt::format("{} is overdue", what), expected,
+             fmt::format("nothing in {} quiet or {} busy cycles without a stall", Patience::kQuietCycles,
+                         Patience::kBusyCycles));
+}
+
+}  // namespace cbar
