@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sc_models/barrier/fabric.h"
+#include "sc_models/registers/registers_module.h"
 
 namespace cbar {
 namespace {
@@ -108,13 +109,37 @@ class FabricDriver {
   std::vector<SmOutputs> outputs_;
 };
 
+// The register block on a fabric, and the signals of its bus.
+struct AttachedRegisters {
+  AttachedRegisters(const HardwareSizes& sizes, BarrierFabric& fabric) : module("registers", sizes) {
+    module.request(request);
+    module.response(response);
+    for (unsigned sm = 0; sm < sizes.sms; ++sm) {
+      BarrierFabric::Node& node = fabric.nodes[sm];
+      module.units[sm](node.to_sm);
+      module.up[sm](node.up);
+      module.down[sm](node.down);
+      module.probes[sm](node.probe);
+      module.replies[sm](node.replies);
+    }
+    module.stalls(fabric.stalls);
+    module.cluster_probe(fabric.probe);
+    module.cluster_reply(fabric.reply);
+  }
+
+  Wire<std::optional<ApbRequest>> request{"bus_request"};
+  Wire<BusOutputs> response{"bus_response"};
+  RegistersModule module;
+};
+
 // Makes its own clock, with two delta cycles for a tick. In the first, the caller's thread drives the inputs and raises
 // the clock. In the second, the modules that are awake take the edge, and the clock falls.
 class ModelEngine final : public Engine, public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(ModelEngine);
 
-  ModelEngine(const sc_core::sc_module_name& name, const HardwareSizes& sizes) : sc_module(name), sizes_(sizes) {
+  ModelEngine(const sc_core::sc_module_name& name, const HardwareSizes& sizes, bool registers)
+      : sc_module(name), sizes_(sizes) {
     SC_METHOD(lower_clock);
     sensitive << clk_.posedge_event();
     dont_initialize();
@@ -123,6 +148,7 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
       if (sm % sizes.links == 0) add_fabric(sm);
       driver_of_.push_back(drivers_.back().get());
     }
+    if (registers) add_registers();
     active_.reserve(sizes.sms);
   }
 
@@ -130,7 +156,11 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
   Cycle now() const override { return now_; }
   std::span<const SmId> active() const override { return active_; }
   const SmOutputs& outputs(SmId sm) const override { return driver_of_[index(sm)]->outputs(sm); }
-  const BusOutputs& bus() const override { return bus_; }
+  const BusOutputs& bus() const override { return registers_ ? registers_->response.read() : kNoBus; }
+
+  std::optional<std::uint32_t> peek(std::uint32_t offset) override {
+    return registers_ ? std::optional(registers_->module.registers().peek(now_, offset)) : std::nullopt;
+  }
 
   void reset() override {
     rst_n_.write(false);
@@ -141,12 +171,13 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
 
   void tick(const CycleInputs& inputs) override {
     for (const SmInputs& sm : inputs.sms) driver_of_[index(sm.sm)]->drive(sm);
+    if (registers_) drive_bus(inputs.bus);
     pulse_clock();
     ++now_;
   }
 
   Cycle next_activity() const override {
-    Cycle next = kNever;
+    Cycle next = registers_ ? registers_->module.registers().next_activity(now_) : kNever;
     for (const auto& driver : drivers_) next = std::min(next, driver->next_activity(now_));
     return next;
   }
@@ -161,11 +192,25 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
   }
 
  private:
+  static constexpr BusOutputs kNoBus{};
+
   void add_fabric(unsigned first_sm) {
     BarrierFabric& fabric = drivers_.emplace_back(std::make_unique<FabricDriver>(sizes_, first_sm))->fabric();
     fabric.clk(clk_);
     fabric.rst_n(rst_n_);
     fabric.time(time_);
+  }
+
+  void add_registers() {
+    registers_ = std::make_unique<AttachedRegisters>(sizes_, drivers_.front()->fabric());
+    registers_->module.clk(clk_);
+    registers_->module.rst_n(rst_n_);
+    registers_->module.time(time_);
+  }
+
+  void drive_bus(const std::optional<ApbRequest>& request) {
+    registers_->request.write(request);
+    if (registers_->module.registers().probes().slot) drivers_.front()->watch_all();
   }
 
   void pulse_clock() {
@@ -187,13 +232,13 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
   std::vector<std::unique_ptr<FabricDriver>> drivers_;
   std::vector<FabricDriver*> driver_of_;  // For each SM.
   std::vector<SmId> active_;
-  BusOutputs bus_;
+  std::unique_ptr<AttachedRegisters> registers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_model_engine(const HardwareSizes& sizes, bool /*registers*/) {
-  return std::make_unique<ModelEngine>(sc_core::sc_gen_unique_name("model"), sizes);
+std::unique_ptr<Engine> make_model_engine(const HardwareSizes& sizes, bool registers) {
+  return std::make_unique<ModelEngine>(sc_core::sc_gen_unique_name("model"), sizes, registers);
 }
 
 }  // namespace cbar

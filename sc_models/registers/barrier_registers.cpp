@@ -25,51 +25,46 @@ BarrierRegisters::BarrierRegisters(const HardwareSizes& sizes) : sizes_(sizes), 
 
 void BarrierRegisters::reset() { *this = BarrierRegisters(sizes_); }
 
-void BarrierRegisters::observe(SmId sm, const SmOutputs& outputs, bool stall_up) {
-  waiting_[index(sm)] = outputs.waiting;
-  if (outputs.commit && outputs.commit->step == UnitStep::kOperation) ++observed_.operations;
-  if (outputs.wake) ++observed_.wakes;
-  if (outputs.up && outputs.up_ready && !stall_up) ++observed_.messages;
-  if (!outputs.fault) return;
-  if (is_warning(outputs.fault->kind)) {
+void BarrierRegisters::observe(SmId sm, const Fault& fault) {
+  if (is_warning(fault.kind)) {
     ++observed_.warnings;
   } else {
-    observed_.faults.push_back({sm, *outputs.fault});
+    observed_.faults.push_back({sm, fault});
   }
 }
 
 // The transfer goes first, so that it reads this cycle's values and what it clears can be set again. So whatever else
 // depends on a value that it may change is given that value from before.
-void BarrierRegisters::tick(Cycle now, const RegisterInputs& inputs) {
+void BarrierRegisters::tick(std::uint32_t time, const RegisterInputs& inputs) {
   const bool fault_held = file_.get(Map::kFaultStatusValid) != 0;
   const bool barked = file_.get(Map::kWatchdogStatusBarked) != 0;
   const std::uint32_t started = std::exchange(started_, 0);
   const RegisterProbes sent = std::exchange(probes_, {});
   const bool taken = inputs.bus && inputs.bus->enable && !bus_.ready;
-  bus_ = taken ? transfer(now, *inputs.bus) : BusOutputs{};
+  bus_ = taken ? transfer(time, *inputs.bus) : BusOutputs{};
   const bool period_written = taken && !bus_.error && inputs.bus->write &&
                               inputs.bus->address % kRegisterBlockBytes == Map::kWatchdogPeriod.offset;
 
   continue_block_snapshot(inputs, Map::kSnapshotBlock.extract(started) == 0 || sent.slot);
   continue_cluster_snapshot(inputs.cluster, Map::kSnapshotCluster.extract(started) == 0 || sent.cluster);
-  latch_faults(now, fault_held);
-  watch(now, barked || period_written ? 0 : file_.get(Map::kWatchdogPeriod));
-  count(now);
+  latch_faults(time, fault_held);
+  watch(time, barked || period_written ? 0 : file_.get(Map::kWatchdogPeriod));
+  count(time);
   observed_ = {};
   bus_.interrupt = (file_.get(Map::kIntrState) & file_.get(Map::kIntrEnable)) != 0;
 }
 
 Cycle BarrierRegisters::next_activity(Cycle now) const {
-  return bus_.ready || file_.get(Map::kSnapshotBusy) != 0 ? now : watchdog_.alarm();
+  return bus_.ready || file_.get(Map::kSnapshotBusy) != 0 ? now : watchdog_.alarm(now);
 }
 
-std::uint32_t BarrierRegisters::peek(Cycle now, std::uint32_t offset) const {
-  return offset == Map::kCountWaiting.offset ? waiting_cycles(now) : file_.read(offset).value_or(0);
+std::uint32_t BarrierRegisters::peek(std::uint32_t time, std::uint32_t offset) const {
+  return offset == Map::kCountWaiting.offset ? waiting_cycles(time) : file_.read(offset).value_or(0);
 }
 
-BusOutputs BarrierRegisters::transfer(Cycle now, const ApbRequest& request) {
+BusOutputs BarrierRegisters::transfer(std::uint32_t time, const ApbRequest& request) {
   const std::uint32_t offset = request.address % kRegisterBlockBytes;
-  if (!request.write) return {.ready = true, .error = !file_.read(offset), .data = peek(now, offset)};
+  if (!request.write) return {.ready = true, .error = !file_.read(offset), .data = peek(time, offset)};
   if (request.strobe != kWholeWord || !file_.write(offset, request.data)) return {.ready = true, .error = true};
   if (offset == Map::kIntrTest.offset) file_.set(Map::kIntrState, file_.get(Map::kIntrState) | request.data);
   if (offset == Map::kSnapshot.offset) start_snapshots(request.data);
@@ -154,7 +149,7 @@ void BarrierRegisters::end_snapshot(RegisterField busy) {
   file_.set(Map::kIntrStateSnapshot, 1);
 }
 
-void BarrierRegisters::latch_faults(Cycle now, bool held) {
+void BarrierRegisters::latch_faults(std::uint32_t time, bool held) {
   if (observed_.warnings > 0) file_.set(Map::kIntrStateWarning, 1);
   if (observed_.faults.empty()) return;
   file_.set(Map::kIntrStateFault, 1);
@@ -168,14 +163,14 @@ void BarrierRegisters::latch_faults(Cycle now, bool held) {
   file_.set(Map::kFaultOrigin, index(fault.origin));
   file_.set(Map::kFaultWarp, index(fault.warp));
   file_.set(Map::kFaultTag, fault.tag);
-  file_.set(Map::kFaultTime, now);
+  file_.set(Map::kFaultTime, time);
   file_.set(Map::kFaultLanes, fault.lanes);
 }
 
-void BarrierRegisters::watch(Cycle now, std::uint32_t period) {
+void BarrierRegisters::watch(std::uint32_t time, std::uint32_t period) {
   if (period == 0) {
     watchdog_.forget();
-  } else if (const std::optional<WatchdogBark> bark = watchdog_.watch(now, period, waiting_)) {
+  } else if (const std::optional<WatchdogBark> bark = watchdog_.watch(time, period, waiting_)) {
     file_.set(Map::kWatchdogStatusBarked, 1);
     file_.set(Map::kIntrStateWatchdog, 1);
     file_.set(Map::kWatchdogPlaceSm, index(bark->sm));
@@ -183,18 +178,18 @@ void BarrierRegisters::watch(Cycle now, std::uint32_t period) {
   }
 }
 
-void BarrierRegisters::count(Cycle now) {
+void BarrierRegisters::count(std::uint32_t time) {
   file_.add(Map::kCountOperations, observed_.operations);
   file_.add(Map::kCountWakes, observed_.wakes);
   file_.add(Map::kCountMessages, observed_.messages);
   file_.add(Map::kCountFaults, observed_.faults.size());
   file_.add(Map::kCountWarnings, observed_.warnings);
-  file_.set(Map::kCountWaiting, waiting_cycles(now));
-  waiting_since_ = waiting_ != WarpsBySm{} ? std::optional(now) : std::nullopt;
+  file_.set(Map::kCountWaiting, waiting_cycles(time));
+  waiting_since_ = waiting_ != WarpsBySm{} ? std::optional(time) : std::nullopt;
 }
 
-std::uint64_t BarrierRegisters::waiting_cycles(Cycle now) const {
-  return file_.get(Map::kCountWaiting) + (now - waiting_since_.value_or(now));
+std::uint32_t BarrierRegisters::waiting_cycles(std::uint32_t time) const {
+  return file_.get(Map::kCountWaiting) + (time - waiting_since_.value_or(time));
 }
 
 }  // namespace cbar

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sc_models/ports/engine.h"
+#include "sc_models/ports/probes.h"
 #include "sc_models/registers/register_file.h"
 #include "sc_models/registers/watchdog.h"
 
@@ -39,14 +39,23 @@ class BarrierRegisters {
   const BusOutputs& bus() const { return bus_; }
   const RegisterProbes& probes() const { return probes_; }
 
-  void observe(SmId sm, const SmOutputs& outputs, bool stall_up);
-  void tick(Cycle now, const RegisterInputs& inputs);
+  // `Outputs` is SmOutputs or UnitOutputs.
+  template <class Outputs>
+  void observe(SmId sm, const Outputs& outputs, bool message_taken) {
+    waiting_[index(sm)] = outputs.waiting;
+    if (outputs.commit && outputs.commit->step == UnitStep::kOperation) ++observed_.operations;
+    if (outputs.wake) ++observed_.wakes;
+    if (message_taken) ++observed_.messages;
+    if (outputs.fault) observe(sm, *outputs.fault);
+  }
+
+  void tick(std::uint32_t time, const RegisterInputs& inputs);
 
   // The first cycle from `now` on that needs a tick even if no SM is active. The others may be left out.
   Cycle next_activity(Cycle now) const;
 
   // What a read taken in this cycle would give; zero where no register is.
-  std::uint32_t peek(Cycle now, std::uint32_t offset) const;
+  std::uint32_t peek(std::uint32_t time, std::uint32_t offset) const;
 
  private:
   struct SeenFault {
@@ -63,17 +72,18 @@ class BarrierRegisters {
     std::vector<SeenFault> faults;
   };
 
-  BusOutputs transfer(Cycle now, const ApbRequest& request);
+  void observe(SmId sm, const Fault& fault);
+  BusOutputs transfer(std::uint32_t time, const ApbRequest& request);
   void start_snapshots(std::uint32_t request);
   void continue_block_snapshot(const RegisterInputs& inputs, bool probed);
   void continue_cluster_snapshot(const std::optional<ClusterReply>& reply, bool probed);
   void show(const BlockReply& reply);
   void show(const ClusterReply& reply);
   void end_snapshot(RegisterField busy);
-  void latch_faults(Cycle now, bool held);
-  void watch(Cycle now, std::uint32_t period);
-  void count(Cycle now);
-  std::uint64_t waiting_cycles(Cycle now) const;
+  void latch_faults(std::uint32_t time, bool held);
+  void watch(std::uint32_t time, std::uint32_t period);
+  void count(std::uint32_t time);
+  std::uint32_t waiting_cycles(std::uint32_t time) const;
 
   HardwareSizes sizes_;
   RegisterFile file_;
@@ -82,8 +92,8 @@ class BarrierRegisters {
   Watchdog watchdog_;
   Observed observed_;
   WarpsBySm waiting_{};
-  std::optional<Cycle> waiting_since_;  // Of the stretch that COUNT_WAITING does not include yet.
-  std::uint32_t started_ = 0;           // The bits of SNAPSHOT that took effect in the cycle before.
+  std::optional<std::uint32_t> waiting_since_;  // Of the stretch that COUNT_WAITING does not include yet.
+  std::uint32_t started_ = 0;                   // The bits of SNAPSHOT that took effect in the cycle before.
   std::uint16_t named_to_come_ = 0;
 };
 
