@@ -116,6 +116,8 @@ int run_command_line(const ProgramCommand& program, std::span<const ProgramComma
     return fail(ExitStatus::kBadInput, "error", "the host has too little memory for this run");
   } catch (const std::runtime_error& error) {
     return fail(ExitStatus::kBadInput, "error", error.what());
+  } catch (const std::invalid_argument& error) {
+    return fail(ExitStatus::kBadInput, "error", error.what());
   } catch (const std::exception& error) {
     return fail(ExitStatus::kMismatch, "internal error", error.what());
   }

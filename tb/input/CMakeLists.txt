@@ -4,3 +4,8 @@ file(READ ${device_header} DEVICE_HEADER)
 configure_file(device_header.h.in device_header.h @ONLY)
 
 cbar_library(files SOURCES files.cpp input_error.cpp numbers.cpp PRIVATE_LINKS fmt::fmt)
+cbar_library(input
+  SOURCES arguments.cpp buffers.cpp kernel_file.cpp scenario.cpp settings.cpp toml_value.cpp workload.cpp
+  LINKS cbar::files cbar::gpu
+  PRIVATE_LINKS fmt::fmt tomlplusplus::tomlplusplus)
+target_include_directories(cbar_input PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sc_models/ports/names.h"
+
 namespace cbar {
 
 // An element travels as its bits, in the low bytes of a 64-bit word.
@@ -38,5 +40,10 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
 
 // The position of `text` among `words`.
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& words);
+
+template <NamedEnum Enum>
+Enum parse_enum(std::string_view text) {
+  return static_cast<Enum>(parse_choice(text, {kNames<Enum>.begin(), kNames<Enum>.end()}));
+}
 
 }  // namespace cbar

@@ -1,0 +1,12 @@
+// Explains a deadlock in one screen: which barrier, who has arrived, who is missing, and where they are instead.
+#pragma once
+
+#include "sc_models/gpu/gpu.h"
+#include "tb/diagnosis/diagnostic.h"
+
+namespace cbar {
+
+// Replaces the diagnostic's message and place with those of the barrier that is most likely at the root.
+void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic);
+
+}  // namespace cbar

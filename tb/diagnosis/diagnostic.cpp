@@ -1,0 +1,88 @@
+#include "tb/diagnosis/diagnostic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "tb/diagnosis/wording.h"
+#include "tb/input/files.h"
+#include "tb/input/input_error.h"
+
+namespace cbar {
+namespace {
+
+constexpr std::uint64_t kMostSourceBytes = 16U << 20;
+constexpr std::size_t kMostLineBytes = 110;
+constexpr std::size_t kMostTextBytes = 1000;
+
+// PTX may have been compiled elsewhere, so its source is also looked for beside it.
+std::optional<std::string> find_source(const SourcePlace& source, const std::string& file) {
+  namespace fs = std::filesystem;
+  for (const std::string& path : {beside(source.ptx_file, file), beside(source.ptx_file, fs::path(file).filename())}) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored)) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> read_line(const std::string& path, std::uint32_t number) {
+  // The name comes from the PTX, which should not be able to have just any file printed.
+  const auto is_source = [&](const char* extension) { return has_extension(path, extension); };
+  const auto extensions = {".cu", ".cuh", ".h", ".hpp", ".c", ".cc", ".cpp", ".inl", ".py"};
+  if (std::none_of(extensions.begin(), extensions.end(), is_source)) return std::nullopt;
+  std::string text;
+  try {
+    text = read_text_file(path, kMostSourceBytes);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  std::size_t start = 0;
+  for (std::uint32_t line = 1; line < number && start < text.size(); ++line) {
+    start = std::min(text.find('\n', start), text.size()) + 1;
+  }
+  if (start >= text.size()) return std::nullopt;
+  return text.substr(start, text.find('\n', start) - start);
+}
+
+std::string quote(const std::string& file, std::uint32_t number, const std::optional<std::string>& line) {
+  std::string text = fmt::format("     --> {}:{}\n", printable(file), number);
+  return line ? text + fmt::format("{:>5} | {}\n", number, printable(*line, kMostLineBytes)) : text;
+}
+
+std::string quote(const SourcePlace& source) {
+  std::string text;
+  if (const CudaLine cuda = cuda_line(source); !cuda.file.empty()) {
+    const std::optional<std::string> path = find_source(source, cuda.file);
+    text = quote(path.value_or(cuda.file), cuda.line, path ? read_line(*path, cuda.line) : std::nullopt);
+  }
+  return text + quote(source.ptx_file, source.ptx_line, source.text);
+}
+
+std::string describe(const ThreadPlace& place) {
+  return fmt::format("kernel {}, cluster {}, block {}, warp {}, {}", printable(place.kernel), position(place.cluster),
+                     position(place.block), place.warp,
+                     place.lanes == 0 ? "a copy" : numbered("lane", ranges_of(place.lanes)));
+}
+
+}  // namespace
+
+std::string render(const Diagnostic& diagnostic, std::string_view level, bool colour) {
+  std::string label = fmt::format("{}[{}]", level, diagnostic.kind);
+  if (colour) label = fmt::format("\x1b[1;{}m{}\x1b[0m", level == "error" ? 31 : 33, label);
+  std::string text = fmt::format("{}: {}\n", label, printable(diagnostic.message, kMostTextBytes));
+  const auto remark = [&](std::string_view heading, std::string_view line) {
+    text += fmt::format("      = {}{}\n", heading, printable(line, kMostTextBytes));
+  };
+  if (diagnostic.place) {
+    text += quote(diagnostic.place->source);
+    remark("in ", fmt::format("{}, at cycle {}", describe(*diagnostic.place), diagnostic.cycle));
+  }
+  for (const std::string& note : diagnostic.notes) remark("note: ", note);
+  if (!diagnostic.help.empty()) remark("help: ", diagnostic.help);
+  if (!diagnostic.details.empty()) text += '\n';
+  for (const std::string& line : diagnostic.details) text += printable(line, kMostTextBytes) + '\n';
+  return text;
+}
+
+}  // namespace cbar

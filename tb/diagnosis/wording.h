@@ -1,0 +1,48 @@
+// The phrases that messages and reports share: counts, ranges of numbers, positions and source lines.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sc_models/ptx/program.h"
+
+namespace cbar {
+
+struct NumberRange {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+using NumberRanges = std::vector<NumberRange>;
+
+// Adds a number above all that are there.
+void extend(NumberRanges& ranges, std::uint64_t number);
+NumberRanges ranges_of(std::uint64_t mask);
+
+// "warp 3", or "warps 0-2,5". A long list is cut short.
+std::string numbered(std::string_view noun, const NumberRanges& ranges);
+
+// "12,345"
+std::string with_commas(std::uint64_t number);
+
+// "1 warp", or "2,048 warps".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// "3", or "(3,1,0)".
+std::string position(Dim3 place);
+
+// The line of the user's own code: for an inlined instruction, the outermost call.
+struct CudaLine {
+  std::string file;  // Empty without -lineinfo.
+  std::uint32_t line = 0;
+};
+CudaLine cuda_line(const SourcePlace& source);
+
+// "ring.cu:12", or "ring.ptx:80" without -lineinfo.
+std::string brief_place(const SourcePlace& source);
+
+// "ring.cu:12 (ring.ptx:80)", or "ring.ptx:80".
+std::string full_place(const SourcePlace& source);
+
+}  // namespace cbar
