@@ -54,7 +54,8 @@ OptionHandler set_number(Number& number, std::uint64_t least = 0,
 
 // The words are in the order of the enumeration.
 template <class Enum>
-OptionHandler set_choice(Enum& choice, std::vector<std::string> words) {
+OptionHandler set_choice(Enum& choice,
+                         const std::vector<std::string>& words = {kNames<Enum>.begin(), kNames<Enum>.end()}) {
   return [&choice, words](const std::string& text) { choice = static_cast<Enum>(parse_choice(text, words)); };
 }
 

@@ -98,7 +98,8 @@ class DeadlockReport {
       }
       const Stall* needed = path.back().needed = untried.back().back();
       untried.back().pop_back();
-      const auto again = std::find_if(path.begin(), path.end(), [&](auto& step) { return step.obstacle == needed->obstacle; });
+      const auto again =
+          std::find_if(path.begin(), path.end(), [&](auto& step) { return step.obstacle == needed->obstacle; });
       if (again != path.end()) return cycle_.assign(again, path.end());
       enter(*needed->obstacle);
     }
@@ -160,7 +161,8 @@ class DeadlockReport {
     const std::size_t shown = rows.size() <= kMostRows + 1 ? rows.size() : kMostRows;
     std::uint64_t others = 0;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (i < shown) lines.push_back(fmt::format("  {:<8} {:<{}}  {}", i == 0 ? label : "", rows[i].who, width, rows[i].what));
+      if (i < shown)
+        lines.push_back(fmt::format("  {:<8} {:<{}}  {}", i == 0 ? label : "", rows[i].who, width, rows[i].what));
       if (i >= shown) others += rows[i].warps;
     }
     if (shown < rows.size()) lines.push_back(fmt::format("  {:<8} ... and {}", "", counted(others, "more warp")));
@@ -187,10 +189,9 @@ class DeadlockReport {
     lines.emplace_back("cycle of waits:");
     for (std::size_t i = 0; i < cycle_lines(); ++i) {
       const auto [obstacle, needed] = cycle_[i];
-      lines.push_back(fmt::format("  {} {} {}, which is {} {}", obstacle->name,
-                                  obstacle->names_the_missing() ? "needs" : "may need",
-                                  fold_stalls({needed}, launch_of(*obstacle)).front().who, needed->activity,
-                                  needed->obstacle->name));
+      lines.push_back(fmt::format(
+          "  {} {} {}, which is {} {}", obstacle->name, obstacle->names_the_missing() ? "needs" : "may need",
+          fold_stalls({needed}, launch_of(*obstacle)).front().who, needed->activity, needed->obstacle->name));
     }
     if (cycle_.size() > cycle_lines()) lines.push_back(fmt::format("  ... and {} more", cycle_.size() - cycle_lines()));
   }
@@ -204,8 +205,8 @@ class DeadlockReport {
 ThreadPlace place_of(const Stall& stall) {
   const BlockRun& block = *stall.warp->block;
   const LaunchRun& launch = *block.cluster->launch;
-  return {launch_name(launch), block.cluster->position, block.environment.id, block.environment.rank, index(block.sm),
-          stall.warp->number, stall.lanes, launch.request.program.place(stall.pc)};
+  return {launch_name(launch), block.cluster->position, block.environment.id, block.environment.rank,
+          index(block.sm),     stall.warp->number,      stall.lanes,          launch.request.program.place(stall.pc)};
 }
 
 }  // namespace
@@ -213,8 +214,9 @@ ThreadPlace place_of(const Stall& stall) {
 void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic) {
   diagnostic.certain = certain;
   diagnostic.notes.emplace_back(
-      certain ? "the deadlock is certain: every thread is blocked, or polls for something that nothing will change"
-              : "the deadlock is presumed: threads have polled until the watchdog ran out; --watchdog gives them longer");
+      certain
+          ? "the deadlock is certain: every thread is blocked, or polls for something that nothing will change"
+          : "the deadlock is presumed: threads have polled until the watchdog ran out; --watchdog gives them longer");
   const DeadlockReport report(gpu);
   if (report.paragraphs().empty()) return;
   const Paragraph& root = report.paragraphs().front();

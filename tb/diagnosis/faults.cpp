@@ -27,7 +27,8 @@ struct Evidence {
   std::string place(Tag tag) const { return full_place(program.place(tag)); }
 
   std::string who_gathered() const {
-    return fmt::format("{} of this warp came first, at {}", numbered("lane", ranges_of(gather().lanes)), place(gather().tag));
+    return fmt::format("{} of this warp came first, at {}", numbered("lane", ranges_of(gather().lanes)),
+                       place(gather().tag));
   }
   std::string who_opened() const {
     return fmt::format("the round was opened at {}, and {} had arrived", place(round().tag),
@@ -113,7 +114,8 @@ void explain_mbarrier_range(const Evidence& e, Diagnostic& d) {
   const bool arrives = op.opcode == Opcode::kMbarArrive || op.opcode == Opcode::kMbarDrop;
   const auto limit = static_cast<std::uint32_t>(MbarrierWord::kLimit);
   if ((arrives || op.opcode == Opcode::kMbarInit) && (op.count == 0 || op.count > limit)) {
-    d.message = fmt::format("the count {} for {} is outside 1 to {}", at_least_if_saturated(op.count, kCountBits), object, limit);
+    d.message = fmt::format("the count {} for {} is outside 1 to {}", at_least_if_saturated(op.count, kCountBits),
+                            object, limit);
   } else if (arrives && word && op.count > static_cast<std::uint32_t>(word->pending)) {
     d.message = fmt::format("{} gets {}, with only {} pending", object, counted(op.count, "arrival"), word->pending);
   } else if (op.no_complete) {
@@ -136,7 +138,8 @@ struct FaultWording {
 using enum FaultKind;
 constexpr std::array<FaultWording, kNames<FaultKind>.size()> kWordings = {{
     {kCountMismatch, "two arrivals in one round of a barrier give different counts",
-     "give every arrival of a round the same count, or give this group of warps an id of its own", explain_count_mismatch},
+     "give every arrival of a round the same count, or give this group of warps an id of its own",
+     explain_count_mismatch},
     {kBadCount, "a barrier's count is not a whole number of warps",
      "a count is in threads, and a warp always arrives as 32", explain_bad_count},
     {kBadBarrierId, "a barrier's id is above 15", "a block has the ids 0 to 15; for more barriers, use mbarriers",
@@ -198,8 +201,9 @@ Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
   } else if (fault.operation && wording.explain != nullptr && fault.detail.empty()) {
     if (const BlockRun* block = find_block(gpu, fault)) {
       const unsigned block_threads = hardware_sizes(gpu.config()).block_warps * kWarpLanes;
-      wording.explain({fault, *fault.operation, *block, launch.request.program, gpu.barrier_state(*block), block_threads},
-                      diagnostic);
+      wording.explain(
+          {fault, *fault.operation, *block, launch.request.program, gpu.barrier_state(*block), block_threads},
+          diagnostic);
     }
   } else if (fault.operation && is_warning(fault.kind) && is_named(fault.operation->opcode)) {
     diagnostic.notes.push_back(fmt::format("it is barrier {}", index(fault.operation->id)));

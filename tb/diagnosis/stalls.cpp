@@ -61,14 +61,16 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   };
   const bool resident = warp.block->cluster->resident();
   if (warp.polling && resident) {
-    for (const PolledObject& object : warp.polling->polled) add(object.lanes, object.pc, &polled(warp, object), "polling");
+    for (const PolledObject& object : warp.polling->polled)
+      add(object.lanes, object.pc, &polled(warp, object), "polling");
   }
   const bool loops = warp.polling && warp.polling->polled.empty();
   for (const BarrierRequest& request : warp.requests) {
     const Operation& operation = request.operation;
     if (!resident || (loops && warp.polling->synchronizes)) break;
     const bool polls = is_mbarrier(operation.opcode) || is_query(operation.opcode);
-    add(operation.lanes, operation.tag, blocking(warp, operation, block.state.warps[warp.number]), polls ? "polling" : "blocked at");
+    add(operation.lanes, operation.tag, blocking(warp, operation, block.state.warps[warp.number]),
+        polls ? "polling" : "blocked at");
   }
   for (const LaneGroup& group : warp.threads.lane_groups()) {
     if (!resident) {
@@ -76,7 +78,8 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
     } else if (loops) {
       add(group.lanes, group.pc, &obstacle_at({Kind::kLoop, warp.block, 0}, *warp.block, 0, "a loop"), "going round");
     } else {
-      add(group.lanes, group.pc, nullptr, warp.threads.runnable() && !warp.polling ? "running" : "waiting to reconverge");
+      add(group.lanes, group.pc, nullptr,
+          warp.threads.runnable() && !warp.polling ? "running" : "waiting to reconverge");
     }
   }
 }
@@ -121,7 +124,8 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
     if (workspace != 0 && address - workspace < KernelLaunch::kGridWorkspaceBytes) {
       return obstacle_at({Kind::kGrid, &launch, 0}, own, 0, "the grid barrier");
     }
-    return obstacle_at({Kind::kGlobalFlag, &launch, object.pc}, own, address, "the flag " + gpu_.memory().describe(address));
+    return obstacle_at({Kind::kGlobalFlag, &launch, object.pc}, own, address,
+                       "the flag " + gpu_.memory().describe(address));
   }
   const BlockRun& holder = own.cluster->blocks[object.rank];
   if (object.kind == PolledObject::Kind::kMbarrier) {
@@ -158,7 +162,8 @@ ObstacleAccount StallGraph::account_for_lanes(const Obstacle& obstacle) const {
 }
 
 ObstacleAccount StallGraph::account_for_warps(const Obstacle& obstacle) const {
-  const NamedState round = obstacle.kind == Kind::kNamed ? blocks_.at(obstacle.block).state.named[obstacle.id] : NamedState{};
+  const NamedState round =
+      obstacle.kind == Kind::kNamed ? blocks_.at(obstacle.block).state.named[obstacle.id] : NamedState{};
   ObstacleAccount account;
   unsigned live = 0;
   unsigned arrived = 0;
@@ -166,7 +171,8 @@ ObstacleAccount StallGraph::account_for_warps(const Obstacle& obstacle) const {
     if (!takes_part(block, obstacle)) continue;
     const BlockStalls& entry = blocks_.at(&block);
     live += block.live_warps;
-    for (const WarpRun& warp : block.warps) arrived += !warp.threads.finished() && has_arrived(entry.state, warp.number, obstacle);
+    for (const WarpRun& warp : block.warps)
+      arrived += !warp.threads.finished() && has_arrived(entry.state, warp.number, obstacle);
     for (const Stall& stall : entry.stalls) {
       // Without a count, the barrier does not wait for those that have exited.
       const bool excused = stall.lanes == 0 && round.target == 0;

@@ -53,7 +53,8 @@ std::string name_blocks(const std::vector<const ClusterRun*>& clusters, RankMask
 }
 
 // Ranks with the same warps share a row, and so do clusters with the same such ranks.
-void add_rows(const Likeness& likeness, const Population& population, const LaunchRun& home, std::vector<ThreadRow>& rows) {
+void add_rows(const Likeness& likeness, const Population& population, const LaunchRun& home,
+              std::vector<ThreadRow>& rows) {
   std::map<std::pair<RankMask, WarpMask>, std::vector<const ClusterRun*>> alike;
   for (const auto& [number, entry] : population) {
     std::map<WarpMask, RankMask> ranks_by_warps;
@@ -112,7 +113,8 @@ std::vector<ThreadRow> absent_clusters(const Gpu& gpu, const LaunchRun& launch, 
     rows.push_back({kernel_prefix(launch, home) + name_clusters(launch, clusters), std::string(what),
                     count * launch.plan.cluster_blocks * launch.plan.block.warps});
   };
-  add({{launch.clusters_begun, launch.plan.clusters - 1}}, launch.plan.clusters - launch.clusters_begun, "not resident");
+  add({{launch.clusters_begun, launch.plan.clusters - 1}}, launch.plan.clusters - launch.clusters_begun,
+      "not resident");
   add(exited, launch.statistics.clusters_finished, Stall::kExited);
   return rows;
 }

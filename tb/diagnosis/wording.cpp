@@ -31,7 +31,8 @@ std::string numbered(std::string_view noun, const NumberRanges& ranges) {
     return range.first == range.last ? std::to_string(range.first) : fmt::format("{}-{}", range.first, range.last);
   };
   if (ranges.empty()) return fmt::format("no {}", noun);
-  std::string text = fmt::format("{}{} {}", noun, ranges.front().first == ranges.back().last ? "" : "s", spell(ranges[0]));
+  std::string text =
+      fmt::format("{}{} {}", noun, ranges.front().first == ranges.back().last ? "" : "s", spell(ranges[0]));
   const std::size_t shown = ranges.size() <= kMostRanges ? ranges.size() : kMostRanges - 2;
   for (std::size_t i = 1; i < shown; ++i) text += "," + spell(ranges[i]);
   return shown == ranges.size() ? text : text + ",...," + spell(ranges.back());

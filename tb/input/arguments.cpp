@@ -13,18 +13,6 @@ namespace {
 
 constexpr ElementType kPointer = {ElementType::Kind::kUnsigned, 8};
 
-std::vector<std::string_view> split_at_commas(std::string_view text) {
-  std::vector<std::string_view> parts;
-  for (std::size_t start = 0; start <= text.size();) {
-    std::string_view part = text.substr(start, text.find(',', start) - start);
-    start += part.size() + 1;
-    while (part.starts_with(' ')) part.remove_prefix(1);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    parts.push_back(part);
-  }
-  return parts;
-}
-
 std::uint64_t value_of(std::string_view word, const ElementType& type, const std::vector<GlobalBuffer>& buffers) {
   const bool holds_pointer = type.bytes == kPointer.bytes && type.kind != ElementType::Kind::kFloat;
   std::vector<std::string> names;

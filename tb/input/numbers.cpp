@@ -141,6 +141,18 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
   return *value;
 }
 
+std::vector<std::string_view> split_at_commas(std::string_view text) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    std::string_view part = text.substr(start, text.find(',', start) - start);
+    start += part.size() + 1;
+    while (part.starts_with(' ')) part.remove_prefix(1);
+    while (part.ends_with(' ')) part.remove_suffix(1);
+    parts.push_back(part);
+  }
+  return parts;
+}
+
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& words) {
   const auto found = std::find(words.begin(), words.end(), text);
   if (found == words.end()) throw InputError(fmt::format("'{}' is unknown; {}", printable(text), suggest(text, words)));

@@ -38,6 +38,9 @@ struct ElementType {
 
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
 
+// The parts of a list, without the spaces around them.
+std::vector<std::string_view> split_at_commas(std::string_view text);
+
 // The position of `text` among `words`.
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& words);
 

@@ -153,7 +153,8 @@ Scenario read_scenario(const std::string& path) {
     LaunchSpec launch = read_launch(table, scenario.launches);
     launch.preemption = read_preemption(table, preemption);
     launches += launch.repeat;
-    if (launches > Scenario::kMostLaunches) table.reject(fmt::format("there are more than {}", Scenario::kMostLaunches));
+    if (launches > Scenario::kMostLaunches)
+      table.reject(fmt::format("there are more than {}", Scenario::kMostLaunches));
     scenario.launches.push_back(std::move(launch));
   }
   if (launches == 0) top.reject("a scenario needs a [[launch]] table; a configuration file goes after --config");

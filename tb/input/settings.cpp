@@ -85,9 +85,10 @@ void apply_setting(GpuConfig& config, std::string_view assignment) {
 }
 
 std::string config_as_toml(const GpuConfig& config, std::string_view title) {
-  std::string text = fmt::format("# {}\n# For cbar run --config FILE.toml. A key that is left out keeps its default.\n"
-                                 "format = {}\n",
-                                 printable(title), TomlValue::kFormat);
+  std::string text = fmt::format(
+      "# {}\n# For cbar run --config FILE.toml. A key that is left out keeps its default.\n"
+      "format = {}\n",
+      printable(title), TomlValue::kFormat);
   std::string_view section;
   for (const GpuSetting& setting : gpu_settings()) {
     if (setting.section != section) text += fmt::format("\n[{}]\n", section = setting.section);

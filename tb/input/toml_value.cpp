@@ -53,7 +53,8 @@ TomlValue TomlValue::load(const std::string& path) {
   try {
     document = std::make_shared<const toml::table>(toml::parse(text, std::string_view(path)));
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}:{}: {}", printable(path), error.source().begin.line, printable(error.description())));
+    throw InputError(
+        fmt::format("{}:{}: {}", printable(path), error.source().begin.line, printable(error.description())));
   }
   TomlValue top({document, document.get(), ""});
   const std::optional<TomlValue> format = top.find("format");
@@ -91,7 +92,8 @@ TomlValue TomlValue::at(std::string_view key) const {
 std::vector<TomlValue> TomlValue::items() const {
   if (!is_array()) return {*this};
   std::vector<TomlValue> items;
-  for (const toml::node& item : *node_->value->as_array()) items.push_back(TomlValue({node_->document, &item, node_->key}));
+  for (const toml::node& item : *node_->value->as_array())
+    items.push_back(TomlValue({node_->document, &item, node_->key}));
   return items;
 }
 
@@ -127,7 +129,8 @@ std::uint64_t TomlValue::count(std::uint64_t least, std::uint64_t most) const {
 }
 
 std::string TomlValue::place() const {
-  return fmt::format("{}:{}", printable(*node_->document->source().path), std::max(node_->value->source().begin.line, 1U));
+  return fmt::format("{}:{}", printable(*node_->document->source().path),
+                     std::max(node_->value->source().begin.line, 1U));
 }
 
 void TomlValue::reject(std::string_view cause) const {

@@ -13,10 +13,10 @@ namespace {
 
 class WorkloadLoader {
  public:
-  explicit WorkloadLoader(Gpu& gpu) : gpu_(gpu) {}
+  WorkloadLoader(const GpuConfig& config, GlobalMemory& memory) : config_(config), memory_(memory) {}
 
   void add(const BufferSpec& spec) {
-    allocated_.push_back(gpu_.memory().allocate(spec.name, spec.bytes()));
+    allocated_.push_back(memory_.allocate(spec.name, spec.bytes()));
     LoadedBuffer& buffer = workload_.buffers.emplace_back(LoadedBuffer{spec, allocated_.back().bytes});
     if (spec.initial) fill_buffer(spec, *spec.initial, buffer.bytes);
     if (spec.expected) {
@@ -28,10 +28,12 @@ class WorkloadLoader {
   void add(const LaunchSpec& spec) {
     LaunchRequest request = request_for(spec);
     const std::string name = spec.name.empty() ? request.program.kernel().plain_name : spec.name;
+    plan_launch(config_, request);
     LaunchId id{};
     for (std::uint32_t i = 0; i < spec.repeat; ++i) {
       request.name = spec.repeat == 1 ? name : fmt::format("{} #{}", name, i + 1);
-      id = gpu_.submit(request);
+      id = static_cast<LaunchId>(workload_.requests.size());
+      workload_.requests.push_back(request);
       workload_.deadlines.push_back(spec.deadline);
       request.start += spec.period.value_or(0);
       request.after = id;
@@ -46,7 +48,7 @@ class WorkloadLoader {
     if (!modules_.contains(spec.file)) modules_.emplace(spec.file, load_kernel_file(spec.file));
     const PtxModule& module = modules_.at(spec.file);
     const KernelInfo& kernel = module.kernel(spec.kernel);
-    return programs_.try_emplace(&kernel, module, kernel, gpu_.memory()).first->second;
+    return programs_.try_emplace(&kernel, module, kernel, memory_).first->second;
   }
 
   LaunchRequest request_for(const LaunchSpec& spec) {
@@ -72,7 +74,8 @@ class WorkloadLoader {
             .preemption = spec.preemption};
   }
 
-  Gpu& gpu_;
+  const GpuConfig& config_;
+  GlobalMemory& memory_;
   Workload workload_;
   std::vector<GlobalBuffer> allocated_;
   std::map<std::string, PtxModule> modules_;
@@ -82,8 +85,8 @@ class WorkloadLoader {
 
 }  // namespace
 
-Workload load_workload(const Scenario& scenario, Gpu& gpu) {
-  WorkloadLoader loader(gpu);
+Workload load_workload(const Scenario& scenario, GlobalMemory& memory) {
+  WorkloadLoader loader(scenario.config, memory);
   for (const BufferSpec& buffer : scenario.buffers) loader.add(buffer);
   for (const LaunchSpec& launch : scenario.launches) {
     try {

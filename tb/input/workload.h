@@ -1,11 +1,10 @@
-// A scenario made ready on a device: its buffers filled, its kernels linked and its launches submitted.
+// A scenario made ready for a device: its buffers filled, its kernels linked and its launches checked.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "sc_models/gpu/gpu.h"
 #include "tb/input/scenario.h"
 
 namespace cbar {
@@ -18,10 +17,11 @@ struct LoadedBuffer {
 
 struct Workload {
   std::vector<LoadedBuffer> buffers;
-  std::vector<std::optional<Cycle>> deadlines;  // By LaunchId.
+  std::vector<LaunchRequest> requests;          // To be submitted in this order, to a device that has had no others.
+  std::vector<std::optional<Cycle>> deadlines;  // Of each request.
 };
 
-// Throws InputError, or what the PTX front end and the device throw.
-Workload load_workload(const Scenario& scenario, Gpu& gpu);
+// Throws InputError, or PtxError or LaunchError.
+Workload load_workload(const Scenario& scenario, GlobalMemory& memory);
 
 }  // namespace cbar

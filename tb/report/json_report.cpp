@@ -13,7 +13,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 
-std::string as_text(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string as_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
@@ -33,8 +35,12 @@ Json as_json(const SourcePlace& source) {
 }
 
 Json as_json(const ThreadPlace& place) {
-  Json json = {{"kernel", place.kernel}, {"cluster", as_json(place.cluster)}, {"block", as_json(place.block)},
-               {"rank", place.rank},     {"sm", place.sm},                    {"warp", place.warp},
+  Json json = {{"kernel", place.kernel},
+               {"cluster", as_json(place.cluster)},
+               {"block", as_json(place.block)},
+               {"rank", place.rank},
+               {"sm", place.sm},
+               {"warp", place.warp},
                {"lanes", place.lanes}};
   json.update(as_json(place.source));
   return json;
@@ -82,7 +88,10 @@ Json as_json(const LaunchReport& launch) {
 
 Json as_json(const BufferReport& entry) {
   const BufferSpec& spec = entry.buffer->spec;
-  return {{"name", spec.name}, {"type", spec.type.name()}, {"count", spec.count}, {"as_expected", or_null(entry.as_expected)}};
+  return {{"name", spec.name},
+          {"type", spec.type.name()},
+          {"count", spec.count},
+          {"as_expected", or_null(entry.as_expected)}};
 }
 
 Json as_json(const BarrierSite& site) {

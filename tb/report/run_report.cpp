@@ -31,11 +31,11 @@ std::optional<Diagnostic> judge_deadlines(const std::vector<LaunchReport>& launc
   const auto first = std::find_if(launches.begin(), launches.end(), is_late);
   if (first == launches.end()) return std::nullopt;
   const Cycle deadline = first->deadline.value_or(0);
-  Diagnostic missed{
-      .kind = "deadline_missed",
-      .message = fmt::format("{} had not ended by its deadline, cycle {}", launch_name(*first->run), with_commas(deadline)),
-      .cycle = deadline,
-      .help = "give the launch a higher priority, and preemption = \"instruction\""};
+  Diagnostic missed{.kind = "deadline_missed",
+                    .message = fmt::format("{} had not ended by its deadline, cycle {}", launch_name(*first->run),
+                                           with_commas(deadline)),
+                    .cycle = deadline,
+                    .help = "give the launch a higher priority, and preemption = \"instruction\""};
   if (const auto late = std::count_if(first, launches.end(), is_late); late > 1) {
     missed.notes.push_back(fmt::format("{} launches were late in all", late));
   }
@@ -50,7 +50,8 @@ std::optional<Diagnostic> judge_buffer(const LoadedBuffer& buffer, Cycle now) {
     const std::uint64_t found = spec.type.load(buffer.bytes, i);
     const std::uint64_t wanted = spec.type.load(buffer.expected, i);
     if (spec.type.matches(found, wanted, spec.tolerance) || wrong++ != 0) continue;
-    first = fmt::format("{}[{}] is {}, but {} is expected", spec.name, i, spec.type.format(found), spec.type.format(wanted));
+    first = fmt::format("{}[{}] is {}, but {} is expected", spec.name, i, spec.type.format(found),
+                        spec.type.format(wanted));
   }
   if (wrong == 0) return std::nullopt;
   return Diagnostic{.kind = "wrong_output",
@@ -75,7 +76,8 @@ RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& en
     add_to(report.totals, launch.statistics);
     report.launches.push_back(judge_launch(launch, workload.deadlines[id], gpu.now()));
   }
-  if (const auto missed = judge_deadlines(report.launches)) (strict ? report.faults : report.warnings).push_back(*missed);
+  if (const auto missed = judge_deadlines(report.launches))
+    (strict ? report.faults : report.warnings).push_back(*missed);
 
   for (const LoadedBuffer& buffer : workload.buffers) {
     BufferReport& entry = report.buffers.emplace_back(BufferReport{&buffer});

@@ -29,7 +29,8 @@ std::string tabulate(const std::vector<Row>& rows, std::string_view alignment, s
     width = std::max(width, rows[0][column].size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::string& cell = rows[i][column];
-      lines[i] += alignment[column] == '<' ? fmt::format("{:<{}}  ", cell, width) : fmt::format("{:>{}}  ", cell, width);
+      lines[i] +=
+          alignment[column] == '<' ? fmt::format("{:<{}}  ", cell, width) : fmt::format("{:>{}}  ", cell, width);
     }
   }
   std::string text = "\n";
@@ -73,7 +74,9 @@ Row buffer_row(const BufferReport& entry) {
   }
   return {printable(spec.name, kNameBytes), fmt::format("{}[{}]", spec.type.name(), spec.count),
           preview + (shown < spec.count ? " ..." : ""),
-          !entry.as_expected ? "" : *entry.as_expected ? "as expected" : "WRONG"};
+          !entry.as_expected   ? ""
+          : *entry.as_expected ? "as expected"
+                               : "WRONG"};
 }
 
 std::string describe_last(const std::optional<LastArrival>& last) {
@@ -118,7 +121,8 @@ std::string describe_totals(const RunReport& report) {
 std::string summarize(const RunReport& report, const std::vector<WrittenFile>& files) {
   std::string text;
   // After a fault, its message is what should stay on the screen.
-  const bool stopped_by_fault = !report.faults.empty() && (report.faults[0].place || report.status == RunStatus::kMismatch);
+  const bool stopped_by_fault =
+      !report.faults.empty() && (report.faults[0].place || report.status == RunStatus::kMismatch);
   if (!stopped_by_fault) {
     text += table({"Launch", "Grid", "Block", "Cluster", "Start", "End", "Deadline", "Occupancy"}, "<>>>>><<",
                   report.launches, kMostLaunches, launch_row);

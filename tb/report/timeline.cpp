@@ -42,7 +42,8 @@ void Timeline::block_placed(const BlockRun& block, Cycle now) {
       own.ids = fmt::format(R"("pid":{},"tid":{})", sm, index(warp.id));
       write_event(fmt::format(R"({{"ph":"M","name":"thread_name",{},"args":{{"name":"warp"}}}})", own.ids));
     }
-    own.owner = fmt::format(R"("kernel":{},"block":"{}","warp":{})", kernel, position(block.environment.id), warp.number);
+    own.owner =
+        fmt::format(R"("kernel":{},"block":"{}","warp":{})", kernel, position(block.environment.id), warp.number);
     own.since = now;
     own.activity = kRunning;
     own.site = {};
@@ -70,7 +71,8 @@ void Timeline::operation_issued(const WarpRun& warp, const Operation& operation,
   }
 }
 
-void Timeline::lanes_woken(const WarpRun& warp, const BarrierRequest& /*request*/, std::uint32_t /*result*/, Cycle now) {
+void Timeline::lanes_woken(const WarpRun& warp, const BarrierRequest& /*request*/, std::uint32_t /*result*/,
+                           Cycle now) {
   if (track(warp).activity != kRunning) end_span(track(warp), now);
 }
 
@@ -84,9 +86,9 @@ void Timeline::begin_wait(Track& track, const WarpRun& warp, const Operation& op
 
 void Timeline::end_span(Track& track, Cycle now) {
   if (!track.owner.empty() && now > track.since) {
-    write_event(fmt::format(R"({{"ph":"X","name":"{}","cat":"{}",{},"ts":{},"dur":{},"args":{{{}{}}}}})", track.activity,
-                            track.activity == kRunning ? kRunning : "waiting", track.ids, track.since, now - track.since,
-                            track.owner, track.site));
+    write_event(fmt::format(R"({{"ph":"X","name":"{}","cat":"{}",{},"ts":{},"dur":{},"args":{{{}{}}}}})",
+                            track.activity, track.activity == kRunning ? kRunning : "waiting", track.ids, track.since,
+                            now - track.since, track.owner, track.site));
   }
   track.since = std::max(track.since, now);
   track.activity = kRunning;

@@ -25,7 +25,7 @@ class Timeline : public GpuObserver {
 
  private:
   struct Track {
-    std::string ids;  // Its process and thread as JSON members.
+    std::string ids;    // Its process and thread as JSON members.
     std::string owner;  // The warp's kernel, block and number as JSON members; empty while there is none.
     Cycle since = 0;
     std::string_view activity;

@@ -105,7 +105,8 @@ void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request
   ++count_wait(warp, request, in_vain ? kNobody : awaited(warp, operation), now).waits;
 }
 
-WaitProfile::Tally& WaitProfile::count_wait(const WarpRun& warp, const BarrierRequest& request, Member cause, Cycle now) {
+WaitProfile::Tally& WaitProfile::count_wait(const WarpRun& warp, const BarrierRequest& request, Member cause,
+                                            Cycle now) {
   BlockNotes& own = notes(*warp.block);
   std::unique_ptr<Tally>& tally = own.kernel->by_pc[request.operation.tag];
   if (!tally) tally = std::make_unique<Tally>(Tally{.opcode = request.operation.opcode});
@@ -144,7 +145,8 @@ std::vector<BarrierSite> WaitProfile::sites() const {
       const Tally* tally = kernel.by_pc[pc].get();
       if (tally == nullptr) continue;
       const SourcePlace source = kernel.program.place(pc);
-      const auto key = std::tuple(kernel.program.kernel().plain_name, source.ptx_file, brief_place(source), tally->opcode);
+      const auto key =
+          std::tuple(kernel.program.kernel().plain_name, source.ptx_file, brief_place(source), tally->opcode);
       Tally& sum = lines.try_emplace(key, Line{source}).first->second.tally;
       sum.waits += tally->waits;
       sum.cycles += tally->cycles;
