@@ -48,6 +48,7 @@ class GlobalMemory {
     bool on_heap = false;
   };
 
+  Entry& add(std::string name, std::uint64_t bytes, std::uint64_t gap);
   std::vector<Entry>::const_iterator first_above(std::uint64_t address) const;
 
   std::vector<Entry> entries_;  // by address

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace cbar {
@@ -32,17 +33,7 @@ class LaneGroups {
   void split(const LaneGroup& part);
 
   // Unblocks lanes and sends each to `next(pc)`. Call choose() before the next instruction.
-  template <class Next>
-  void wake(std::uint32_t lanes, Next next) {
-    others_.push_back(current_);
-    current_.lanes = 0;
-    for (std::size_t i = 0, groups = others_.size(); i < groups; ++i) {
-      const LaneGroup group = others_[i];
-      if (!group.blocked || (group.lanes & lanes) == 0) continue;
-      others_[i].lanes &= ~lanes;
-      others_.push_back({.pc = next(group.pc), .lanes = group.lanes & lanes, .depth = group.depth, .turn = group.turn});
-    }
-  }
+  void wake(std::uint32_t lanes, const std::function<std::uint32_t(std::uint32_t)>& next);
 
   // Notes that the current group has polled in vain, or has gone round a loop, while other lanes wait.
   void note_poll(std::uint32_t weight) { impatience_ += weight; }
@@ -52,7 +43,11 @@ class LaneGroups {
   // Merges groups that have met, and picks the one to run.
   void choose();
 
+  // Moves the whole current group to `pc`, and chooses again if that could give another answer.
+  void advance(std::uint32_t pc);
+
  private:
+  void merge();
   bool held(const LaneGroup& group, std::uint32_t needed) const;
 
   LaneGroup current_;

@@ -21,7 +21,7 @@ class PtxError : public std::runtime_error {
 struct PtxLimits {
   static constexpr std::uint64_t kFileBytes = 256U << 20;
   static constexpr std::uint32_t kNesting = 256;            // of scopes, initializers and expressions
-  static constexpr std::uint32_t kInstructions = 1U << 22;  // that one kernel can reach
+  static constexpr std::uint32_t kInstructions = 1U << 20;  // that one kernel can reach
   static constexpr std::uint32_t kRegisterSlots = 1U << 15;
   static constexpr std::uint32_t kCallDepth = 4096;
   static constexpr std::uint32_t kStackBytes = 512U << 10;  // for each thread

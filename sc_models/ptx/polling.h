@@ -1,6 +1,7 @@
 // Tells a loop that waits for someone else from one that is only long.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -23,6 +24,21 @@ struct PollingProof {
   std::vector<PolledObject> polled;  // empty for a loop that nothing can end
   bool writes = false;               // the loop changes memory, a count of its polls perhaps, which others may see
   bool synchronizes = false;         // the loop arrives at a barrier or an mbarrier, so it may release other warps
+};
+
+// The results that a warp's requests have had while memory stayed as it is. It is kept only for warps that have been
+// suspected of polling.
+struct AnswerLog {
+  struct Entry {
+    std::uint32_t pc = 0;
+    std::uint32_t lanes = 0;
+    std::uint32_t varied = 0;  // lanes that have had different results since the last proof was tried
+    std::array<std::array<std::uint64_t, 2>, 32> results{};
+  };
+
+  bool recording = false;
+  std::uint64_t memory_changes = 0;  // when it was last cleared
+  std::vector<Entry> entries;
 };
 
 }  // namespace cbar

@@ -55,9 +55,9 @@ struct IssueInfo {
 enum class StepKind : std::uint8_t {
   // The lanes go on by themselves.
   kOrdinary,
-  kFence,       // order, scope. Fences that order only proxies or mbarrier initialization are kOrdinary.
-  kSleep,       // nanoseconds
-  kCopy,        // copies
+  kFence,  // order, scope. Also a store or atomic that releases beyond its block; never a proxy or mbarrier_init fence.
+  kSleep,  // nanoseconds
+  kCopy,   // copies
   kCopyCommit,  // bulk. Each lane closes a group of its earlier copies.
   kExit,        // the lanes are gone
   kFault,       // fault. The warp must not step again.

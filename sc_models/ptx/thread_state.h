@@ -7,13 +7,37 @@
 
 namespace cbar {
 
-// One 32-bit register of every lane.
-struct alignas(64) RegisterRow {
-  std::array<std::uint32_t, 32> lanes{};
+constexpr unsigned kPtxLanes = 32;
+
+// One 32-bit register of every lane, or 32 predicates. A wider register takes consecutive rows, low half first.
+struct alignas(64) RegisterRow : std::array<std::uint32_t, kPtxLanes> {};
+
+// Each lane's stack, at a stride that grows when a lane needs more.
+class LocalMemory {
+ public:
+  void reset(std::uint32_t stride);
+  void reserve(std::uint32_t bytes);
+
+  std::uint32_t stride() const { return stride_; }
+  std::uint8_t* at(unsigned lane, std::uint32_t address) { return bytes_.data() + lane * stride_ + address; }
+
+ private:
+  std::vector<std::uint8_t> bytes_;
+  std::uint32_t stride_ = 0;
+};
+
+// What a return restores. It is kept out of local memory, where a kernel could overwrite it.
+struct CallFrame {
+  std::uint32_t call_pc = 0;
+  std::uint32_t frame = 0;
+  std::uint32_t stack = 0;
 };
 
 struct ThreadState {
   std::vector<RegisterRow> rows;
+  std::uint32_t warp = 0;  // in its block
+  LocalMemory local;
+  std::vector<std::array<CallFrame, kPtxLanes>> calls;  // by the caller's depth
 };
 
 }  // namespace cbar

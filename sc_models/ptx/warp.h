@@ -2,7 +2,6 @@
 // make a request stay blocked until the harness resumes them.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -14,6 +13,9 @@
 #include "sc_models/ptx/thread_state.h"
 
 namespace cbar {
+
+struct PtxContext;
+struct PtxOp;
 
 // Plain state: it can be moved or copied, to another SM too. The program has to outlive it.
 class Warp {
@@ -49,12 +51,16 @@ class Warp {
   std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes);
 
  private:
+  void move_on(const PtxOp& op, const PtxContext& context, std::uint32_t guarded_lanes);
+  void finish_requests(std::uint32_t lanes, std::uint64_t result);
+
   const PtxCode* code_ = nullptr;
   const IssueInfo* issue_ = nullptr;
   std::uint32_t live_ = 0;
   std::uint32_t blocked_ = 0;
   LaneGroups groups_;
   ThreadState threads_;
+  AnswerLog answers_;
 };
 
 }  // namespace cbar

@@ -1,0 +1,22 @@
+// Proves that lanes never leave their loops, by running a copy of them ahead with memory held still. A value that
+// differs between two rounds of a loop, or that depends on the time, becomes unknown, and a branch on an unknown value
+// goes both ways. If no path reaches the end of the thread, or anything new, the lanes only poll.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sc_models/ptx/isa/context.h"
+#include "sc_models/ptx/lane_groups.h"
+#include "sc_models/ptx/polling.h"
+
+namespace cbar {
+
+std::optional<PollingProof> prove_endless(const PtxCode& code, const BlockEnvironment& block,
+                                          const ThreadState& threads, const std::vector<LaneGroup>& groups,
+                                          const AnswerLog& answers);
+
+// Notes the results that a request has just written.
+void record_answer(AnswerLog& answers, std::uint32_t pc, const PtxOp& op, const PtxWake& wake);
+
+}  // namespace cbar
