@@ -57,7 +57,7 @@ class Waves {
   // Finishes both files. Call it after a failure or an interrupt too.
   void close();
 
-  // The path of the .gtkw.
+  // The path of the .gtkw. Empty if the waves go to a device or a pipe.
   const std::string& save_file() const;
 
  private:

@@ -1,0 +1,83 @@
+// The signals of the barrier hardware: each SM's ports, and the state of its slots. Every engine of a run is a *side*
+// with a scope of its own and the same names. An SM, slot, barrier or warp gets its signals when it is first used.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tb/waves/signal_store.h"
+
+namespace cbar {
+
+class DeviceSignals {
+ public:
+  struct FirstFault {
+    Cycle cycle = 0;
+    SmId sm{};
+    FaultKind kind{};
+  };
+
+  DeviceSignals(SignalStore& store, std::vector<SmId> chosen) : store_(store), chosen_(std::move(chosen)) {}
+
+  unsigned add_side(const std::string& scope, const HardwareSizes& sizes);
+  const std::vector<WaveScope*>& sides() const { return sides_; }
+  const std::optional<FirstFault>& first_fault() const { return first_fault_; }
+
+  void record_inputs(const CycleInputs& inputs);  // For all sides.
+  void record_outputs(unsigned side, const Engine& engine);
+  void record_reset(unsigned side, const Engine& engine);
+
+  void label_block(SmId id, SlotId slot, std::string_view kernel, std::uint64_t cluster);
+  void label_line(SmId id, SlotId slot, unsigned line);
+
+ private:
+  // Signals that were added together, once for each side.
+  struct Group {
+    unsigned first = 0;
+    unsigned size = 0;
+
+    unsigned on(unsigned side) const { return first + side * size; }
+  };
+
+  struct Slot {
+    Group labels;
+    Group state;
+    std::array<Group, kNamedBarriers> barriers;
+    std::vector<Group> warps;
+    WarpMask warps_in_sm = 0;
+  };
+
+  struct Sm {
+    bool chosen = false;
+    bool driven = false;
+    Group inputs;
+    Group outputs;
+    std::vector<std::unique_ptr<Slot>> slots;
+  };
+
+  template <class Declare>
+  Group declare(Declare declare_in_side);
+  Sm* find_sm(SmId id);
+  Slot& find_slot(Sm& sm, SmId id, SlotId slot);
+
+  void record_sm(unsigned side, const Engine& engine, SmId id);
+  void record_slot(unsigned side, const Engine& engine, SmId id, SlotId slot);
+  void record_barriers(unsigned side, SmId id, SlotId slot);
+  void record_warps(unsigned side, SmId id, SlotId slot);
+  void label(SmId id, SlotId slot, unsigned which, std::uint64_t value);
+
+  SignalStore& store_;
+  std::vector<SmId> chosen_;
+  HardwareSizes sizes_;
+  std::vector<WaveScope*> sides_;
+  std::vector<Sm> sms_;
+  std::vector<SmId> driven_;  // In the cycle before.
+  Group bus_request_;
+  Group bus_outputs_;
+  SlotState state_;  // Of the slot that is being recorded.
+  std::optional<FirstFault> first_fault_;
+};
+
+}  // namespace cbar

@@ -1,0 +1,22 @@
+// The GTKWave save file of a waveform: what is on the screen, in which order, and where the marker is.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tb/waves/signal_store.h"
+
+namespace cbar {
+
+struct WaveMarker {
+  Cycle cycle = 0;
+  std::string what;
+  std::optional<SmId> sm;  // Its group comes first.
+};
+
+// `store` has been replayed. `sides` are the scopes of its engines, and `wave_file` is a name without a folder.
+std::string save_file_text(const SignalStore& store, const std::vector<WaveScope*>& sides, const std::string& wave_file,
+                           const std::optional<WaveMarker>& marker);
+
+}  // namespace cbar
