@@ -83,7 +83,7 @@ bool is_among(const std::array<const char*, Size>& names, std::string_view name)
 void add_port_signal(SignalStore& store, WaveScope& scope, const char* name, unsigned bits,
                      std::span<const char* const> words) {
   const WaveFormat radix = bits == 64 || is_among(kHexFields, name) ? kHex : kDecimal;
-  const Showing showing = is_among(kShownFields, scope.name + '.' + name) ? kIfUsed : kNever;
+  const Showing showing = is_among(kShownFields, scope.name + '.' + name) ? kIfUsed : kHidden;
   store.add(scope, {name, words.empty() ? radix : kText, bits, showing, words});
 }
 
@@ -135,7 +135,7 @@ DeviceSignals::Slot& DeviceSignals::find_slot(Sm& sm, SmId id, SlotId slot) {
   known->state = declare([&](WaveScope& side) {
     WaveScope& scope = slot_scope(side, id, slot);
     store_.add(scope, {"rank", kDecimal, kIdBits, kAlways});
-    store_.add(scope.child("context_port"), {"state", kText, 0, kNever, kSlotStates});
+    store_.add(scope.child("context_port"), {"state", kText, 0, kHidden, kSlotStates});
     store_.add(scope.child("context_port"), {"cluster_id", kDecimal, 16});
     store_.add(scope.child("context_port"), {"warps", kHex, kMaxWarps});
     store_.add(scope.child("cluster_barrier"), {"phase", kDecimal, 1, kIfUsed});

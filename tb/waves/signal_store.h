@@ -16,13 +16,13 @@
 namespace cbar {
 
 // Whether the save file puts a signal on the screen.
-enum class Showing : std::uint8_t { kNever, kIfUsed, kAlways };
+enum class Showing : std::uint8_t { kHidden, kIfUsed, kAlways };
 
 struct SignalInfo {
   std::string name;
   WaveFormat format = WaveFormat::kDecimal;
   unsigned bits = 1;
-  Showing showing = Showing::kNever;
+  Showing showing = Showing::kHidden;
   std::span<const char* const> words;  // The texts of the values from 1 on. Without them, values come from `intern`.
   bool used = false;                   // It was not always zero in the cycles that were replayed.
 };
