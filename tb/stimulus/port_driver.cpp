@@ -52,6 +52,13 @@ void PortDriver::stall(SmId sm, StalledPort port, Cycle cycles) {
   busy_until_ = std::max(busy_until_, now() + cycles);
 }
 
+void PortDriver::begin_transfer(const ApbRequest& request) {
+  inputs_.bus = request;
+  silent_ticks_ = 0;
+}
+
+bool PortDriver::idle() const { return idle_ticks_ >= kIdleTicks && !in_flight(); }
+
 bool PortDriver::in_flight() const { return transferring() || busy_until_ > now(); }
 
 void PortDriver::complete_inputs(Sm& sm) {
@@ -102,7 +109,7 @@ void PortDriver::tick() {
 }
 
 void PortDriver::advance(Cycle next_input) {
-  if (idle_ticks_ >= kIdleTicks && !in_flight()) {
+  if (idle()) {
     const Cycle target = std::min(next_input, engine_.next_activity());
     if (target > now() && target != kNever) return engine_.skip_to(target);
   }

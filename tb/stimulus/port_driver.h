@@ -41,12 +41,15 @@ class PortDriver {
   void set_latency(SmId sm, Cycle cycles) { sms_[index(sm)].latency = cycles; }
 
   // Begins an APB transfer, which goes on until the slave is ready.
-  void begin_transfer(const ApbRequest& request) { inputs_.bus = request; }
+  void begin_transfer(const ApbRequest& request);
   bool transferring() const { return inputs_.bus.has_value(); }
   const BusOutputs& last_transfer() const { return last_transfer_; }
 
   // Ends the cycle. If the hardware has long been idle, goes on instead to its next activity or to `next_input`.
   void advance(Cycle next_input = 0);
+
+  // The hardware has done nothing for a while, though it may wait for a time-out.
+  bool idle() const;
 
   // Nothing more will come of what has been driven.
   bool settled() const;

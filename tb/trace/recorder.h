@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "sc_models/ports/engine.h"
+#include "sc_models/ports/forwarding_engine.h"
 
 namespace cbar {
 
@@ -19,9 +19,17 @@ struct TraceSetup {
   bool operator==(const TraceSetup&) const = default;
 };
 
-// Returns an engine that passes everything on to `engine`. The file is complete once that has been destroyed.
-// Throws std::runtime_error, here or from a tick, if the file cannot be written.
-std::unique_ptr<Engine> with_recorder(std::unique_ptr<Engine> engine, const std::string& path,
-                                      const TraceSetup& setup = {});
+// Anything that is wrong with the file is an InputError.
+class RecordingEngine : public ForwardingEngine {
+ public:
+  using ForwardingEngine::ForwardingEngine;
+
+  // Completes the file; call it after a failure too. The destructor does so if the caller has not, and ignores errors.
+  // An engine that was never reset leaves an earlier file as it is.
+  virtual void finish() = 0;
+};
+
+std::unique_ptr<RecordingEngine> with_recorder(std::unique_ptr<Engine> engine, const std::string& path,
+                                               const TraceSetup& setup = {});
 
 }  // namespace cbar
