@@ -72,6 +72,8 @@ constexpr auto kSettings = std::to_array<GpuSetting>({
     {"fence", "window", &C::fence_window, 0, kLongest, "How long a trip waits for the fences of more warps (fitted)"},
     {"fence", "interval", &C::fence_interval, 0, kLongest, "Between the fences of an SM's warps (fitted)"},
     {"fence", "spacing", &C::fence_spacing, 0, kLongest, "Between trips from SMs of one interconnect (fitted)"},
+    {"fence", "release", &C::release_latency, 0, kLongest,
+     "Added to the result of a global atomic that releases (fitted)"},
 });
 static_assert(kSettings.size() * sizeof(unsigned) == sizeof(GpuConfig), "every member needs a setting");
 
@@ -95,7 +97,8 @@ constexpr GpuConfig kH100 = {.sms = 132,
                              .fence_trip = 460,
                              .fence_window = 42,
                              .fence_interval = 4,
-                             .fence_spacing = 8};
+                             .fence_spacing = 8,
+                             .release_latency = 750};
 
 constexpr GpuConfig kFermi = {.clock_mhz = 700,
                               .schedulers = 2,

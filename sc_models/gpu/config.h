@@ -67,6 +67,7 @@ struct GpuConfig {
   unsigned fence_window = 0;
   unsigned fence_interval = 0;
   unsigned fence_spacing = 0;
+  unsigned release_latency = 0;
 
   bool operator==(const GpuConfig&) const = default;
 };

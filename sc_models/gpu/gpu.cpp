@@ -36,7 +36,7 @@ class Gpu::Machine {
         state(checked(config, barriers.sizes()), std::move(options)),
         residency(state, barriers.sizes()),
         dispatcher(state, residency),
-        hangs_(state, residency, dispatcher) {
+        hangs(state, residency, dispatcher) {
     state.now = engine.now();
   }
 
@@ -47,6 +47,7 @@ class Gpu::Machine {
   DeviceState state;
   Residency residency;
   Dispatcher dispatcher;
+  HangDetector hangs;
 
  private:
   bool observe();
@@ -55,7 +56,6 @@ class Gpu::Machine {
   std::optional<GpuStop> skip(Cycle next, Cycle until);
   GpuStop stop_at(GpuFault deadlock);
 
-  HangDetector hangs_;
   CycleInputs inputs_;
   bool was_reset_ = false;
   bool interrupt_ = false;
@@ -87,8 +87,8 @@ std::optional<GpuStop> Gpu::Machine::cycle(Cycle until) {
   if (state.faults.size() > faults) return GpuStop::kFault;
   if (launch_changed) return GpuStop::kLaunchChanged;
   if (const bool level = engine.bus().interrupt; std::exchange(interrupt_, level) != level) return GpuStop::kInterrupt;
-  if (state.options.detect_hangs && hangs_.due()) {
-    if (std::optional<GpuFault> deadlock = hangs_.look()) return stop_at(*std::move(deadlock));
+  if (state.options.detect_hangs && hangs.due()) {
+    if (std::optional<GpuFault> deadlock = hangs.look()) return stop_at(*std::move(deadlock));
   }
   return std::nullopt;
 }
@@ -118,7 +118,7 @@ inline std::optional<GpuStop> Gpu::Machine::skip(Cycle next, Cycle until) {
   next = std::min({next, dispatcher.next(), engine.next_activity()});
   if (next == kNever) {
     const bool hung = !dispatcher.all_ended() && !dispatcher.awaits_caller();
-    if (hung && state.options.detect_hangs) return stop_at(hangs_.standstill());
+    if (hung && state.options.detect_hangs) return stop_at(hangs.standstill());
     if (until == kNever) return GpuStop::kIdle;
   }
   state.now = std::max(state.now + 1, std::min({next, dispatcher.next_move(), until}));
@@ -164,6 +164,8 @@ GpuStop Gpu::run(Cycle until) {
 
 GpuStop Gpu::advance(Cycle until) { return machine_->advance(until, std::nullopt); }
 GpuStop Gpu::tick(const std::optional<ApbRequest>& bus) { return machine_->advance(now() + 1, bus); }
+
+std::optional<GpuFault> Gpu::look_for_hang() { return machine_->hangs.look(); }
 
 Cycle Gpu::now() const { return machine_->state.now; }
 Cycle Gpu::next_activity() const { return machine_->next_work(); }

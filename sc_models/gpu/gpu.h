@@ -61,6 +61,10 @@ class Gpu {
   GpuStop advance(Cycle until);       // Until any reason to stop. Time passes even if there is nothing to run.
   GpuStop tick(const std::optional<ApbRequest>& bus);  // One cycle, with this on the engine's register bus.
 
+  // For a caller that has turned detect_hangs off, to call between advances for as long as nothing else could end a
+  // hang: the deadlock of warps that poll for ever, once that is evident. It records nothing.
+  std::optional<GpuFault> look_for_hang();
+
   Cycle now() const;
   Cycle next_activity() const;  // Nothing happens before this cycle; kNever if nothing will.
 

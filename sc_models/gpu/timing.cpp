@@ -38,7 +38,8 @@ Cycle SmTiming::fence(MemoryOrder order, MemoryScope scope, Cycle now) {
 InstructionTimes SmTiming::fenced_instruction(const WarpStep& step, Cycle now) {
   const InstructionTimes times = instruction(step.type, false, now);
   const Cycle delay = fence(step.order, step.scope, now) - now;
-  return {times.next + delay, times.result + delay};
+  const Cycle release = step.type == InstructionClass::kGlobalAtomic ? state_->config.release_latency : 0;
+  return {times.next + delay, times.result + delay + release};
 }
 
 OperationTimes SmTiming::operation(const WarpStep& step, const Operation& operation, const BlockRun& block, Cycle now) {

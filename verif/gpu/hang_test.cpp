@@ -1,0 +1,83 @@
+// Which runs are called deadlocks, and how surely.
+#include <gmock/gmock.h>
+
+#include "verif/gpu/rig.h"
+
+namespace cbar {
+namespace {
+
+struct Hang {
+  const char* name;
+  TestKernel kernel;
+  bool presumed = false;
+  Cycle preempt_every = 0;
+};
+
+void PrintTo(const Hang& hang, std::ostream* out) { *out << hang.name; }
+
+constexpr std::uint64_t kShortWatchdog = 1'000'000;
+
+class EachHang : public testing::TestWithParam<Hang> {};
+
+TEST_P(EachHang, IsFoundWithEveryClusterAtRest) {
+  Rig rig({}, {.preempt_every = GetParam().preempt_every, .watchdog = GetParam().presumed ? kShortWatchdog : kNever});
+  ASSERT_EQ(rig.run(GetParam().kernel), GpuStop::kDeadlock);
+  EXPECT_EQ(rig.gpu.faults().back().kind, FaultKind::kDeadlock);
+  EXPECT_EQ(rig.gpu.faults().back().presumed, GetParam().presumed);
+  for (const ClusterRun* cluster : rig.gpu.clusters()) EXPECT_EQ(cluster->state, ClusterState::kRunning);
+}
+
+INSTANTIATE_TEST_SUITE_P(Hangs, EachHang,
+                         testing::ValuesIn(std::vector<Hang>{
+                             {"crossed_barriers", corpus_kernel("faults", {"crossed_ids", 1, 64})},
+                             {"crossed_barriers_moved", corpus_kernel("faults", {"crossed_ids", 1, 64}), false, 10},
+                             {"flag", {"poll_flag"}},
+                             {"flag_on_a_full_device", {"poll_flag", 100, 1024}},
+                             {"flag_with_long_sleeps_moved", {"poll_and_sleep", 4, 256, 1'000'000}, false, 300},
+                             {"mbarrier", {"poll_mbarrier", 32, 1024}},
+                             {"mbarrier_moved", {"poll_mbarrier", 32, 1024}, false, 300},
+                             {"status", {"poll_status", 2, 64, 0, 2}},
+                             {"flag_with_a_count_in_memory", {"poll_and_count"}, true},
+                             {"flag_with_a_barrier", {"poll_together", 1, 128}, true},
+                             {"flag_with_a_distant_end", {"poll_almost_forever"}, true}}));
+
+TEST(Hangs, ThePollingWarpsSayWhatTheyPoll) {
+  Rig rig;
+  rig.run({"poll_flag"});
+  const PollingProof proof = rig.gpu.clusters().at(0)->blocks[0].warps[0].polling.value_or(PollingProof{});
+  ASSERT_EQ(proof.polled.size(), 1U);
+  EXPECT_EQ(proof.polled[0].address, rig.gpu.memory().named("out")->address);
+}
+
+TEST(Hangs, AComputationOrADelayOutlastsTheWatchdogWhileOthersPoll) {
+  Rig rig({}, {.watchdog = 100'000});
+  for (const char* slow : {"compute", "busy_for"}) {
+    rig.submit({.name = "poll_flag", .block = 128, .buffer = slow});
+    EXPECT_EQ(rig.run({.name = slow, .n = 1'000'000, .buffer = slow}), GpuStop::kIdle) << slow;
+  }
+}
+
+TEST(Hangs, PollsThatOthersCountAreProgress) {
+  Rig rig({}, {.watchdog = 100'000});
+  EXPECT_EQ(rig.run({.name = "poll_a_counter", .block = 64, .n = 50'000}), GpuStop::kIdle);
+}
+
+TEST(Hangs, ALaunchThatHasYetToStartMayEndThePolling) {
+  Rig rig({}, {.watchdog = 10'000});
+  rig.submit({"poll_flag"});
+  LaunchRequest setter = rig.request({"busy_for"});
+  setter.start = 10'000'000;
+  rig.gpu.submit(setter);
+  EXPECT_EQ(rig.run(), GpuStop::kIdle);
+}
+
+TEST(Hangs, WithoutDetectionTimeGoesOnAndTheHostCanEndOne) {
+  Rig rig({}, {.detect_hangs = false});
+  rig.submit({"poll_flag"});
+  EXPECT_EQ(rig.run(10'000'000), GpuStop::kTimeUp);
+  rig.gpu.memory().named("out")->bytes[0] = 1;
+  EXPECT_EQ(rig.run(), GpuStop::kIdle);
+}
+
+}  // namespace
+}  // namespace cbar
