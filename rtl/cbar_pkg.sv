@@ -272,25 +272,140 @@ package cbar_pkg;
     rank_slots_t slots;
   } cluster_reply_t;
 
+  ///////////////////
+  // Inside a unit //
+  ///////////////////
+
+  // What a step does. Each part of the unit acts on those that concern it.
+  typedef enum logic [4:0] {
+    DoNothing,
+    DoExit, DoWarpSync, DoGather, DoTest, DoStatus, DoMbarrierIssue,               // Operations.
+    DoLaunch, DoQuiesce, DoAbort, DoFree, DoSave, DoLoad, DoRestore, DoResume,     // Commands.
+    DoStart, DoRelease, DoAnswer, DoRemote, DoFreeze, DoDrained,                   // Messages.
+    DoMbarrier, DoVisit, DoNotice, DoProbe,                                        // The unit's own work.
+    DoFollowGather, DoFollowSync, DoFollowNamed, DoFollowReply                     // Follow-ups.
+  } action_e;
+
+  // A step, and the table rows that it needs.
+  typedef struct packed {
+    action_e  action;
+    slot_t    slot;
+    warp_t    warp;
+    barrier_t id;
+  } step_t;
+
+  // What a step leaves for the next, which has the same slot and warp. Zero if nothing.
+  typedef struct packed {
+    action_e  action;
+    barrier_t id;
+  } follow_up_t;
+
+  // What a part has found wrong with a step. Zero if nothing.
+  typedef struct packed {
+    logic   raised;
+    fault_e kind;
+  } verdict_t;
+
+  // Lanes of one warp that have come to a named, cluster or group operation.
+  typedef struct packed {
+    logic [4:0] opcode;
+    barrier_t   id;
+    tally_t     target;  // Zero stands for all live warps.
+    logic       aligned;
+    tag_t       tag;
+    lanes_t     votes;
+    lanes_t     lanes;
+  } gather_t;
+
+  // A round of a named barrier.
+  typedef struct packed {
+    logic [BlockWarps-1:0] seen;       // The warps that have arrived, numbered within the block.
+    tag_t                  tag;        // Of the first arrival, as is `aligned`.
+    logic                  aligned;
+    logic [SumW-1:0]       sum;        // Lanes that voted true; for an AND, false.
+    logic [1:0]            reduction;
+    tally_t                arrivals;
+    tally_t                target;     // Zero stands for all live warps.
+  } round_t;
+
+  // How far a block has come, as the interconnect learns it.
+  typedef struct packed {
+    logic arrived;
+    logic group_arrived;
+    logic exited;
+  } report_t;
+
+  // An operation in the mbarrier queue.
+  typedef struct packed {
+    slot_t   slot;
+    rank_t   origin;
+    logic    no_complete;
+    logic    parity;
+    errand_t errand;
+  } mbarrier_op_t;
+  localparam int MbarrierOpW = 2 + SlotW + RankW + ErrandW;
+
+  /////////////////////////////
+  // Inside the interconnect //
+  /////////////////////////////
+
+  typedef struct packed {
+    logic        phase;
+    blocks_t     cluster_size;
+    blocks_t     group_size;
+    ranks_t      joined;
+    ranks_t      arrived;
+    ranks_t      group_arrived;
+    ranks_t      exited;
+    ranks_t      left;
+    rank_links_t links;
+    rank_slots_t slots;
+  } cluster_entry_t;
+
+  // A down message with its receivers.
+  typedef struct packed {
+    ranks_t      ranks;
+    rank_links_t links;
+    rank_slots_t slots;
+    down_t       message;
+  } multicast_t;
+
   /////////////
   // Helpers //
   /////////////
 
+  // Yosys looks up the names in a function where it is called, so they carry the package's name.
+
   function automatic logic is_named(input logic [4:0] opcode);
-    is_named = opcode >= OpSync && opcode <= OpRedOr;
+    is_named = opcode >= cbar_pkg::OpSync && opcode <= cbar_pkg::OpRedOr;
   endfunction
 
   function automatic logic is_reduction(input logic [4:0] opcode);
-    is_reduction = opcode >= OpRedPopc && opcode <= OpRedOr;
+    is_reduction = opcode >= cbar_pkg::OpRedPopc && opcode <= cbar_pkg::OpRedOr;
   endfunction
 
   function automatic logic is_warning(input logic [3:0] kind);
-    is_warning = kind >= WarnArrivedTwice;
+    is_warning = kind >= cbar_pkg::WarnArrivedTwice;
+  endfunction
+
+  function automatic logic is_command(input logic [4:0] action);
+    is_command = action >= cbar_pkg::DoLaunch && action <= cbar_pkg::DoResume;
   endfunction
 
   // Whether the cycle `now` is at or after `deadline`. Time wraps.
   function automatic logic reached(input logic [31:0] now, input logic [31:0] deadline);
     reached = now - deadline < 32'h8000_0000;
+  endfunction
+
+  // The number of members, summed as a tree. Yosys would make a chain of $countones.
+  function automatic logic [6:0] size_of(input logic [63:0] members);
+    logic [63:0] sums;
+    sums  = (members & {32{2'h1}}) + (members >> 1 & {32{2'h1}});
+    sums  = (sums & {16{4'h3}}) + (sums >> 2 & {16{4'h3}});
+    sums  = (sums & {8{8'h07}}) + (sums >> 4 & {8{8'h07}});
+    sums  = (sums & {4{16'h0F}}) + (sums >> 8 & {4{16'h0F}});
+    sums  = (sums & {2{32'h1F}}) + (sums >> 16 & {2{32'h1F}});
+    size_of = 7'(sums[5:0]) + 7'(sums[37:32]);
   endfunction
 
   // The position of the only bit that is set.
@@ -301,14 +416,14 @@ package cbar_pkg;
   endfunction
 
   function automatic logic [5:0] lowest(input logic [63:0] members);
-    lowest = position(members & -members);
+    lowest = cbar_pkg::position(members & -members);
   endfunction
 
   function automatic logic [5:0] highest(input logic [63:0] members);
     logic [63:0] up_to_highest;
     up_to_highest = members;
     for (int level = 0; level < 6; level++) up_to_highest |= up_to_highest >> (1 << level);
-    highest = position(up_to_highest & ~(up_to_highest >> 1));
+    highest = cbar_pkg::position(up_to_highest & ~(up_to_highest >> 1));
   endfunction
 
 endpackage

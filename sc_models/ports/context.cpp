@@ -72,13 +72,6 @@ std::uint64_t derived_bits(const BlockState& state, ContextKey key) {
   return data;
 }
 
-// Lanes are restored in ascending order, which keeps the list in the order of its lowest lanes.
-void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask) {
-  auto same = std::find_if(syncs.begin(), syncs.end(), [&](const SyncState& sync) { return sync.mask == mask; });
-  if (same == syncs.end()) same = syncs.insert(same, {.mask = mask});
-  same->lanes |= bit(lane);
-}
-
 // The words that can hold something, given that this one does.
 std::vector<ContextKey> dependent_keys(const ContextWord& word) {
   const std::uint8_t warp = word.key.warp;
@@ -122,6 +115,12 @@ WarpId warp_in_sm(WarpMask block, unsigned number) {
 
 ContextKey context_key(const Command& command, WarpMask block) {
   return {command.part, static_cast<std::uint8_t>(warp_in_block(block, command.warp)), command.item};
+}
+
+void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask) {
+  auto same = std::find_if(syncs.begin(), syncs.end(), [&](const SyncState& sync) { return sync.mask == mask; });
+  if (same == syncs.end()) same = syncs.insert(same, {.mask = mask});
+  same->lanes |= bit(lane);
 }
 
 std::uint64_t read_context_word(const BlockState& state, ContextKey key) {

@@ -1,0 +1,58 @@
+// Sums up a cluster's ranks by groups, for a status query or a probe. Combinational; zero unless it is enabled.
+module cbar_cluster_status #(
+  parameter int Links = 16
+) (
+  input  logic                             enable_i,
+  input  cbar_pkg::cluster_entry_t         entry_i,
+  input  logic [Links*cbar_pkg::Slots-1:0] begun_i,
+  input  logic                             past_round_i,    // The question is about a round that has ended.
+
+  output logic [31:0]                      status_o,
+  output cbar_pkg::ranks_t                 exited_groups_o
+);
+  localparam int Ranks = cbar_pkg::Ranks;
+  localparam int LinkW = cbar_pkg::LinkW;
+  localparam int SlotW = cbar_pkg::SlotW;
+
+  // The groups that have one of these ranks. Each size has its own fixed wiring, so nothing is divided.
+  function automatic logic [Ranks-1:0] groups_with(input logic [Ranks-1:0] ranks,
+                                                   input logic [cbar_pkg::SizeW-1:0] group_size);
+    groups_with = '0;
+    for (int size = 1; size <= Ranks; size++) begin
+      if (group_size == cbar_pkg::SizeW'(size)) begin
+        for (int group = 0; group < Ranks / size; group++) begin
+          groups_with[group] = (ranks >> group * size & ~({Ranks{1'b1}} << size)) != '0;
+        end
+      end
+    end
+  endfunction
+
+  function automatic logic begun_at(input logic [LinkW-1:0] link, input logic [SlotW-1:0] slot);
+    begun_at = begun_i[32'(link)*cbar_pkg::Slots+32'(slot)];
+  endfunction
+
+  cbar_pkg::rank_links_t links;
+  cbar_pkg::rank_slots_t slots;
+  cbar_pkg::ranks_t      members, live, begun, groups, all_arrived, some_arrived;
+
+  assign links   = entry_i.links;
+  assign slots   = entry_i.slots;
+  assign members = ~({Ranks{1'b1}} << entry_i.cluster_size);
+  assign live    = members & ~entry_i.exited;
+
+  always_comb begin
+    {begun, groups, all_arrived, some_arrived, exited_groups_o} = '0;
+    if (enable_i) begin
+      for (int r = 0; r < Ranks; r++) begun[r] = begun_at(links[r*LinkW+:LinkW], slots[r*SlotW+:SlotW]) != entry_i.phase;
+      groups          = groups_with(members, entry_i.group_size);
+      all_arrived     = groups & ~groups_with(live & ~entry_i.arrived, entry_i.group_size);
+      some_arrived    = groups_with(entry_i.arrived | live & entry_i.joined & begun, entry_i.group_size);
+      exited_groups_o = groups & ~groups_with(live, entry_i.group_size);
+    end
+  end
+
+  assign status_o = past_round_i ? {2{16'(groups)}} : {16'(some_arrived), 16'(all_arrived)};
+
+  logic unused;
+  assign unused = ^entry_i;
+endmodule

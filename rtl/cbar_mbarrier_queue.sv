@@ -1,0 +1,76 @@
+// The mbarrier operations in flight, each with the word that it will work on. An operation's read may have been sent
+// before an older operation wrote the same object, so a write also goes to every entry for that object, and takes
+// precedence there over what memory answers.
+module cbar_mbarrier_queue (
+  input  logic                   clk_i,
+  input  logic                   rst_ni,
+
+  input  logic                   reserve_i,     // As in cbar_fifo.
+  output logic                   ready_o,
+  input  logic                   push_i,
+  input  cbar_pkg::mbarrier_op_t op_i,
+
+  input  logic                   word_valid_i,  // Answers the oldest entry that has no answer.
+  input  cbar_pkg::word_t        word_i,
+
+  output logic                   valid_o,
+  output logic                   answered_o,    // The oldest entry has its word.
+  output cbar_pkg::mbarrier_op_t op_o,
+  output cbar_pkg::word_t        word_o,
+  input  logic                   pop_i,
+  input  logic                   write_i,       // The oldest entry writes its object.
+  input  cbar_pkg::word_t        write_word_i
+);
+  localparam int Depth = 4;
+  localparam int KeyW  = cbar_pkg::SlotW + cbar_pkg::AddressW;
+
+  (* mem2reg *) logic [KeyW-1:0] keys_q [Depth];
+  (* mem2reg *) logic [63:0]     words_q [Depth];
+  logic [Depth-1:0] forwarded_q;
+  logic [1:0]       free_q;
+  logic [2:0]       first_q, unanswered_q;  // One bit more than an index, so that all answered differs from none.
+
+  cbar_fifo #(.Width(cbar_pkg::MbarrierOpW), .Depth(Depth)) u_ops (
+    .clk_i, .rst_ni,
+    .reserve_i, .ready_o, .push_i, .data_i(op_i),
+    .valid_o, .head_o(op_o), .pop_i
+  );
+
+  assign answered_o = first_q != unanswered_q;
+  assign word_o     = words_q[first_q[1:0]];
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      free_q       <= '0;
+      first_q      <= '0;
+      unanswered_q <= '0;
+    end else begin
+      if (push_i) free_q <= free_q + 1'b1;
+      if (pop_i) first_q <= first_q + 1'b1;
+      if (word_valid_i) unanswered_q <= unanswered_q + 1'b1;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (word_valid_i && !forwarded_q[unanswered_q[1:0]]) words_q[unanswered_q[1:0]] <= word_i;
+    if (write_i) begin
+      for (int e = 0; e < Depth; e++) begin
+        if (keys_q[e] == {op_o.slot, op_o.errand.address}) begin
+          words_q[e]     <= write_word_i;
+          forwarded_q[e] <= 1'b1;
+        end
+      end
+    end
+    if (push_i) begin
+      keys_q[free_q]      <= {op_i.slot, op_i.errand.address};
+      forwarded_q[free_q] <= 1'b0;
+    end
+  end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    // No operation works on a word that has not come.
+    if (rst_ni && pop_i) pops_answered_entries: assert (answered_o);
+  end
+`endif
+endmodule

@@ -1,0 +1,135 @@
+// Masked warp sync. Each waiting lane keeps the mask that it came with, so any number of masks can be pending in a warp
+// and they can overlap. A step compares one mask with all of them. After an exit, one follow-up for each pending mask
+// finds those that the exit has satisfied.
+module cbar_warp_sync (
+  input  logic                 clk_i,
+  input  logic                 rst_ni,
+
+  input  cbar_pkg::step_t      next_i,
+  input  cbar_pkg::step_t      step_i,
+  input  cbar_pkg::warps_t     warp_i,
+  input  cbar_pkg::warps_t     block_i,
+  input  cbar_pkg::operation_t op_i,
+  input  cbar_pkg::command_t   command_i,
+  input  cbar_pkg::lanes_t     live_i,
+
+  output cbar_pkg::wake_t      wake_o,
+  output cbar_pkg::verdict_t   verdict_o,
+  output cbar_pkg::follow_up_t follow_up_o,
+  output cbar_pkg::warps_t     syncing_o,
+  output cbar_pkg::word_t      saved_o
+);
+  localparam int Lanes = cbar_pkg::Lanes;
+
+  cbar_pkg::lanes_t       lanes_row, waiting, waiting_d;
+  logic [Lanes*Lanes-1:0] masks, masks_d;
+  logic write_lanes, write_masks, read_masks;
+
+  cbar_ram #(.Width(Lanes), .Depth(cbar_pkg::Warps)) u_lanes (
+    .clk_i,
+    .read_i(next_i.action != cbar_pkg::DoNothing), .read_row_i(next_i.warp), .read_data_o(lanes_row),
+    .write_i(write_lanes), .write_row_i(step_i.warp), .write_data_i(waiting_d)
+  );
+
+  cbar_ram #(.Width(Lanes * Lanes), .Depth(cbar_pkg::Warps)) u_masks (
+    .clk_i,
+    .read_i(read_masks), .read_row_i(next_i.warp), .read_data_o(masks),
+    .write_i(write_masks), .write_row_i(step_i.warp), .write_data_i(masks_d)
+  );
+
+  assign read_masks = next_i.action == cbar_pkg::DoWarpSync || next_i.action == cbar_pkg::DoFollowSync ||
+                      cbar_pkg::is_command(next_i.action);
+  assign waiting    = syncing_o[step_i.warp] ? lanes_row : '0;
+
+  //////////////////////////////
+  // The lanes under one mask //
+  //////////////////////////////
+
+  cbar_pkg::lanes_t           unchecked_q;  // Waiting lanes that no follow-up has looked at since the exit.
+  cbar_pkg::lanes_t           lane_mask, mask, peers;
+  logic [cbar_pkg::LaneW-1:0] lane, unchecked_lane_q;
+  logic issues, follows, bad_mask, covered;
+
+  assign issues    = step_i.action == cbar_pkg::DoWarpSync;
+  assign follows   = step_i.action == cbar_pkg::DoFollowSync;
+  assign lane      = follows ? unchecked_lane_q : cbar_pkg::LaneW'(command_i.item);
+  assign lane_mask = masks[lane*Lanes+:Lanes];
+  assign mask      = follows ? lane_mask : op_i.mask;
+
+  always_comb begin
+    peers = '0;
+    if ((issues || follows) && syncing_o[step_i.warp]) begin
+      for (int l = 0; l < Lanes; l++) peers[l] = lanes_row[l] && masks[l*Lanes+:Lanes] == mask;
+    end
+    if (issues) peers |= op_i.lanes;
+  end
+
+  assign bad_mask  = issues && (op_i.lanes & ~op_i.mask) != '0;
+  assign covered   = (issues || follows) && !bad_mask && (mask & live_i & ~peers) == '0;
+  assign verdict_o = bad_mask ? {1'b1, cbar_pkg::FaultBadMask} : '0;
+  assign wake_o    = covered ? {warp_i, peers, 32'd0} : '0;
+
+  ///////////////
+  // New state //
+  ///////////////
+
+  cbar_pkg::lanes_t restored, unchecked_d, mask_takers;
+  logic waits, restores_lanes, restores_mask;
+
+  assign restored       = Lanes'(command_i.data);
+  assign restores_lanes = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartSyncing;
+  assign restores_mask  = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartSyncMask;
+  assign waits          = issues && !bad_mask && !covered;
+
+  assign write_lanes = waits || covered || restores_lanes;
+  assign waiting_d   = restores_lanes ? restored : covered ? waiting & ~peers : waiting | op_i.lanes;
+  assign write_masks = waits || restores_mask;
+  assign mask_takers = restores_mask ? Lanes'(1) << lane : op_i.lanes;
+
+  always_comb begin
+    masks_d = masks;
+    if (write_masks) begin
+      for (int l = 0; l < Lanes; l++) begin
+        if (mask_takers[l]) masks_d[l*Lanes+:Lanes] = restores_mask ? restored : op_i.mask;
+      end
+    end
+  end
+
+  assign unchecked_d = step_i.action == cbar_pkg::DoExit ? waiting : follows ? unchecked_q & ~peers : '0;
+  assign follow_up_o = unchecked_d != '0 ? {cbar_pkg::DoFollowSync, cbar_pkg::BarrierW'(0)} : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) syncing_o <= '0;
+    else if (step_i.action == cbar_pkg::DoFree) syncing_o <= syncing_o & ~block_i;
+    else if (write_lanes) syncing_o <= waiting_d != '0 ? syncing_o | warp_i : syncing_o & ~warp_i;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (next_i.action == cbar_pkg::DoFollowSync) begin
+      unchecked_lane_q <= cbar_pkg::LaneW'(cbar_pkg::lowest(64'(unchecked_q)));
+    end
+    if (follows || step_i.action == cbar_pkg::DoExit) unchecked_q <= unchecked_d;
+  end
+
+  always_comb begin
+    case (command_i.part)
+      cbar_pkg::PartSyncing:  saved_o = 64'(waiting);
+      cbar_pkg::PartSyncMask: saved_o = waiting[lane] ? 64'(lane_mask) : '0;
+      default:                saved_o = '0;
+    endcase
+  end
+
+  logic unused;
+  assign unused = ^{next_i, step_i, op_i, command_i};
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      // Waiting lanes are stopped, so they neither come again nor exit.
+      if (issues || step_i.action == cbar_pkg::DoExit) sm_holds_syncing_lanes: assert ((op_i.lanes & waiting) == '0);
+      // Each follow-up disposes of its own lane at least, so they come to an end.
+      if (follows) follow_ups_progress: assert (peers[lane]);
+    end
+  end
+`endif
+endmodule

@@ -1,0 +1,112 @@
+# Builds the RTL with Verilator. Each build is a library that implements tb/rtl/rtl_engine.h.
+include_guard(GLOBAL)
+
+set(CBAR_RTL_DIR ${PROJECT_SOURCE_DIR}/rtl CACHE PATH "The folder of the RTL, with its cbar.f")
+set(CBAR_RTL_LANES 32 CACHE STRING "Lanes in a warp of the RTL: 8, 16, 32 or 64")
+set(CBAR_RTL_WARPS 64 CACHE STRING "Warps in an SM of the RTL: 2 to 64")
+set(CBAR_RTL_SLOTS 32 CACHE STRING "Blocks in an SM of the RTL: 2 to 32")
+set(CBAR_RTL_BLOCK_WARPS 32 CACHE STRING "Warps in the largest block of the RTL: 2 to CBAR_RTL_WARPS")
+set(CBAR_RTL_TOP_SMS 4 CACHE STRING "SMs in the assembled RTL top: 1 to 16")
+option(CBAR_RTL_TRACE "Let waves show the RTL's internal signals" OFF)
+option(CBAR_RTL_COVERAGE "Count the RTL's lines, branches and toggles" OFF)
+
+function(cbar_rtl_require_range size low high)
+  if(NOT "${ARG_${size}}" MATCHES "^[0-9]+$" OR ARG_${size} LESS low OR ARG_${size} GREATER high)
+    message(FATAL_ERROR "CBAR_RTL_${size} must be ${low} to ${high}, not '${ARG_${size}}'")
+  endif()
+endfunction()
+
+# Verilates one top module of the variant that is being defined, and adds the result to its library.
+function(cbar_rtl_add_model library module)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${library}.verilated/${module})
+  set(fast ${folder}/fast.cc)
+  set(slow ${folder}/slow.cc)
+  add_custom_command(
+    OUTPUT ${fast} ${slow} ${folder}/V${module}.h
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${CMAKE_COMMAND} -E env VERILATOR_ROOT=${VERILATOR_ROOT} ${VERILATOR_BIN} --cc --top-module ${module}
+            --Mdir ${folder} ${verilator_arguments} ${ARGN}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/JoinVerilated.cmake
+    DEPENDS ${verilator_inputs}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMENT "Verilating ${module} for ${library}"
+    VERBATIM)
+  target_sources(${library} PRIVATE ${fast} ${slow} ${folder}/V${module}.h)
+  target_include_directories(${library} SYSTEM PRIVATE ${folder})
+  set_source_files_properties(${fast} PROPERTIES COMPILE_OPTIONS "-w;${optimization}")
+  set_source_files_properties(${slow} PROPERTIES COMPILE_OPTIONS "-w;-O0")
+endfunction()
+
+# cbar_rtl_variant(NAME [LANES n] [WARPS n] [SLOTS n] [BLOCK_WARPS n] [TOP_SMS n] [DIR folder] [DEPENDS file...]
+#                  [ONLY_PARTS | ONLY_TOP] [QUICK] [TRACE] [COVERAGE] [DEFAULT])
+# makes the library cbar::NAME, which is built only if something links it. Sizes and DIR default to the options above.
+# DEPENDS names files of DIR that are made at build time. QUICK compiles without optimizing. DEFAULT takes TRACE and
+# COVERAGE from the options too.
+function(cbar_rtl_variant name)
+  set(sizes LANES WARPS SLOTS BLOCK_WARPS TOP_SMS)
+  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;DEFAULT" "${sizes};DIR" "DEPENDS" ${ARGN})
+  foreach(setting IN LISTS sizes ITEMS DIR)
+    if(NOT DEFINED ARG_${setting})
+      set(ARG_${setting} ${CBAR_RTL_${setting}})
+    endif()
+  endforeach()
+  if(ARG_DEFAULT)
+    set(ARG_TRACE ${CBAR_RTL_TRACE})
+    set(ARG_COVERAGE ${CBAR_RTL_COVERAGE})
+  endif()
+  if(NOT ARG_LANES MATCHES "^(8|16|32|64)$")
+    message(FATAL_ERROR "CBAR_RTL_LANES must be 8, 16, 32 or 64, not '${ARG_LANES}'")
+  endif()
+  cbar_rtl_require_range(WARPS 2 64)
+  cbar_rtl_require_range(SLOTS 2 32)
+  cbar_rtl_require_range(BLOCK_WARPS 2 ${ARG_WARPS})
+  cbar_rtl_require_range(TOP_SMS 1 16)
+  if(NOT ARG_DEPENDS AND NOT EXISTS ${ARG_DIR}/cbar.f)
+    message(FATAL_ERROR "CBAR_RTL_DIR must be a copy of rtl/, but '${ARG_DIR}' has no cbar.f")
+  endif()
+
+  set(adapters ${PROJECT_SOURCE_DIR}/tb/rtl)
+  set(library cbar_${name})
+  cbar_library(${name} SOURCES ${adapters}/rtl_engine.cpp LINKS cbar::ports PRIVATE_LINKS cbar::rtl_support)
+  set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS ${ARG_DEFAULT})
+  foreach(size IN LISTS sizes)
+    target_compile_definitions(${library} PRIVATE CBAR_RTL_${size}=${ARG_${size}})
+  endforeach()
+  target_compile_definitions(${library} PRIVATE
+    CBAR_RTL_HAS_PARTS=$<NOT:$<BOOL:${ARG_ONLY_TOP}>> CBAR_RTL_HAS_TOP=$<NOT:$<BOOL:${ARG_ONLY_PARTS}>>
+    CBAR_RTL_HAS_TRACE=$<BOOL:${ARG_TRACE}> CBAR_RTL_HAS_COVERAGE=$<BOOL:${ARG_COVERAGE}>)
+
+  # Assertions name their files as Verilator was given them, so those of the project are given from its root.
+  string(REPLACE "${PROJECT_SOURCE_DIR}/" "" file_list ${ARG_DIR}/cbar.f)
+  set(verilator_arguments --assert -O3 --output-split 0 -Wno-fatal -Wno-MULTITOP
+      -DCBAR_LANES=${ARG_LANES} -DCBAR_WARPS=${ARG_WARPS} -DCBAR_SLOTS=${ARG_SLOTS}
+      -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/rtl/cbar.vlt -F ${file_list} tb/rtl/cbar_inspector.sv)
+  if(ARG_TRACE)
+    list(APPEND verilator_arguments --trace --trace-structs)
+  endif()
+  if(ARG_COVERAGE)
+    list(APPEND verilator_arguments --coverage-line --coverage-toggle)
+    target_compile_definitions(${library} PRIVATE VM_COVERAGE=1)
+  endif()
+  set(verilator_inputs ${ARG_DEPENDS})
+  if(NOT ARG_DEPENDS)
+    file(GLOB verilator_inputs CONFIGURE_DEPENDS ${ARG_DIR}/*.sv ${ARG_DIR}/cbar.f)
+  endif()
+  list(APPEND verilator_inputs ${adapters}/cbar.vlt ${adapters}/cbar_inspector.sv)
+
+  set(optimization -O1)
+  if(ARG_QUICK)
+    set(optimization -O0)
+    target_compile_options(${library} PRIVATE -O0)
+  endif()
+  if(NOT ARG_ONLY_TOP)
+    target_sources(${library} PRIVATE ${adapters}/parts_engine.cpp)
+    cbar_rtl_add_model(${library} cbar_unit)
+    cbar_rtl_add_model(${library} cbar_interconnect)
+  endif()
+  if(NOT ARG_ONLY_PARTS)
+    target_sources(${library} PRIVATE ${adapters}/top_engine.cpp)
+    cbar_rtl_add_model(${library} cbar_top -GSms=${ARG_TOP_SMS})
+  endif()
+endfunction()

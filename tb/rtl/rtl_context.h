@@ -1,0 +1,55 @@
+// The simulation context of one engine's Verilated objects: their random start, their time, their trace and coverage.
+// It turns a failed assertion into a CheckFailure.
+#pragma once
+
+#include <verilated.h>
+
+#include <memory>
+#include <string>
+
+#include "tb/rtl/rtl_engine.h"
+
+class VerilatedVcdC;
+
+namespace cbar {
+
+class RtlContext : public VerilatedContext {
+ public:
+  explicit RtlContext(const RtlOptions& options);
+  ~RtlContext();
+
+  // The context of the engine that is being evaluated.
+  static RtlContext& current() { return static_cast<RtlContext&>(*Verilated::threadContextp()); }
+
+  // Call this before evaluating anything, because a process may have several engines.
+  void enter(Cycle cycle) {
+    Verilated::threadContextp(this);
+    cycle_ = cycle;
+  }
+
+  // Null unless a trace was asked for. Models add themselves to it before the first `record`.
+  VerilatedVcdC* trace() { return trace_.get(); }
+
+  // Adds all signals to the trace, as they are so many half cycles into the cycle that was entered.
+  void record(unsigned half_cycles) {
+    if (trace_) dump(2 * cycle_ + half_cycles);
+  }
+
+  // Ends the trace and writes the coverage. The models must still exist.
+  void finish();
+
+  void print(const std::string& text);
+  [[noreturn]] void fail(const std::string& file, int line, const std::string& reason);
+
+ private:
+  void dump(std::uint64_t time);
+
+  std::string trace_file_;
+  std::string coverage_file_;
+  std::unique_ptr<VerilatedVcdC> trace_;
+  std::uint64_t next_dump_ = 0;
+  std::string assertion_;  // The hierarchical name of the one that is failing.
+  Cycle cycle_ = 0;
+};
+
+}  // namespace cbar
