@@ -3,6 +3,7 @@
 #include "sc_models/barrier/model_engine.h"
 #include "sc_models/tlm/tlm_engine.h"
 #include "tb/engines/lockstep.h"
+#include "tb/input/input_error.h"
 #include "tb/rtl/rtl_engine.h"
 #include "tb/scoreboard/scoreboard.h"
 #include "tb/waves/waves.h"
@@ -30,7 +31,12 @@ std::unique_ptr<Engine> make_recorded(EngineKind kind, const EngineOptions& opti
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(const EngineOptions& options) {
-  if (!has_rtl(options.kind)) return make_recorded(options.kind, options);
+  if (!has_rtl(options.kind)) {
+    if (options.waves != nullptr && !options.waves->rtl_trace_file().empty()) {
+      throw InputError("the RTL's internal signals need the engine rtl or lockstep");
+    }
+    return make_recorded(options.kind, options);
+  }
   if (options.kind == EngineKind::kRtl) return with_scoreboard(make_recorded(EngineKind::kRtl, options));
   std::unique_ptr<Engine> model = make_recorded(EngineKind::kModel, options);
   return with_scoreboard(make_lockstep(std::move(model), make_recorded(EngineKind::kRtl, options)));

@@ -178,6 +178,7 @@ void DeviceSignals::record_outputs(unsigned side, const Engine& engine) {
 
 // Also gives a run that does nothing something to show: the chosen SMs, or else the first.
 void DeviceSignals::record_reset(unsigned side, const Engine& engine) {
+  has_begun_ = true;
   for (const SmId id : chosen_) find_sm(id);
   find_sm(SmId{});
   for (unsigned number = 0; number < sms_.size(); ++number) {

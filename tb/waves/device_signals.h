@@ -23,6 +23,7 @@ class DeviceSignals {
 
   unsigned add_side(const std::string& scope, const HardwareSizes& sizes);
   const std::vector<WaveScope*>& sides() const { return sides_; }
+  bool has_begun() const { return has_begun_; }  // An engine has been reset.
   const std::optional<FirstFault>& first_fault() const { return first_fault_; }
 
   void record_inputs(const CycleInputs& inputs);  // For all sides.
@@ -76,6 +77,7 @@ class DeviceSignals {
   std::vector<SmId> driven_;  // In the cycle before.
   Group bus_request_;
   Group bus_outputs_;
+  bool has_begun_ = false;
   SlotState state_;  // Of the slot that is being recorded.
   std::optional<FirstFault> first_fault_;
 };

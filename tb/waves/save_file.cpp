@@ -167,7 +167,6 @@ std::string save_file_text(const SignalStore& store, const std::vector<WaveScope
   for (const auto& scope : store.root().children) {
     if (std::find(sides.begin(), sides.end(), scope.get()) == sides.end()) file.add_scope(*scope);
   }
-  if (sides.empty()) return file.text();
 
   unsigned shown = 0;
   for (const std::size_t child : sm_order(*sides.front(), marker)) file.add_sm(sides, child, shown++ < kOpenSms);

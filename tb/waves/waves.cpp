@@ -135,7 +135,7 @@ void Waves::mark(Cycle cycle, std::string_view what) { run_->marker = {cycle, st
 // A run that failed before it began leaves an earlier waveform as it is.
 void Waves::close() {
   Run& run = *run_;
-  if (std::exchange(run.closed, true) || run.store.size() == 0) return;
+  if (std::exchange(run.closed, true) || !run.signals.has_begun()) return;
   run.store.finish();
   export_waves(run.store, run.path, run.rtl_trace_file);
   if (run.save_file.empty()) return;
