@@ -105,6 +105,7 @@ class Lockstep final : public ForwardingEngine {
   Cycle next_activity() const override { return std::min(model().next_activity(), rtl_->next_activity()); }
 
   void skip_to(Cycle cycle) override {
+    if (cycle > now()) active_.clear();
     model().skip_to(cycle);
     rtl_->skip_to(cycle);
   }

@@ -53,7 +53,7 @@ class TopEngine final : public Engine {
     ++now_;
   }
 
-  std::span<const SmId> active() const override { return all_sms_; }
+  std::span<const SmId> active() const override { return active_; }
   const SmOutputs& outputs(SmId sm) const override { return outputs_[index(sm)]; }
   const BusOutputs& bus() const override { return bus_; }
 
@@ -66,7 +66,19 @@ class TopEngine final : public Engine {
     return next;
   }
 
-  void skip_to(Cycle cycle) override { now_ = cycle; }
+  void skip_to(Cycle cycle) override {
+    if (cycle > now_) active_ = {};
+    now_ = cycle;
+  }
+
+  // Without a clock edge, the address reaches only the read multiplexer.
+  std::optional<std::uint32_t> peek(std::uint32_t offset) override {
+    context_.enter(now_);
+    model_.time_i = static_cast<std::uint32_t>(now_);
+    model_.paddr_i = offset & kBusAddressMask;
+    model_.eval();
+    return model_.rootp->cbar_top__DOT__u_registers__DOT__u_apb__DOT__value;
+  }
 
   void inspect(SmId sm, SlotId slot, SlotState& state) const override {
     inspectors_[index(sm)].inspect(slot, now_, state);
@@ -94,6 +106,7 @@ class TopEngine final : public Engine {
   }
 
   void sample() {
+    active_ = all_sms_;
     const Vcbar_top___024root& inside = *model_.rootp;
     for (unsigned sm = 0; sm < kSms; ++sm) {
       SmOutputs& outputs = outputs_[sm];
@@ -116,6 +129,7 @@ class TopEngine final : public Engine {
   Vcbar_top model_;
   std::vector<UnitInspector> inspectors_;
   std::array<SmId, kSms> all_sms_{};
+  std::span<const SmId> active_;
   std::array<SmOutputs, kSms> outputs_;
   BusOutputs bus_;
   Cycle now_ = 0;
