@@ -19,26 +19,26 @@ struct TomlValue::Node {
 
 namespace {
 
+// The position of the last character of the comment or string that starts at `start`.
+std::size_t skip_quoted(std::string_view text, std::size_t start) {
+  const char mark = text[start];
+  if (mark == '#') return std::min(text.find('\n', start), text.size()) - 1;
+  const std::string quotes(text.substr(start, 3) == std::string(3, mark) ? 3 : 1, mark);
+  std::size_t at = start + quotes.size();
+  while (at < text.size() && !text.substr(at).starts_with(quotes)) at += mark == '"' && text[at] == '\\' ? 2 : 1;
+  return std::min(text.find_first_not_of(mark, at), text.size()) - 1;
+}
+
 // toml++ limits the nesting of arrays and inline tables, but recurses once for each part of a dotted key.
 void check_dotted_keys(std::string_view text, const std::string& path) {
-  unsigned line = 1;
   unsigned dots = 0;
-  char quote = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
-    if (letter == '\n') {
-      ++line;
-      dots = quote = 0;
-    } else if (quote != 0) {
-      if (letter == quote && quote != '#') quote = 0;
-      if (letter == '\\' && quote == '"') ++i;
-    } else if (letter == '"' || letter == '\'' || letter == '#') {
-      quote = letter;
-    } else if (letter == ',' || letter == '=') {
-      dots = 0;
-    } else if (letter == '.' && ++dots > TomlValue::kNesting) {
-      throw InputError(fmt::format("{}:{}: a key has more than {} parts", printable(path), line, TomlValue::kNesting));
-    }
+    if (letter == '"' || letter == '\'' || letter == '#') i = skip_quoted(text, i);
+    if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
+    if (letter != '.' || ++dots < TomlValue::kKeyParts) continue;
+    throw InputError(fmt::format("{}:{}: a key has more than {} parts", printable(path),
+                                 1 + std::count(text.begin(), text.begin() + i, '\n'), TomlValue::kKeyParts));
   }
 }
 

@@ -16,7 +16,7 @@ namespace cbar {
 class TomlValue {
  public:
   static constexpr std::uint64_t kFileBytes = 16U << 20;
-  static constexpr unsigned kNesting = 64;
+  static constexpr unsigned kKeyParts = 64;
   static constexpr std::uint64_t kFormat = 1;
 
   // Gives the top table, once its `format` is known to be readable.

@@ -1,0 +1,127 @@
+"""What a user is told of faults, warnings and deadlocks."""
+import json
+
+from program_case import BODY_LINE, CORPUS, EXAMPLES, ProgramCase
+
+CORPUS_MESSAGES = {
+    "counts_differ": ["barrier 1 is for 64 threads, but this arrival is for 96 threads", "warp 0 had arrived"],
+    "count_not_whole_warps": ["the count of barrier 1, 48, is no multiple of 32"],
+    "id_out_of_range": ["there is no barrier 16"],
+    "aligned_in_both_branches": ["lanes of one warp reach barrier 0 at different instructions", "came first"],
+    "reduction_meets_sync": ["red_popc", "in one round of barrier 1"],
+    "lane_outside_mask": ["the mask 0x0000ffff leaves out lanes 16-31"],
+    "cluster_arrives_twice": ["again before it has waited", "barrier.cluster.arrive;"],
+    "cluster_waits_first": ["without having arrived", "barrier.cluster.wait;"],
+    "peer_has_exited": ["exited", "end the kernel with cluster.sync()"],
+    "mbarrier_never_set_up": ["mbarrier b is not set up"],
+    "mbarrier_count_too_large": ["the count 1048576 for mbarrier b is outside 1 to 1048575"],
+    "crossed_ids": ["barrier 1 is stuck: 32 of 64 threads have arrived", "missing block 0, warp 1 blocked at barrier 2",
+                    "cycle of waits: barrier 1 needs block 0, warp 1", "barrier 2 needs block 0, warp 0", "is certain"],
+    "cluster_meets_named": ["missing block 1, warp 1 blocked at the cluster barrier", "7 of 8 warps have arrived",
+                            "the cluster barrier needs block 1, warp 0, which is blocked at barrier 1"],
+    "bytes_missing": ["is in phase 0, with 0 of 1 arrival pending and 64 bytes owed", "blocks 0-1, warp 0 polling"],
+    "grid_sync_uneven": ["the grid barrier is stuck: 1 of 4 blocks has arrived", "missing blocks 1-3 exited"],
+}
+
+SET_UP = "setp.eq.u32 %p0, %thread, 0; @%p0 mbarrier.init.shared.b64 [bars], 8; bar.sync 0;"
+AWAIT_FLAG = "poll: ld.volatile.global.u32 %r0, [%out+4]; setp.eq.u32 %p1, %r0, 0; @%p1 bra poll;"
+
+
+class Faults(ProgramCase):
+    def test_each_fault_of_the_corpus_is_explained_alike_on_model_and_rtl(self):
+        cases = [json.loads(line) for line in (CORPUS / "cases.jsonl").read_text().splitlines()]
+        cases = {case["name"]: case for case in cases if case["type"] == "fault"}
+        for name, phrases in CORPUS_MESSAGES.items():
+            case = cases[name]
+            words = [CORPUS / case["ptx"], "--kernel", name, "--grid", case["grid"], "--block", case["block"],
+                     "--cluster", case.get("cluster", 1), "--buffer", f"out:u32:{case['words']}", "--arg", "out",
+                     "--arg", case["n"], *(["--cooperative"] if case.get("cooperative") else [])]
+            with self.subTest(name):
+                model, rtl = (self.cbar("run", *words, "--engine", engine, status=1).stderr for engine in ("model", "rtl"))
+                self.assert_says(model, f"error[{case['kinds'][0]}]", *phrases)
+                self.assertEqual(model, rtl)
+
+    def test_the_place_is_complete(self):
+        body = "setp.eq.u32 %p0, %block, 3; setp.ge.and.u32 %p0, %thread, 60, %p0;\n@%p0 st.global.u32 [%out+16], 1;"
+        launch = [*self.kernel(body, grid=4), "--cluster", 2]
+        self.assert_says(self.cbar("run", *launch, status=1).stderr, f"k.ptx:{BODY_LINE + 1}",
+                         "in kernel k, cluster 1, block 3, warp 1, lanes 28-31, at cycle")
+        place = self.report(*launch, status=1)["faults"][0]["place"]
+        self.assertEqual([place[key] for key in ("cluster", "block", "rank", "warp", "lanes", "ptx_line")],
+                         [[1, 0, 0], [3, 0, 0], 1, 1, 0xF0000000, BODY_LINE + 1])
+
+    def test_the_cuda_line_is_quoted(self):
+        self.assert_says(self.cbar("run", EXAMPLES / "hang.toml", status=1).stderr, "hang.cu:12 12 | __syncthreads();")
+
+    def test_misuses_of_an_mbarrier_are_told_apart(self):
+        for use, phrase in [
+            ("mbarrier.arrive.shared.b64 _, [bars];", "gets 32 arrivals, with only 8 pending"),
+            ("@%p0 mbarrier.arrive.noComplete.shared.b64 %d0, [bars], 8;", "would complete the phase of mbarrier bars"),
+            ("@%p0 mbarrier.arrive.shared.b64 _, [bars+4];", "mbarrier bars+4 is not aligned"),
+            ("@%p0 mbarrier.arrive.shared.b64 _, [bars+8];", "mbarrier bars+8 is not set up"),
+        ]:
+            self.assert_says(self.cbar("run", *self.kernel(SET_UP + use), status=1).stderr, phrase)
+
+    def test_a_warning_comes_once_for_a_place_and_is_a_fault_if_strict(self):
+        for kind, body in {
+            "arrived_twice": "setp.eq.u32 %p0, %warp, 0; @%p0 bar.arrive 1, 64; @%p0 bar.arrive 1, 64;",
+            "different_sites": "setp.eq.u32 %p0, %warp, 0; @%p0 bar.sync 0; @!%p0 nanosleep.u32 99; @!%p0 bar.sync 0;",
+            "mbarrier_reinit": "mbarrier.init.shared.b64 [bars], 1;",
+            "incomplete_barrier": "bar.arrive 1, 96;",
+        }.items():
+            with self.subTest(kind):
+                launch = self.kernel(body, grid=8)
+                self.assertEqual(self.cbar("run", *launch).stderr.count(f"warning[{kind}]"), 1)
+                self.assertEqual(self.report(*launch, "--strict", status=1)["faults"][0]["kind"], kind)
+
+
+class Deadlocks(ProgramCase):
+    def explain(self, body, *extra, **shape):
+        message = self.cbar("run", *self.kernel(body, **shape), *extra, status=1).stderr
+        self.assertLessEqual(len(message.splitlines()), 45, message)
+        self.assert_says(message, "error[deadlock]")
+        return message
+
+    def test_warps_that_exited_are_missing_from_a_count(self):
+        self.assert_says(self.explain("setp.lt.u32 %p0, %warp, 2; @%p0 bar.sync 3, 128;", block=128),
+                         "barrier 3 is stuck: 64 of 128 threads", "missing block 0, warps 2-3 exited")
+
+    def test_a_count_above_the_block_is_pointed_out(self):
+        self.assert_says(self.explain("bar.sync 0, 96;"), "the block has only 64")
+
+    def test_lanes_that_miss_a_warp_sync_are_named(self):
+        body = "setp.lt.u32 %p0, %thread, 8; @%p0 bar.warp.sync 0xffff; @!%p0 bar.warp.sync -1;"
+        self.assert_says(self.explain(body, block=32), "mask 0x0000ffff", "8 of 16 lanes have arrived",
+                         "missing block 0, warp 0, lanes 8-31", "cycle of waits")
+
+    def test_a_group_waits_only_for_its_own_blocks(self):
+        body = """setp.eq.u32 %p0, %block, 3; @%p0 bra skip; call cbar_group_sync;
+        skip: barrier.cluster.arrive; barrier.cluster.wait;"""
+        self.assert_says(self.explain(body, "--cluster", 4, "--group", 2, grid=4), "the group barrier: 2 of 4 warps",
+                         "missing block 3, warps 0-1 blocked at the cluster barrier")
+
+    def test_blocks_that_are_not_resident_are_named(self):
+        self.assert_says(self.explain(AWAIT_FLAG, grid=100, block=1024), "the flag out+4",
+                         "blocks 0-31, warps 0-31 polling", "blocks 32-99 not resident")
+
+    def test_a_loop_that_nothing_can_end_is_blamed_and_not_the_barrier_behind_it(self):
+        self.assert_says(self.explain("setp.eq.u32 %p0, %warp, 1;\nspin: @%p0 bra spin;\nbar.sync 0;"),
+                         "a loop is stuck", f"--> k.ptx:{BODY_LINE + 1}")
+
+    def test_thousands_of_like_warps_fold_into_ranges(self):
+        body = "setp.eq.u32 %p0, %warp, 5; @%p0 bar.sync 1; barrier.cluster.arrive; barrier.cluster.wait;"
+        self.assert_says(self.explain(body, "--cluster", 2, "--set", "device.sms=32", grid=64, block=1024),
+                         "barrier 1 (64 alike): 1 of 32 warps", "missing clusters 0-31, warps 0-4,6-31")
+
+    def test_warps_that_all_differ_still_fit_one_screen(self):
+        body = "mad.lo.u32 %r0, %warp, %block, %warp; rem.u32 %r0, %r0, 13; bar.sync %r0, 1024;"
+        self.assert_says(self.explain(body, grid=12, block=1024), "more warps")
+
+    def test_a_deadlock_that_is_not_proved_says_so(self):
+        # The loop would end if a sum that is always even were odd.
+        body = """mov.u32 %r1, 0;
+        poll: ld.volatile.global.u32 %r0, [%out]; add.u32 %r1, %r1, %r0; add.u32 %r1, %r1, 2;
+        setp.ne.u32 %p0, %r1, 1; @%p0 bra poll;"""
+        fault = self.report(*self.kernel(body), "--watchdog", 20000, status=1)["faults"][0]
+        self.assertEqual((fault["kind"], fault["certain"]), ("deadlock", False))
+        self.assertIn("presumed", fault["notes"][0])

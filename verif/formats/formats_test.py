@@ -1,0 +1,37 @@
+"""Holds later releases to the file formats: they must read the input samples, and write all that the outputs have."""
+import json
+from pathlib import Path
+
+from program_case import EXAMPLES, ProgramCase
+
+SAMPLES = Path(__file__).resolve().parent
+
+
+def members(value, path=""):
+    """The path and type of everything in a JSON value."""
+    if isinstance(value, dict):
+        return {member for key, item in value.items() for member in members(item, f"{path}.{key}")}
+    if isinstance(value, list):
+        return {member for item in value for member in members(item, path + "[]")}
+    return {(path, type(value).__name__)}
+
+
+class Formats(ProgramCase):
+    def assert_has_all_of(self, written, sample):
+        self.assertEqual(members(json.loads((SAMPLES / sample).read_text())) - members(written), set())
+
+    def test_the_scenario_with_its_configuration_and_text_buffer_is_read(self):
+        report = self.report(SAMPLES / "scenario.toml")
+        self.assertEqual([buffer["as_expected"] for buffer in report["buffers"]], [None, True, True, True])
+        first, second, third = report["launches"]
+        self.assertEqual((first["arrived"], second["arrived"], first["occupancy"]["blocks"]), (10, 510, 4))
+        self.assertEqual((third["device"], third["cluster"]), (1, [2, 1, 1]))
+        self.assertGreaterEqual(third["started"], second["ended"])
+
+    def test_reports_keep_their_members(self):
+        self.assert_has_all_of(self.report(SAMPLES / "scenario.toml"), "report.json")
+        self.assert_has_all_of(self.report(EXAMPLES / "hang.toml", status=1), "fault_report.json")
+
+    def test_the_timeline_keeps_its_members(self):
+        self.cbar("run", SAMPLES / "scenario.toml", "--timeline", "t.json")
+        self.assert_has_all_of(json.loads((self.folder / "t.json").read_text()), "timeline.json")
