@@ -4,9 +4,6 @@ cbar_library(command_line SOURCES command_line.cpp interrupt.cpp wave_options.cp
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                         COMPILE_DEFINITIONS CBAR_VERSION="${PROJECT_VERSION}")
 
-if(NOT TARGET cbar::report)
-  return()
-endif()
 cbar_library(cli SOURCES program.cpp progress.cpp run_command.cpp run_options.cpp
              PRIVATE_LINKS cbar::command_line cbar::engines cbar::report cbar::trace fmt::fmt)
 

@@ -24,10 +24,6 @@ namespace {
 // Between looks at Ctrl-C and the progress line.
 constexpr Cycle kSliceCycles = 1024;
 
-// By RunStatus.
-constexpr std::array kExitStatuses = {ExitStatus::kSuccess, ExitStatus::kFault, ExitStatus::kMismatch,
-                                      ExitStatus::kCycleLimit, ExitStatus::kInterrupted};
-
 void print(std::FILE* stream, std::string_view text) { std::fwrite(text.data(), 1, text.size(), stream); }
 
 void print_diagnostics(const RunReport& report) {
@@ -71,7 +67,7 @@ class KernelRun {
     write_outputs(report);
     if (!options_.quiet) print(text_stream(), summarize(report, written_));
     if (!write_errors_.empty()) throw InputError(write_errors_);
-    return kExitStatuses[index(report.status)];
+    return exit_status(report.status);
   }
 
  private:
@@ -83,7 +79,11 @@ class KernelRun {
     const std::uint64_t seed = options_.gpu.seed;
     engine_ =
         make_engine({.kind = options_.engine, .sizes = hardware_sizes(config), .seed = seed, .waves = waves_.get()});
-    if (!options_.record.empty()) engine_ = with_recorder(std::move(engine_), options_.record, {.seed = seed});
+    if (!options_.record.empty()) {
+      std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine_), options_.record, {.seed = seed});
+      recorder_ = recorder.get();
+      engine_ = std::move(recorder);
+    }
 
     GpuOptions gpu_options = options_.gpu;
     gpu_options.loosely_timed = options_.engine == EngineKind::kTlm;
@@ -134,7 +134,7 @@ class KernelRun {
       file.commit();
     });
     write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
-    write_output("Trace", options_.record, [] {});
+    write_output("Trace", options_.record, [&] { recorder_->finish(); });
     write_output("Waveform", options_.waves.path, [&] {
       if (!report.faults.empty()) waves_->mark(report.faults.front().cycle, report.faults.front().kind);
       waves_->close();
@@ -159,6 +159,7 @@ class KernelRun {
   std::unique_ptr<InterruptWatch> watch_;
   std::unique_ptr<Waves> waves_;
   std::unique_ptr<Engine> engine_;
+  RecordingEngine* recorder_ = nullptr;
   WaitProfile profile_;
   std::unique_ptr<Timeline> timeline_;
   std::unique_ptr<WaveLabels> labels_;

@@ -4,9 +4,6 @@ file(READ ${device_header} DEVICE_HEADER)
 configure_file(device_header.h.in device_header.h @ONLY)
 
 cbar_library(files SOURCES files.cpp input_error.cpp numbers.cpp PRIVATE_LINKS fmt::fmt)
-if(NOT TARGET cbar::gpu)
-  return()
-endif()
 cbar_library(input
   SOURCES arguments.cpp buffers.cpp kernel_file.cpp scenario.cpp settings.cpp toml_value.cpp workload.cpp
   LINKS cbar::files cbar::gpu

@@ -62,6 +62,11 @@ std::optional<Diagnostic> judge_buffer(const LoadedBuffer& buffer, Cycle now) {
 
 }  // namespace
 
+ExitStatus exit_status(RunStatus status) {
+  using enum ExitStatus;
+  return std::array{kSuccess, kFault, kMismatch, kCycleLimit, kInterrupted}[index(status)];
+}
+
 RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& end, bool strict) {
   RunReport report{.status = end.status, .cycles = gpu.now()};
   for (const GpuFault& warning : gpu.warnings()) report.warnings.push_back(diagnose(gpu, warning));

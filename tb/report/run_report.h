@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sc_models/gpu/gpu.h"
+#include "tb/cli/exit_status.h"
 #include "tb/diagnosis/diagnostic.h"
 #include "tb/engines/engines.h"
 #include "tb/input/workload.h"
@@ -17,6 +18,8 @@ enum class RunStatus : std::uint8_t { kSuccess, kFault, kMismatch, kCycleLimit, 
 
 template <>
 inline constexpr std::array kNames<RunStatus> = {"success", "fault", "mismatch", "cycle_limit", "interrupted"};
+
+ExitStatus exit_status(RunStatus status);
 
 struct LaunchReport {
   const LaunchRun* run = nullptr;

@@ -44,12 +44,13 @@ TEST(Numbers, AreReadAsPeopleWriteThem) {
 
 TEST(Numbers, AreNeverWrappedOrRounded) {
   const std::vector<std::array<const char*, 3>> cases = {
-      {"u8", "256", "does not fit in u8"}, {"s8", "128", "does not fit"},  {"s8", "-129", "does not fit"},
-      {"f32", "1e39", "does not fit"},     {"u32", "1.5", "not a whole"},  {"u32", "12f", "not a"},
-      {"u64", "1e18", "all its digits"},   {"u32", "1.000", "ambiguous"},  {"s32", "--1", "not a number"},
-      {"u32", "", "not a number"},         {"u32", "0x", "not a number"},  {"u64", "18446744073709551616", "not fit"},
+      {"u8", "256", "does not fit in u8"}, {"s8", "128", "does not fit"}, {"s8", "-129", "does not fit"},
+      {"f32", "1e39", "does not fit"},     {"u32", "1.5", "not a whole"}, {"u32", "12f", "not a"},
+      {"u64", "1e18", "all its digits"},   {"u32", "1.000", "ambiguous"}, {"s32", "--1", "not a number"},
+      {"u32", "", "not a number"},         {"u32", "0x", "not a number"}, {"u64", "18446744073709551616", "not fit"},
       {"u32", "nan", "not a whole"},       {"f16", "1", "is not a type"}};
-  for (const auto& words : cases) EXPECT_THAT(refusal([&] { parse(words[0], words[1]); }), HasSubstr(words[2])) << words[1];
+  for (const auto& words : cases)
+    EXPECT_THAT(refusal([&] { parse(words[0], words[1]); }), HasSubstr(words[2])) << words[1];
 }
 
 TEST(Numbers, ComeBackFromTheirText) {
