@@ -2,36 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "sc_models/ports/fields.h"
-#include "sc_models/ports/names.h"
+#include <sstream>
+
+#include "sc_models/ports/field_printer.h"
 
 namespace cbar {
-namespace {
-
-template <class Value>
-std::string spell_value(const Value& value) {
-  if constexpr (PortRecord<Value>) {
-    return spell_out(value);
-  } else if constexpr (NamedEnum<Value>) {
-    return std::string(name(value));
-  } else if constexpr (std::is_same_v<Value, std::uint64_t>) {
-    return fmt::format("{:#x}", value);
-  } else {
-    return std::to_string(static_cast<std::uint64_t>(value));
-  }
-}
-
-}  // namespace
 
 template <class Record>
 std::string spell_out(const Record& record) {
-  std::string text;
-  for_each_field(
-      [&](const char* field, const auto& value) {
-        text += fmt::format("{}{} {}", text.empty() ? "" : ", ", field, spell_value(value));
-      },
-      record);
-  return "{" + text + "}";
+  std::ostringstream text;
+  print_field(text, record);
+  return text.str();
 }
 
 template std::string spell_out(const Operation&);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/ports/forwarding_engine.h"
 #include "tb/scoreboard/unit_checker.h"
 
 namespace cbar {
@@ -11,29 +12,21 @@ namespace {
 // What is owed is looked over this often, rather than in every cycle.
 constexpr std::uint64_t kAuditInterval = Patience::kBusyCycles / 4;
 
-class Scoreboard final : public Engine, private RuleEffects {
+class Scoreboard final : public ForwardingEngine, private RuleEffects {
  public:
   explicit Scoreboard(std::unique_ptr<Engine> engine)
-      : engine_(std::move(engine)), rules_(engine_->sizes(), *this), bounds_(rules_, clock_.patience) {
+      : ForwardingEngine(std::move(engine)), rules_(inner().sizes(), *this), bounds_(rules_, clock_.patience) {
     forget_everything();
   }
 
-  const HardwareSizes& sizes() const override { return engine_->sizes(); }
-  Cycle now() const override { return engine_->now(); }
-  std::span<const SmId> active() const override { return engine_->active(); }
-  const SmOutputs& outputs(SmId sm) const override { return engine_->outputs(sm); }
-  const BusOutputs& bus() const override { return engine_->bus(); }
-  std::optional<std::uint32_t> peek(std::uint32_t offset) override { return engine_->peek(offset); }
-  void inspect(SmId sm, SlotId slot, SlotState& state) const override { engine_->inspect(sm, slot, state); }
-
   void reset() override {
-    engine_->reset();
+    inner().reset();
     forget_everything();
   }
 
   void tick(const CycleInputs& inputs) override {
     const bool stalled = take_inputs(inputs);
-    engine_->tick(inputs);
+    inner().tick(inputs);
     ++clock_.now;
     const bool busy = check_outputs();
     if (stalled) return;
@@ -43,7 +36,7 @@ class Scoreboard final : public Engine, private RuleEffects {
 
   // An engine that has lost something says that it has nothing to do. It is ticked anyway, until that is found out.
   Cycle next_activity() const override {
-    const Cycle own = engine_->next_activity();
+    const Cycle own = inner().next_activity();
     if (own <= clock_.now + Patience::kQuietCycles || awaiting_memory_ != 0) return own;
     Cycle due = kNever;
     for (const UnitChecker& checker : units_) due = std::min(due, checker.next_due());
@@ -51,7 +44,7 @@ class Scoreboard final : public Engine, private RuleEffects {
   }
 
   void skip_to(Cycle cycle) override {
-    engine_->skip_to(cycle);
+    inner().skip_to(cycle);
     if (cycle <= clock_.now) return;
     if (awaiting_memory_ == 0) clock_.patience.pass_quiet_cycles(std::min(cycle - clock_.now, Patience::kBusyCycles));
     clock_.now = cycle;
@@ -65,7 +58,7 @@ class Scoreboard final : public Engine, private RuleEffects {
 
   void forget_everything() {
     rules_.reset();
-    clock_.now = engine_->now();
+    clock_.now = inner().now();
     units_.clear();
     for (unsigned sm = 0; sm < rules_.sizes().sms; ++sm) {
       units_.emplace_back(static_cast<SmId>(sm), rules_, bounds_, clock_);
@@ -80,11 +73,11 @@ class Scoreboard final : public Engine, private RuleEffects {
     bool stalled = awaiting_memory_ != 0;
     for (const SmInputs& driven : inputs.sms) {
       driven_.at(index(driven.sm)) = &driven;
-      unit(driven.sm).take_inputs(engine_->outputs(driven.sm), driven);
+      unit(driven.sm).take_inputs(inner().outputs(driven.sm), driven);
       if (driven.word) --awaiting_memory_;
     }
-    for (const SmId sm : engine_->active()) {
-      const SmOutputs& shown = engine_->outputs(sm);
+    for (const SmId sm : inner().active()) {
+      const SmOutputs& shown = inner().outputs(sm);
       const SmInputs& driven = *driven_[index(sm)];
       if (shown.memory && !driven.stall_memory) {
         unit(sm).words().take_access(*shown.memory);
@@ -99,18 +92,18 @@ class Scoreboard final : public Engine, private RuleEffects {
 
   // Returns whether any unit has committed a step.
   bool check_outputs() {
-    for (const SmId sm : holding_) unit(sm).handshakes().check_offers(engine_->outputs(sm));
+    for (const SmId sm : holding_) unit(sm).handshakes().check_offers(inner().outputs(sm));
     holding_.clear();
     bool busy = false;
-    const std::span<const SmId> active = engine_->active();
+    const std::span<const SmId> active = inner().active();
     for (const SmId sm : active) {
-      const SmOutputs& shown = engine_->outputs(sm);
+      const SmOutputs& shown = inner().outputs(sm);
       if (!shown.commit) continue;
       busy = true;
       if (shown.commit->step == UnitStep::kCommand) waive_freezes(sm);
       unit(sm).take_commit(*shown.commit, shown);
     }
-    for (const SmId sm : active) unit(sm).check_results(engine_->outputs(sm));
+    for (const SmId sm : active) unit(sm).check_results(inner().outputs(sm));
     return busy;
   }
 
@@ -128,7 +121,7 @@ class Scoreboard final : public Engine, private RuleEffects {
   void audit_if_time() {
     if (clock_.patience.since(audited_) < kAuditInterval) return;
     audited_ = clock_.patience.mark();
-    for (unsigned sm = 0; sm < units_.size(); ++sm) units_[sm].audit(engine_->outputs(static_cast<SmId>(sm)));
+    for (unsigned sm = 0; sm < units_.size(); ++sm) units_[sm].audit(inner().outputs(static_cast<SmId>(sm)));
   }
 
   void wake(SlotAddress at, const Wake& wake) override { unit(at.sm).wakes().expect(rules_.block(at), wake); }
@@ -141,7 +134,6 @@ class Scoreboard final : public Engine, private RuleEffects {
     unit(at.sm).expect(event);
   }
 
-  std::unique_ptr<Engine> engine_;
   CheckClock clock_;
   DeviceRules rules_;
   QueryBounds bounds_;
