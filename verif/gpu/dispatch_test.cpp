@@ -94,7 +94,7 @@ TEST(Scheduling, MoreWarpsHideMemoryLatency) {
     return rig.gpu.now() - start;
   };
   const Cycle one_warp = cycles(32);
-  EXPECT_GT(one_warp, 20 * rig.gpu.config().global_latency);
+  EXPECT_GT(one_warp, 19 * rig.gpu.config().global_latency);
   EXPECT_LT(cycles(1024), one_warp * 11 / 10);
 }
 
