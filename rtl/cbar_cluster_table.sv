@@ -102,7 +102,10 @@ module cbar_cluster_table #(
         cbar_pkg::UpJoin: begin
           {links, slots} = {entry.links, entry.slots};
           for (int r = 0; r < Ranks; r++) begin
-            if (sender[r]) {links[r*LinkW+:LinkW], slots[r*SlotW+:SlotW]} = {link_i, message_i.slot};
+            if (sender[r]) begin
+              links[r*LinkW+:LinkW] = link_i;
+              slots[r*SlotW+:SlotW] = message_i.slot;
+            end
           end
           {entry.links, entry.slots} = {links, slots};
           entry.joined |= sender;

@@ -57,7 +57,7 @@ module cbar_mbarrier_engine (
     issue_verdict = '0;
     entry         = '0;
     if (issues) begin
-      entry = {step_i.slot, place_i.rank, op_i.no_complete, op_i.parity,
+      entry = {step_i.slot, place_i.rank, 1'b0, op_i.no_complete, op_i.parity,
                op_i.opcode, op_i.warp, op_i.tag, op_i.count, op_i.value, op_i.address, op_i.lanes};
       if (op_i.rank >= 8'(place_i.cluster_size)) begin
         issue_verdict = {1'b1, cbar_pkg::FaultBadAddress};
@@ -65,7 +65,7 @@ module cbar_mbarrier_engine (
         issue_verdict = {1'b1, cbar_pkg::FaultMbarrierInvalid};
       end
     end else if (receives) begin
-      entry = {step_i.slot, message_i.origin, 2'b00, message_i.errand};
+      entry = {step_i.slot, message_i.origin, live_i == '0, 2'b00, message_i.errand};
     end
   end
 
@@ -83,7 +83,7 @@ module cbar_mbarrier_engine (
 
   assign applies   = step_i.action == cbar_pkg::DoMbarrier;
   assign from_peer = oldest_o.origin != place_i.rank;
-  assign too_late  = applies && from_peer && live_i == '0;
+  assign too_late  = applies && oldest_o.too_late;
 
   cbar_mbarrier_update u_update (
     .enable_i(applies && !too_late), .op_i(oldest_o), .word_i(word),

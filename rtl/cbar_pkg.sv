@@ -339,11 +339,12 @@ package cbar_pkg;
   typedef struct packed {
     slot_t   slot;
     rank_t   origin;
+    logic    too_late;  // It came from another block when this one had exited.
     logic    no_complete;
     logic    parity;
     errand_t errand;
   } mbarrier_op_t;
-  localparam int MbarrierOpW = 2 + SlotW + RankW + ErrandW;
+  localparam int MbarrierOpW = 3 + SlotW + RankW + ErrandW;
 
   /////////////////////////////
   // Inside the interconnect //

@@ -109,7 +109,7 @@ module cbar_registers_snapshot #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     // The replies are merged with an OR, and would corrupt a snapshot that has ended.
-    one_unit_replies: assert (!block_busy_o || $countones({block_valid_i, named_valid_i}) <= 1);
+    one_unit_replies: assert (!rst_ni || !block_busy_o || $countones({block_valid_i, named_valid_i}) <= 1);
   end
 `endif
 endmodule

@@ -81,7 +81,6 @@ module cbar_top #(
   assign shared_idle_o  = interconnect_idle && registers_idle;
 
   for (genvar s = 0; s < Sms; s++) begin : g_sm
-    cbar_pkg::commit_t commit;
     logic unit_clk, has_input, rings;
 
     assign has_input = issue_valid_i[s] || command_valid_i[s] || down_valid[s] || probe_valid[s];
@@ -128,14 +127,14 @@ module cbar_top #(
       .named_reply_o      (named_reply[s*cbar_pkg::NamedReplyW+:cbar_pkg::NamedReplyW]),
       .waiting_o          (waiting_o[s*cbar_pkg::Warps+:cbar_pkg::Warps]),
       .commit_valid_o     (commit_valid_o[s]),
-      .commit_o           (commit),
+      .commit_o           (commit_o[s*cbar_pkg::CommitW+:cbar_pkg::CommitW]),
       .idle_o             (idle_o[s]),
       .alarm_valid_o      (alarm_valid_o[s]),
       .alarm_o            (alarm_o[s*32+:32])
     );
 
-    assign commit_o[s*cbar_pkg::CommitW+:cbar_pkg::CommitW] = commit;
-    assign operation_commits[s] = commit_valid_o[s] && commit.step == cbar_pkg::StepOperation;
+    // The step is a commit's first field.
+    assign operation_commits[s] = commit_valid_o[s] && commit_o[(s+1)*cbar_pkg::CommitW-1-:3] == cbar_pkg::StepOperation;
   end
 
   cbar_clock_gate u_interconnect_clock_gate (

@@ -99,8 +99,14 @@ module cbar_unit_checker (
     end
 
     if (!rst_ni) begin
-      {occupied_q, running_q, quiet_q, loaded_q} <= '0;
-      {owned_q, stopped_q, reads_q, probing_q}   <= '0;
+      occupied_q <= '0;
+      running_q  <= '0;
+      quiet_q    <= '0;
+      loaded_q   <= '0;
+      owned_q    <= '0;
+      stopped_q  <= '0;
+      reads_q    <= '0;
+      probing_q  <= '0;
     end
   end
 
