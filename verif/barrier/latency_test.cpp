@@ -125,10 +125,8 @@ TEST_P(Latency, AnMbarrierTakesSixCyclesMoreThanMemoryAndAParkedWaitEight) {
     bench.set_memory_latency(memory);
     EXPECT_THAT(wakes_after(block[0], Op::init(1).on(8 * memory)), ElementsAre(6 + memory));
 
-    // Queued together, because running a wait by itself would let it time out.
-    log = {};
-    for (const unsigned warp : {1, 2}) block[warp].queue(Op::try_wait(0, 1000).on(8 * memory));
-    bench.pass(100);
+
+    for (const unsigned warp : {1, 2}) block[warp].run(Op::try_wait(0, 1000).on(8 * memory));
     EXPECT_THAT(wakes_after(block[0], Op::mbar_arrive().on(8 * memory)), ElementsAre(6 + memory, 8 + memory, 9 + memory));
   }
 }

@@ -62,10 +62,9 @@ TEST_F(Lockstep, FindsWrongStateThatNoOutputShows) {
 
 TEST_F(Lockstep, ComparesTheStateAfterAVisit) {
   block[0].run(Op::init(1));
-  block[0].queue(Op::try_wait(0, 100));
-  bench.pass(50);
+  block[0].run(Op::try_wait(0, 100));
   rtl.state = [](SlotState& state) { state.block.warps[0].park.lanes = 1; };
-  EXPECT_THAT([&] { bench.pass(100); }, testing::ThrowsMessage<CheckFailure>(HasSubstr("warps[0].park.lanes is 0x0")));
+  EXPECT_THAT([&] { bench.pass(200); }, testing::ThrowsMessage<CheckFailure>(HasSubstr("warps[0].park.lanes is 0x0")));
 }
 
 TEST_F(Lockstep, ComparesTheBus) {
@@ -75,7 +74,8 @@ TEST_F(Lockstep, ComparesTheBus) {
 
 TEST_F(Lockstep, ComparesTheOutputsAfterAReset) {
   rtl.outputs = [](SmOutputs& out) { out.idle = false; };
-  EXPECT_THAT([&] { bench.reset(); }, testing::ThrowsMessage<CheckFailure>(HasSubstr("on SM 0: idle is 1 in the model")));
+  bench.reset();
+  EXPECT_THAT([&] { bench.pass(1); }, testing::ThrowsMessage<CheckFailure>(HasSubstr("on SM 0: idle is 1 in the model")));
 }
 
 }  // namespace
