@@ -7,7 +7,7 @@ set_source_files_properties(${fst_sources} PROPERTIES LANGUAGE CXX)
 add_library(cbar_fst STATIC ${fst_sources})
 set_target_properties(cbar_fst PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_definitions(cbar_fst PRIVATE FST_CONFIG_INCLUDE="fst_config.h")
-target_compile_options(cbar_fst PRIVATE -w -O1 -fno-sanitize=all)
+target_compile_options(cbar_fst PRIVATE -w -fno-sanitize=all)
 target_include_directories(cbar_fst SYSTEM PUBLIC ${VERILATOR_ROOT}/include)
 target_link_libraries(cbar_fst PUBLIC ZLIB::ZLIB)
 

@@ -13,7 +13,7 @@ using enum WaveFormat;
 using enum Showing;
 
 constexpr std::array kHexFields = {"address", "begun", "data", "group_ranks", "slots", "status"};
-constexpr std::array kShownFields = {"issue.opcode", "issue.warp", "wake.warps", "command.kind", "event.kind",
+constexpr std::array kShownFields = {"issue.opcode", "issue.warp", "wake.valid", "command.kind", "event.kind",
                                      "fault.kind",   "fault.warp", "up.kind",    "down.kind"};
 
 constexpr std::array kSlotStates = {"resident", "frozen"};

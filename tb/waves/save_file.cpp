@@ -10,12 +10,12 @@ namespace {
 
 constexpr unsigned kOpenSms = 4;           // More would push each other off the screen.
 constexpr unsigned kOpenSlots = 2;         // In each SM.
-constexpr Cycle kCyclesAroundMarker = 80;  // About as many as leave room for words.
-constexpr Cycle kCyclesFromStart = 400;
+constexpr Cycle kCyclesAroundMarker = 30;  // About as many as leave room for words.
+constexpr Cycle kCyclesFromStart = 2000;
 
-enum class Colour : std::uint8_t { kNormal, kRed, kOrange, kYellow, kGreen, kBlue };
+enum class Colour : std::uint8_t { kNormal, kRed, kOrange, kYellow };
 
-// A signal with its full name, and with the shorter one that it has in its group.
+// A signal with its full name, and with the shorter one that it has in its group. GTKWave would cut that at a dot.
 struct Row {
   unsigned signal = 0;
   std::string path;
@@ -40,12 +40,12 @@ class SaveFile {
     const std::string mark = marked ? std::to_string(marker->cycle) : "-1";
 
     // At zoom z, 200 pixels show 2^-z cycles.
-    constexpr double kPixels = 1200;
+    constexpr double kPixels = 1150;
     const double zoom = std::min(0.0, -std::log2(static_cast<double>(span) * 200 / kPixels));
     text_ += "[dumpfile] \"" + printable(wave_file) + "\"\n[timestart] " + std::to_string(start) + "\n";
     text_ += "[size] 1600 1000\n*" + std::to_string(zoom) + ' ' + mark + ' ' + mark + '\n';
     if (marked) text_ += "[markername] A" + printable(marker->what) + '\n';
-    text_ += "[signals_width] 300\n[sst_expanded] 0\n";
+    text_ += "[signals_width] 260\n[sst_expanded] 0\n";
   }
 
   // A scope of the caller's own.
@@ -64,7 +64,8 @@ class SaveFile {
     for (std::size_t at = 0; at < lefts.size() && pairs < kMostPairs; ++at) {
       if (store_.value(lefts[at].signal) == store_.value(rights[at].signal)) continue;
       if (pairs++ == 0) begin_group("differences", true);
-      for (const Row& row : {lefts[at], rights[at]}) add_row({row.signal, row.path, row.path}, Colour::kRed);
+      add_row({lefts[at].signal, lefts[at].path, left.name + ' ' + lefts[at].label}, Colour::kRed);
+      add_row({rights[at].signal, rights[at].path, right.name + ' ' + rights[at].label}, Colour::kRed);
     }
     if (pairs != 0) end_group("differences", true);
   }
@@ -107,7 +108,7 @@ class SaveFile {
     for (const auto& child : scope.children) {
       if (is_slot(*child) && !with_slots) continue;
       for (Row& row : rows_of(*child, path, with_slots)) {
-        row.label = child->name + '.' + row.label;
+        if (child->name != "named_barriers") row.label = child->name + ' ' + row.label;
         rows.push_back(std::move(row));
       }
     }
@@ -125,9 +126,9 @@ class SaveFile {
 
   static Colour colour_of(const std::string& label) {
     if (label.starts_with("fault")) return Colour::kRed;
-    if (label.starts_with("up.") || label.starts_with("down.")) return Colour::kOrange;
-    if (label.starts_with("warp")) return Colour::kBlue;
-    return label.starts_with("wake") ? Colour::kYellow : Colour::kNormal;
+    if (label.starts_with("up ") || label.starts_with("down ")) return Colour::kOrange;
+    if (label.starts_with("warp")) return Colour::kYellow;
+    return Colour::kNormal;
   }
 
   void add_row(const Row& row, Colour colour) {
@@ -139,8 +140,12 @@ class SaveFile {
     text_ += is_vector ? '[' + std::to_string(info.bits - 1) + ":0]\n" : "\n";
   }
 
-  void begin_group(const std::string& title, bool open) { text_ += (open ? "@800200\n-" : "@c00200\n-") + title + '\n'; }
-  void end_group(const std::string& title, bool open) { text_ += (open ? "@1000200\n-" : "@1401200\n-") + title + '\n'; }
+  void begin_group(const std::string& title, bool open) {
+    text_ += (open ? "@800200\n-" : "@c00200\n-") + title + '\n';
+  }
+  void end_group(const std::string& title, bool open) {
+    text_ += (open ? "@1000200\n-" : "@1401200\n-") + title + '\n';
+  }
 
   const SignalStore& store_;
   std::string text_;

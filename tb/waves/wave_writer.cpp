@@ -142,15 +142,16 @@ class FstWriter final : public WaveWriter {
   void close_scope() override { fstWriterSetUpscope(fst_.get()); }
 
   unsigned declare(const std::string& name, unsigned bits, std::optional<unsigned> same_as) override {
-    const unsigned handle = fstWriterCreateVar(fst_.get(), bits == kText ? FST_VT_GEN_STRING : FST_VT_VCD_WIRE,
-                                               FST_VD_IMPLICIT, bits, with_range(name, bits).c_str(), same_as.value_or(0));
+    const unsigned handle =
+        fstWriterCreateVar(fst_.get(), bits == kText ? FST_VT_GEN_STRING : FST_VT_VCD_WIRE, FST_VD_IMPLICIT, bits,
+                           with_range(name, bits).c_str(), same_as.value_or(0));
     if (handle >= widths_.size()) widths_.resize(handle + 1, bits);
     return handle;
   }
 
   void set_cycle(Cycle cycle) override {
-    constexpr std::size_t kBlockBytes = 16 << 20;  // The library would keep ten times as much in memory.
-    if (pending_bytes_ > kBlockBytes) {
+    // The library's own blocks are 128 MiB. It sorts one much faster if it fits the cache, but each lists all signals.
+    if (pending_bytes_ > (1 << 20) + 64 * widths_.size()) {
       fstWriterFlushContext(fst_.get());
       pending_bytes_ = 0;
     }
