@@ -147,6 +147,13 @@ void DeviceRules::vacate(BlockRules& block) {
   block.clear();
 }
 
+const BlockRules* DeviceRules::owner(SmId sm, WarpId warp) const {
+  for (const SlotId slot : Members<SlotId>(occupied(sm))) {
+    if ((block({sm, slot}).place().warps & bit(warp)) != 0) return &block({sm, slot});
+  }
+  return nullptr;
+}
+
 void DeviceRules::inspect(SlotAddress at, Cycle now, SlotState& state) const {
   const BlockRules& target = block(at);
   state.occupied = target.stage() != SlotStage::kFree;

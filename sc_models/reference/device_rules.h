@@ -33,6 +33,7 @@ class DeviceRules {
   unsigned position(SlotAddress at) const { return index(at.sm) * sizes_.slots + index(at.slot); }
   BlockRules& block(SlotAddress at) { return blocks_[position(at)]; }
   const BlockRules& block(SlotAddress at) const { return blocks_[position(at)]; }
+  const BlockRules* owner(SmId sm, WarpId warp) const;  // Null if the warp is in no block.
   // Of a block that has joined, until its whole cluster has left.
   const ClusterRules& cluster_of(const BlockRules& block) const { return clusters_[cluster_position(block)]; }
 

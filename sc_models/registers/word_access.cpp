@@ -7,13 +7,6 @@
 namespace cbar {
 namespace {
 
-bool all_bytes_enabled(const tlm::tlm_generic_payload& payload) {
-  const unsigned char* enables = payload.get_byte_enable_ptr();
-  if (enables == nullptr) return true;
-  const unsigned used = std::min(payload.get_byte_enable_length(), payload.get_data_length());
-  return used > 0 && std::all_of(enables, enables + used, [](unsigned char on) { return on == TLM_BYTE_ENABLED; });
-}
-
 bool read_into(unsigned char* data, std::uint64_t offset, const WordReader& read) {
   const std::optional<std::uint32_t> value = read(offset);
   if (value) std::memcpy(data, &*value, kRegisterBytes);
@@ -43,6 +36,13 @@ tlm::tlm_response_status respond(const tlm::tlm_generic_payload& payload, Regist
 }
 
 }  // namespace
+
+bool all_bytes_enabled(const tlm::tlm_generic_payload& payload) {
+  const unsigned char* enables = payload.get_byte_enable_ptr();
+  if (enables == nullptr) return true;
+  const unsigned used = std::min(payload.get_byte_enable_length(), payload.get_data_length());
+  return used > 0 && std::all_of(enables, enables + used, [](unsigned char on) { return on == TLM_BYTE_ENABLED; });
+}
 
 void transport_word(tlm::tlm_generic_payload& payload, RegisterTable table, const WordReader& read,
                     const WordWriter& write) {

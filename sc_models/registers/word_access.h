@@ -17,6 +17,8 @@ namespace cbar {
 using WordReader = std::function<std::optional<std::uint32_t>(std::uint32_t offset)>;
 using WordWriter = std::function<bool(std::uint32_t offset, std::uint32_t value)>;
 
+bool all_bytes_enabled(const tlm::tlm_generic_payload& payload);
+
 // For b_transport. Byte enables, unless all are on, give TLM_BYTE_ENABLE_ERROR_RESPONSE; a length other than 4 or a
 // narrower streaming width TLM_BURST_ERROR_RESPONSE; a refusal TLM_ADDRESS_ERROR_RESPONSE where no register is, and
 // otherwise TLM_COMMAND_ERROR_RESPONSE.

@@ -9,7 +9,7 @@
 namespace cbar {
 namespace {
 
-class TlmEngine final : public Engine, private RuleEffects {
+class TlmEngine final : public RulesEngine, private RuleEffects {
  public:
   TlmEngine(const HardwareSizes& sizes, bool registers)
       : rules_(sizes, *this), driven_(sizes.sms), scheduled_((sizes.sms + kWordBits - 1) / kWordBits) {
@@ -17,6 +17,7 @@ class TlmEngine final : public Engine, private RuleEffects {
     clear();
   }
 
+  const DeviceRules& rules() const override { return rules_; }
   const HardwareSizes& sizes() const override { return rules_.sizes(); }
   Cycle now() const override { return now_; }
   void reset() override { clear(); }
@@ -148,7 +149,7 @@ class TlmEngine final : public Engine, private RuleEffects {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_tlm_engine(const HardwareSizes& sizes, bool registers) {
+std::unique_ptr<RulesEngine> make_rules_engine(const HardwareSizes& sizes, bool registers) {
   return std::make_unique<TlmEngine>(sizes, registers);
 }
 

@@ -70,12 +70,12 @@ class Scoreboard final : public ForwardingEngine, private RuleEffects {
 
   // Returns whether the environment holds anything up in this cycle.
   bool take_inputs(const CycleInputs& inputs) {
-    bool stalled = awaiting_memory_ != 0;
     for (const SmInputs& driven : inputs.sms) {
       driven_.at(index(driven.sm)) = &driven;
       unit(driven.sm).take_inputs(inner().outputs(driven.sm), driven);
       if (driven.word) --awaiting_memory_;
     }
+    bool stalled = awaiting_memory_ != 0;
     for (const SmId sm : inner().active()) {
       const SmOutputs& shown = inner().outputs(sm);
       const SmInputs& driven = *driven_[index(sm)];

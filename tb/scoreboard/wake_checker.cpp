@@ -49,22 +49,14 @@ void WakeChecker::forget(WarpMask warps) {
   owed_ &= ~warps;
 }
 
-BlockRules* WakeChecker::owner(WarpId warp) const {
-  if ((owed_ & bit(warp)) != 0) return &rules_->block({sm_, warps_[index(warp)].slot});
-  for (const SlotId slot : Members<SlotId>(rules_->occupied(sm_))) {
-    BlockRules& block = rules_->block({sm_, slot});
-    if ((block.place().warps & bit(warp)) != 0) return &block;
-  }
-  return nullptr;
-}
-
 void WakeChecker::check(const Wake& wake) {
   if (wake.warps == 0) fail_check(*clock_, {sm_}, "a wake names no warp", "no wake", spell_out(wake));
   for (const WarpId warp : Members<WarpId>(wake.warps)) check_warp(warp, wake);
 }
 
 void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
-  BlockRules* block = owner(warp);
+  WarpDebts& entry = warps_[index(warp)];
+  const BlockRules* block = entry.debts.empty() ? rules_->owner(sm_, warp) : &rules_->block({sm_, entry.slot});
   if (block == nullptr || block->stage() < SlotStage::kRunning || block->stage() == SlotStage::kQuiet) {
     fail_check(*clock_, {sm_, {}, warp}, "a warp is woken that is in no running block", "no wake", spell_out(wake));
   }
@@ -72,7 +64,6 @@ void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
   LaneMask unexplained = wake.lanes & block->live_lanes(warp);
   if (unexplained == 0) fail_check(*clock_, place, "a wake names no live lane", "no wake", spell_out(wake));
 
-  WarpDebts& entry = warps_[index(warp)];
   for (auto debt = entry.debts.begin(); debt != entry.debts.end();) {
     if ((debt->lanes & unexplained) == 0) {
       ++debt;
@@ -94,7 +85,7 @@ void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
                fmt::format("no wake of lanes {:#x}", unexplained), spell_out(wake));
   }
   check_parked(*block, warp, wake);
-  block->unpark(warp);
+  rules_->block(block->address()).unpark(warp);
   entry.park_due.reset();
 }
 

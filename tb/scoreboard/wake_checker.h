@@ -48,7 +48,6 @@ class WakeChecker {
   };
 
   void add(const BlockRules& block, WarpId warp, const Debt& debt);
-  BlockRules* owner(WarpId warp) const;
   void check_warp(WarpId warp, const Wake& wake);
   void check_result(const BlockRules& block, WarpId warp, Debt& debt, const Wake& wake);
   void check_parked(const BlockRules& block, WarpId warp, const Wake& wake) const;

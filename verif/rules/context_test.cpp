@@ -223,7 +223,7 @@ bool leave_out(const Piece& piece, SavedCluster& saved) {
 TEST_P(Rules, EveryPieceOfAContextIsSavedAndNoneCanBeLeftOut) {
   // Hardware that has been fed a broken context cannot be trusted afterwards, so each piece gets an engine of its own.
   std::deque<PortBench> benches;
-  for (unsigned piece = 0; piece < kPieces.size(); ++piece) {
+  for (unsigned piece = 0; piece <= kPieces.size(); ++piece) {
     benches.emplace_back(make_checked_engine(GetParam(), {.sms = 2}));
   }
   const SavedCluster whole = preempt(launch_busy_cluster(*this));
@@ -232,7 +232,7 @@ TEST_P(Rules, EveryPieceOfAContextIsSavedAndNoneCanBeLeftOut) {
     EXPECT_TRUE(leave_out(kPieces[piece], saved)) << kPieces[piece].name;
     EXPECT_NE(restore_and_finish(benches[piece], saved), "") << kPieces[piece].name;
   }
-  EXPECT_EQ(restore_and_finish(*this, whole), "");
+  EXPECT_EQ(restore_and_finish(benches.back(), whole), "");
 }
 
 }  // namespace

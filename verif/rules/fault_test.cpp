@@ -60,12 +60,13 @@ TEST_P(Rules, CountThatIsZeroOddOrTooLargeIsAFault) {
 }
 
 TEST_P(Rules, DifferentCountsInOneRoundAreAFault) {
-  expect_faults(*this, FaultKind::kCountMismatch,
-                {{{0, Op::sync(0).count(64)}, {1, Op::sync(0).count(96)}},
-                 {{0, Op::sync(0)}, {1, Op::sync(0).count(96)}},
-                 {{0, Op::arrive(0).count(96)}, {1, Op::popc(0, 1)}},
-                 {{0, Op::sync(0)}, {1, Op::sync(0).count(64).from(kLowHalf)}, {1, Op::sync(0).count(64).from(kHighHalf)}},
-                 halves(Op::sync(0).count(64), Op::any(0, 0).count(96))});
+  expect_faults(
+      *this, FaultKind::kCountMismatch,
+      {{{0, Op::sync(0).count(64)}, {1, Op::sync(0).count(96)}},
+       {{0, Op::sync(0)}, {1, Op::sync(0).count(96)}},
+       {{0, Op::arrive(0).count(96)}, {1, Op::popc(0, 1)}},
+       {{0, Op::sync(0)}, {1, Op::sync(0).count(64).from(kLowHalf)}, {1, Op::sync(0).count(64).from(kHighHalf)}},
+       halves(Op::sync(0).count(64), Op::any(0, 0).count(96))});
 }
 
 TEST_P(Rules, ReductionThatMeetsAnythingElseIsAFault) {
@@ -78,13 +79,11 @@ TEST_P(Rules, ReductionThatMeetsAnythingElseIsAFault) {
 }
 
 TEST_P(Rules, LanesAtDifferentBarriersOrAlignedInstructionsAreAFault) {
-  expect_faults(*this, FaultKind::kDivergentBarrier,
-                {halves(Op::sync(0).aligned_at(1), Op::sync(0)),
-                 halves(Op::sync(0).site(1), Op::sync(0).aligned_at(2)),
-                 halves(Op::cluster_arrive().aligned_at(1), Op::cluster_arrive()),
-                 halves(Op::sync(0), Op::sync(1).count(64)),
-                 halves(Op::sync(0), Op::cluster_arrive()),
-                 halves(Op::cluster_arrive(), Op::group_sync())});
+  expect_faults(
+      *this, FaultKind::kDivergentBarrier,
+      {halves(Op::sync(0).aligned_at(1), Op::sync(0)), halves(Op::sync(0).site(1), Op::sync(0).aligned_at(2)),
+       halves(Op::cluster_arrive().aligned_at(1), Op::cluster_arrive()), halves(Op::sync(0), Op::sync(1).count(64)),
+       halves(Op::sync(0), Op::cluster_arrive()), halves(Op::cluster_arrive(), Op::group_sync())});
 }
 
 TEST_P(Rules, LaneOutsideItsOwnMaskIsAFault) {
@@ -98,8 +97,9 @@ TEST_P(Rules, SecondClusterArriveBeforeTheWaitIsAFault) {
 }
 
 TEST_P(Rules, ClusterWaitWithoutAnArriveIsAFault) {
-  expect_faults(*this, FaultKind::kWaitWithoutArrive,
-                {{{0, Op::cluster_arrive()}, {1, Op::cluster_wait()}}, halves(Op::cluster_arrive(), Op::cluster_wait())});
+  expect_faults(
+      *this, FaultKind::kWaitWithoutArrive,
+      {{{0, Op::cluster_arrive()}, {1, Op::cluster_wait()}}, halves(Op::cluster_arrive(), Op::cluster_wait())});
 }
 
 TEST_P(Rules, RankOutsideTheClusterIsAFault) {

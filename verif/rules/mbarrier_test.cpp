@@ -153,7 +153,8 @@ TEST_P(Rules, RemoteOperationsChangeTheOtherBlocksObjectAndReturnNoToken) {
   for (const bool one_sm : {false, true}) {
     const auto cluster = launch({.blocks = 2, .one_sm = one_sm});
     cluster[1][0].run(Op::init(5));
-    for (const Op& op : {Op::mbar_arrive(), Op::drop(), Op::arrive_expect_tx(8), Op::expect_tx(4), Op::complete_tx(2)}) {
+    for (const Op& op :
+         {Op::mbar_arrive(), Op::drop(), Op::arrive_expect_tx(8), Op::expect_tx(4), Op::complete_tx(2)}) {
       EXPECT_EQ(cluster[0][0].run(op.to_rank(1)), 0);
     }
     EXPECT_EQ(cluster[1].mbarrier(), (MbarrierWord{.pending = 2, .expected = 4, .tx = 10}));

@@ -187,8 +187,9 @@ void PortBench::await_all(const BenchCluster& cluster, SlotEventKind kind) {
 
 std::uint64_t PortBench::take_event(const BenchBlock& block, SlotEventKind kind) {
   auto& events = at(block.sm).events;
-  const auto found = std::find_if(events.begin(), events.end(),
-                                  [&](const SlotEvent& event) { return event.slot == block.slot && event.kind == kind; });
+  const auto found = std::find_if(events.begin(), events.end(), [&](const SlotEvent& event) {
+    return event.slot == block.slot && event.kind == kind;
+  });
   if (found == events.end()) throw CheckFailure("the bench misses the event " + std::string(name(kind)));
   const std::uint64_t data = found->data;
   events.erase(found);

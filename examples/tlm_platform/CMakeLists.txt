@@ -1,0 +1,13 @@
+# A virtual platform of its own that takes only the TLM barrier model from cbar.
+cmake_minimum_required(VERSION 3.21)
+project(tlm_platform LANGUAGES CXX)
+
+if(NOT TARGET cbar::tlm)
+  find_package(cbar REQUIRED)
+endif()
+
+add_executable(tlm_platform platform.cpp)
+target_link_libraries(tlm_platform PRIVATE cbar::tlm)
+
+enable_testing()
+add_test(NAME tlm_platform COMMAND tlm_platform)

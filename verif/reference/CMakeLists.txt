@@ -1,0 +1,1 @@
+cbar_test(reference SOURCES reference_test.cpp LINKS cbar::reference)

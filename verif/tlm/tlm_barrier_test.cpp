@@ -1,0 +1,344 @@
+// The TLM-2.0 module, through its sockets.
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include "sc_models/tlm/tlm_barrier.h"
+
+#include <gtest/gtest.h>
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <cstddef>
+#include <cstring>
+
+#include "sc_models/ports/context.h"
+#include "sc_models/ports/mbarrier_word.h"
+#include "sc_models/ports/simulate.h"
+#include "sc_models/registers/register_map.h"
+
+namespace cbar {
+namespace {
+
+using sc_core::sc_time;
+
+constexpr SmId kSm{1};
+constexpr SlotId kSlot{3};
+constexpr WarpId kFirst{4};
+constexpr WarpId kSecond{5};
+constexpr LaneMask kLanes = 0xffffffff;
+constexpr std::uint64_t kShared = 0x100;
+constexpr BlockPlace kPlace{.cluster_size = 1, .group_size = 1, .warps = 0x30};
+
+sc_time cycles(double count) { return {2 * count, sc_core::SC_NS}; }
+
+// The module between an initiator and a memory whose manners a test can change.
+class Harness : public sc_core::sc_module {
+ public:
+  explicit Harness(const sc_core::sc_module_name& name) : sc_module(name) {
+    initiator.bind(barrier.bus);
+    barrier.memory.bind(memory);
+    barrier.interrupt.bind(interrupt);
+    memory.register_b_transport(this, &Harness::b_transport);
+    memory.register_get_direct_mem_ptr(this, &Harness::get_direct_mem_ptr);
+  }
+
+  tlm_utils::simple_initiator_socket<Harness> initiator{"initiator"};
+  tlm_utils::simple_target_socket<Harness, 64> memory{"memory"};
+  sc_core::sc_signal<bool> interrupt{"interrupt"};
+  TlmBarrier barrier{"barrier", {.sms = 2, .links = 2, .warps = 48}, cycles(1)};
+  std::array<std::uint64_t, 64> words{};
+  unsigned memory_transports = 0;
+  bool offers_dmi = false;
+  bool memory_waits = false;
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
+    ++memory_transports;
+    if (payload.get_address() >= sizeof words) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    std::uint64_t& word = words[payload.get_address() / sizeof word];
+    if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &word, sizeof word);
+    if (payload.is_write()) std::memcpy(&word, payload.get_data_ptr(), sizeof word);
+    delay += cycles(20);
+    if (memory_waits) wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
+    payload.set_dmi_allowed(offers_dmi);
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& region) {
+    region.set_dmi_ptr(reinterpret_cast<unsigned char*>(words.data()) + kShared);
+    region.set_start_address(kShared);
+    region.set_end_address(sizeof words - 1);
+    region.allow_read_write();
+    return true;
+  }
+};
+
+class TlmSockets : public testing::Test {
+ protected:
+  using Tweak = std::function<void(tlm::tlm_generic_payload&)>;
+
+  TlmSockets() { sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_CACHE_REPORT); }
+
+  static void fill(tlm::tlm_generic_payload& payload, tlm::tlm_command command, std::uint64_t address, void* data,
+                   unsigned length) {
+    payload.set_command(command);
+    payload.set_address(address);
+    payload.set_data_ptr(static_cast<unsigned char*>(data));
+    payload.set_data_length(length);
+    payload.set_streaming_width(length);
+  }
+
+  // Runs ahead of the simulation by `delay_`, as a temporally decoupled initiator does.
+  tlm::tlm_response_status transport(tlm::tlm_command command, std::uint64_t address, void* data, unsigned length,
+                                     const Tweak& tweak = {}) {
+    tlm::tlm_generic_payload payload;
+    fill(payload, command, address, data, length);
+    if (tweak) tweak(payload);
+    harness_.initiator->b_transport(payload, delay_);
+    return payload.get_response_status();
+  }
+
+  unsigned debug(tlm::tlm_command command, std::uint64_t address, void* data, unsigned length) {
+    tlm::tlm_generic_payload payload;
+    fill(payload, command, address, data, length);
+    return harness_.initiator->transport_dbg(payload);
+  }
+
+  template <class Value>
+  tlm::tlm_response_status write(std::uint64_t address, Value value) {
+    return transport(tlm::TLM_WRITE_COMMAND, address, &value, sizeof value);
+  }
+
+  template <class Value>
+  Value read(std::uint64_t address) {
+    Value value{};
+    EXPECT_EQ(transport(tlm::TLM_READ_COMMAND, address, &value, sizeof value), tlm::TLM_OK_RESPONSE);
+    return value;
+  }
+
+  void synchronize() { sc_core::wait(std::exchange(delay_, sc_core::SC_ZERO_TIME)); }
+  WarpWindow window(WarpId warp, SmId sm = kSm) { return read<WarpWindow>(window_address(sm, warp)); }
+  SlotWindow slot_window() { return read<SlotWindow>(window_address(kSm, kSlot)); }
+
+  tlm::tlm_response_status command(const Command& command, SmId sm = kSm) {
+    return write(window_address(sm, kSlot), to_request(command, kShared));
+  }
+
+  tlm::tlm_response_status issue(WarpId warp, Operation operation, SmId sm = kSm) {
+    operation.slot = kSlot;
+    if (operation.lanes == 0) operation.lanes = kLanes;
+    return write(window_address(sm, warp), to_request(operation));
+  }
+
+  void with_a_block(const std::function<void()>& body) {
+    simulate([&] {
+      ASSERT_EQ(command({.kind = CommandKind::kLaunch, .place = kPlace, .data = kLanes}), tlm::TLM_OK_RESPONSE);
+      synchronize();
+      body();
+    });
+  }
+
+  static std::string last_warning() {
+    const sc_core::sc_report* report = sc_core::sc_report_handler::get_cached_report();
+    return report == nullptr ? "" : report->get_msg();
+  }
+
+  Harness harness_{"harness"};
+  sc_time delay_;
+};
+
+TEST_F(TlmSockets, WaiterIsWokenAtTheAnnotatedTimeOfTheLastArrival) {
+  with_a_block([&] {
+    const sc_time start = sc_core::sc_time_stamp();
+    issue(kFirst, {.opcode = Opcode::kRedPopc, .mask = 0x7});
+    EXPECT_EQ(window(kFirst).stopped, kLanes);
+    delay_ = cycles(500);
+    issue(kSecond, {.opcode = Opcode::kRedPopc, .mask = 0x1});
+    EXPECT_EQ(sc_core::sc_time_stamp(), start);
+    EXPECT_GT(delay_, cycles(500));
+    sc_core::wait(harness_.barrier.woken(kSm, kFirst));
+    EXPECT_EQ(sc_core::sc_time_stamp(), start + cycles(501));
+    EXPECT_EQ(window(kFirst).stopped, 0);
+    EXPECT_EQ(window(kFirst).results[31], 4);
+  });
+}
+
+TEST_F(TlmSockets, OperationCanBeWrittenAWordAtATimeAndEachLaneKeepsItsResult) {
+  with_a_block([&] {
+    const std::uint64_t base = window_address(kSm, kFirst);
+    issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 9});
+    write<std::uint32_t>(base + offsetof(WarpRequest, count), 1);
+    for (const std::uint32_t lanes : {0b01, 0b10}) {
+      write(base + offsetof(WarpRequest, lanes), lanes);
+      write<std::uint32_t>(base + offsetof(WarpRequest, operation), index(Opcode::kMbarArrive));
+    }
+    EXPECT_EQ(window(kFirst).results[0], 9 << 1);
+    EXPECT_EQ(window(kFirst).results[1], 8 << 1);
+  });
+}
+
+TEST_F(TlmSockets, BadPayloadsGetTheStandardsResponseCodes) {
+  with_a_block([&] {
+    std::array<std::uint32_t, 4> data{};
+    std::array<unsigned char, 2> enables{TLM_BYTE_ENABLED, TLM_BYTE_DISABLED};
+    const auto code = [&](std::uint64_t address, unsigned length, const Tweak& tweak = {}) {
+      return transport(tlm::TLM_WRITE_COMMAND, address, data.data(), length, tweak);
+    };
+    const auto enabling = [&](unsigned length) {
+      return [&enables, length](tlm::tlm_generic_payload& payload) {
+        payload.set_byte_enable_ptr(enables.data());
+        payload.set_byte_enable_length(length);
+      };
+    };
+    const std::uint64_t warp = window_address(kSm, kFirst);
+    for (const std::uint64_t good : {warp, window_address(kSm, kSlot), std::uint64_t{BarrierMap::kIntrEnable.offset}}) {
+      EXPECT_EQ(code(good, 4, enabling(1)), tlm::TLM_OK_RESPONSE);
+      EXPECT_EQ(code(good, 4, enabling(2)), tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+      EXPECT_EQ(code(good, 2), tlm::TLM_BURST_ERROR_RESPONSE);
+      EXPECT_EQ(code(good, 4, [](auto& payload) { payload.set_streaming_width(2); }), tlm::TLM_BURST_ERROR_RESPONSE);
+      EXPECT_EQ(code(good, 4, [](auto& payload) { payload.set_command(tlm::TLM_IGNORE_COMMAND); }),
+                tlm::TLM_OK_RESPONSE);
+      EXPECT_EQ(code(good + 1, 4), tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    }
+    for (const std::uint64_t nowhere :
+         {std::uint64_t{0xffc}, std::uint64_t{0x1000}, warp + sizeof(WarpWindow), window_address(kSm, WarpId{48}),
+          window_address(kSm, SlotId{32}), window_address(SmId{2}, kFirst), bit(63)}) {
+      EXPECT_EQ(code(nowhere, 4), tlm::TLM_ADDRESS_ERROR_RESPONSE) << nowhere;
+    }
+    EXPECT_EQ(code(warp + sizeof(WarpWindow) - 4, 8), tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    EXPECT_EQ(code(warp + offsetof(WarpWindow, stopped), 8), tlm::TLM_COMMAND_ERROR_RESPONSE);
+    EXPECT_EQ(code(BarrierMap::kId.offset, 4), tlm::TLM_COMMAND_ERROR_RESPONSE);
+  });
+}
+
+TEST_F(TlmSockets, InputThatBreaksTheProtocolIsRefusedWithItsReasonAndHarmsNothing) {
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kSync});
+    EXPECT_EQ(issue(kFirst, {.opcode = Opcode::kSync}), tlm::TLM_GENERIC_ERROR_RESPONSE);
+    EXPECT_EQ(last_warning(), "harness.barrier: SM 1, warp 4: refused, because a lane has exited or is stopped");
+    EXPECT_EQ(command({.kind = CommandKind::kFree}), tlm::TLM_GENERIC_ERROR_RESPONSE);
+    issue(kSecond, {.opcode = Opcode::kSync});
+    EXPECT_EQ(window(kFirst).stopped, 0);
+  });
+}
+
+TEST_F(TlmSockets, DebugTransportReadsWithoutTimeAndWritesNothing) {
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kSync, .lanes = 0xf0});
+    std::array<std::uint32_t, 100> data{};
+    EXPECT_EQ(debug(tlm::TLM_READ_COMMAND, window_address(kSm, kFirst), data.data(), sizeof data), sizeof(WarpWindow));
+    EXPECT_EQ(data[offsetof(WarpWindow, stopped) / 4], 0xf0);
+    EXPECT_EQ(debug(tlm::TLM_READ_COMMAND, BarrierMap::kDeviceSizes.offset, data.data(), 4), 4);
+    EXPECT_EQ(BarrierMap::kDeviceSizesSms.extract(data[0]), 2);
+    EXPECT_EQ(debug(tlm::TLM_WRITE_COMMAND, window_address(kSm, kSecond), data.data(), 4), 0);
+    EXPECT_EQ(debug(tlm::TLM_READ_COMMAND, 0x2000, data.data(), 4), 0);
+  });
+}
+
+TEST_F(TlmSockets, MbarrierLivesInThePlatformsMemoryWhoseDelayCounts) {
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 7, .address = 16});
+    EXPECT_EQ(harness_.words[(kShared + 16) / 8], (MbarrierWord{.pending = 7, .expected = 7}.encode()));
+    EXPECT_GT(delay_, cycles(20));
+  });
+}
+
+TEST_F(TlmSockets, DirectMemoryIsUsedWhileItIsOnOffer) {
+  harness_.offers_dmi = true;
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 7});
+    issue(kFirst, {.opcode = Opcode::kMbarArrive, .count = 1});
+    EXPECT_EQ(harness_.memory_transports, 1);
+    harness_.offers_dmi = false;
+    harness_.memory->invalidate_direct_mem_ptr(kShared + 8, kShared + 15);
+    issue(kFirst, {.opcode = Opcode::kMbarArrive, .count = 1});
+    EXPECT_EQ(harness_.memory_transports, 3);
+    EXPECT_EQ(MbarrierWord::decode(harness_.words[kShared / 8]).pending, 5);
+  });
+}
+
+TEST_F(TlmSockets, InitiatorsTakeTurnsIfTheMemoryWaits) {
+  harness_.memory_waits = true;
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 7});
+    synchronize();
+    sc_core::sc_process_handle other =
+        sc_core::sc_spawn([&] { issue(kSecond, {.opcode = Opcode::kMbarArrive, .count = 2}); });
+    issue(kFirst, {.opcode = Opcode::kMbarArrive, .count = 1});
+    sc_core::wait(other.terminated_event());
+    EXPECT_EQ(MbarrierWord::decode(harness_.words[kShared / 8]).pending, 4);
+  });
+}
+
+TEST_F(TlmSockets, ObjectOutsideThePlatformsMemoryIsAFault) {
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kMbarArrive, .count = 1, .address = 0x800});
+    EXPECT_EQ(last_warning(), "harness.barrier: memory refuses to read the mbarrier at 0x900");
+    EXPECT_EQ(slot_window().frozen, 1);
+  });
+}
+
+TEST_F(TlmSockets, TryWaitTimesOutWithoutAnyTransaction) {
+  with_a_block([&] {
+    issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 1});
+    issue(kFirst, {.opcode = Opcode::kMbarTryWait, .value = 1'000});
+    synchronize();
+    const sc_time start = sc_core::sc_time_stamp();
+    sc_core::wait(harness_.barrier.woken(kSm, kFirst));
+    EXPECT_NEAR((sc_core::sc_time_stamp() - start) / cycles(1), 1'000, 4);
+    EXPECT_EQ(window(kFirst).stopped, 0);
+  });
+}
+
+TEST_F(TlmSockets, WatchdogRaisesTheInterruptAndAWriteClearsIt) {
+  with_a_block([&] {
+    write<std::uint32_t>(BarrierMap::kIntrEnable.offset, BarrierMap::kIntrEnableWatchdog.mask());
+    write<std::uint32_t>(BarrierMap::kWatchdogPeriod.offset, 300);
+    issue(kFirst, {.opcode = Opcode::kSync});
+    synchronize();
+    sc_core::wait(cycles(290));
+    EXPECT_FALSE(harness_.interrupt.read());
+    sc_core::wait(cycles(20));
+    EXPECT_TRUE(harness_.interrupt.read());
+    write<std::uint32_t>(BarrierMap::kIntrState.offset, BarrierMap::kIntrStateWatchdog.mask());
+    sc_core::wait(cycles(10));
+    EXPECT_FALSE(harness_.interrupt.read());
+  });
+}
+
+TEST_F(TlmSockets, ContextMovesToAnotherSm) {
+  with_a_block([&] {
+    constexpr SmId kOther{0};
+    issue(kFirst, {.opcode = Opcode::kRedPopc, .id = BarrierId{9}, .mask = 0x7});
+    command({.kind = CommandKind::kQuiesce});
+    EXPECT_EQ(slot_window().stage, index(SlotStage::kQuiet));
+    ContextReader reader(kSlot, kPlace.warps);
+    while (reader.has_command()) {
+      command(reader.take_command());
+      reader.receive(slot_window().saved);
+    }
+    command({.kind = CommandKind::kFree});
+    for (const Command& step : restore_commands(reader.context(), kSlot, kPlace)) command(step, kOther);
+    EXPECT_EQ(window(kFirst, kOther).stopped, kLanes);
+    issue(kSecond, {.opcode = Opcode::kRedPopc, .id = BarrierId{9}, .mask = 0x1}, kOther);
+    EXPECT_EQ(window(kFirst, kOther).results[0], 4);
+  });
+}
+
+TEST(TlmWindows, RequestsCarryEveryField) {
+  const Operation operation{
+      Opcode::kMbarDrop, kSlot, kFirst, BarrierId{200}, Rank{201}, true, false, true, false, 1, 2, 3, 4, 5, 6};
+  const Operation other_flags{.warp = kFirst, .has_count = true, .parity = true};
+  const Command command{
+      CommandKind::kRestore, kSlot, {ClusterId{300}, Rank{2}, 8, 4, 5}, ContextPart::kPark, kFirst, 6, 7};
+  EXPECT_EQ(to_operation(to_request(operation), kFirst), operation);
+  EXPECT_EQ(to_operation(to_request(other_flags), kFirst), other_flags);
+  EXPECT_EQ(to_command(to_request(command), kSlot), command);
+}
+
+TEST(TlmWindows, NumberThatIsTooLargeIsNotWrapped) {
+  const Operation operation = to_operation({.count = 0x1000020, .address = 0x40000, .slot = 0x100}, kFirst);
+  EXPECT_EQ(operation.count, 0xffffff);
+  EXPECT_EQ(operation.address, 0x3ffff);
+  EXPECT_EQ(index(operation.slot), 0xff);
+}
+
+}  // namespace
+}  // namespace cbar
