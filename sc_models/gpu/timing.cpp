@@ -27,9 +27,11 @@ Cycle SmTiming::fence(MemoryOrder order, MemoryScope scope, Cycle now) {
   const GpuConfig& config = state_->config;
   if (order < MemoryOrder::kRelease || scope == MemoryScope::kBlock) return now;
   const Cycle ready = pipes_[kFence].take(now, config.fence_interval);
-  if (ready >= trip_.leaves) {
-    trip_.leaves = std::max(ready + config.fence_window, trip_.returns);
-    trip_.returns = memory_link_->take(trip_.leaves, config.fence_spacing) + state_->vary(config.fence_trip);
+  if (ready >= trip_.closes) {
+    const Cycle closes = ready + config.fence_window;
+    const Cycle queueing = memory_link_->take(now, config.fence_spacing) - now;
+    trip_.closes = std::max(closes, trip_.returns);
+    trip_.returns = std::max(closes + queueing, trip_.returns) + state_->vary(config.fence_trip);
     trip_.boarded = 0;
   }
   return trip_.returns + trip_.boarded++ * config.fence_interval + config.fence_latency;
@@ -47,8 +49,8 @@ OperationTimes SmTiming::operation(const WarpStep& step, const Operation& operat
   const Opcode opcode = operation.opcode;
   OperationTimes times{{now + 1, now}, now};
   if (is_named(opcode)) {
-    times.offer =
-        pipes_[kBarrier].take(now, config.barrier_interval) + (operation.has_count ? config.count_latency : 0);
+    const bool has_operand = operation.has_count || is_reduction(opcode);
+    times.offer = pipes_[kBarrier].take(now, config.barrier_interval) + (has_operand ? config.operand_latency : 0);
   } else if (opcode == Opcode::kClusterArrive) {
     const Cycle start = pipes_[kLink].take(now, block.cluster->blocks.size() > 1 ? config.link_interval : 0);
     times.offer = fence(step.order, MemoryScope::kCluster, start);
@@ -70,7 +72,9 @@ Cycle SmTiming::after_wake(Opcode opcode) {
   const GpuConfig& config = state_->config;
   const Cycle now = state_->now;
   // Each warp fetches a reduction's result through the pipe by which it arrived.
-  if (is_reduction(opcode)) return pipes_[kBarrier].take(now, config.barrier_interval) + config.reduction_latency;
+  if (is_reduction(opcode)) {
+    return pipes_[kBarrier].take(now + config.barrier_latency, config.barrier_interval) + config.reduction_latency;
+  }
   if (is_named(opcode)) return now + config.barrier_latency;
   const bool from_cluster =
       opcode == Opcode::kClusterWait || opcode == Opcode::kGroupSync || opcode == Opcode::kClusterStatus;

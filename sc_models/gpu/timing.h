@@ -75,7 +75,7 @@ class SmTiming {
 
   // Fences that go to memory together.
   struct Trip {
-    Cycle leaves = 0;
+    Cycle closes = 0;  // A later fence has to wait for the next trip.
     Cycle returns = 0;
     Cycle boarded = 0;
   };
