@@ -4,8 +4,10 @@ cbar_library(command_line SOURCES command_line.cpp interrupt.cpp wave_options.cp
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                         COMPILE_DEFINITIONS CBAR_VERSION="${PROJECT_VERSION}")
 
+cbar_library(regress_commands SOURCES regress_commands.cpp LINKS cbar::command_line cbar::regress
+             PRIVATE_LINKS cbar::coverage fmt::fmt)
 cbar_library(cli SOURCES program.cpp progress.cpp run_command.cpp run_options.cpp
-             PRIVATE_LINKS cbar::command_line cbar::engines cbar::report cbar::trace fmt::fmt)
+             PRIVATE_LINKS cbar::command_line cbar::engines cbar::regress_commands cbar::report cbar::trace fmt::fmt)
 
 # cbar_program(NAME RTL) makes the cbar program with one build of the RTL.
 function(cbar_program name rtl)

@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <memory>
 
+#include "tb/cli/regress_commands.h"
 #include "tb/cli/run_command.h"
 #include "tb/input/settings.h"
+#include "tb/rtl/rtl_engine.h"
 
 namespace cbar {
 namespace {
@@ -32,7 +34,9 @@ int cbar_main(int argc, const char* const* argv) {
   const ProgramCommand program = {.name = "cbar",
                                   .summary = "The barrier hardware of a GPU, as SystemC models and as RTL.",
                                   .footer = "cbar SUBCOMMAND --help lists a subcommand's options."};
-  const std::vector<ProgramCommand> commands = {run_command(), config_command()};
+  const TestBench bench = {make_engine, built_rtl_sizes(true)};
+  const std::vector<ProgramCommand> commands = {run_command(), regress_command(bench), replay_command(bench),
+                                                config_command()};
   return run_command_line(program, commands, argc, argv);
 }
 
