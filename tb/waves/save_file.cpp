@@ -8,9 +8,8 @@
 namespace cbar {
 namespace {
 
-constexpr unsigned kOpenSms = 4;           // More would push each other off the screen.
-constexpr unsigned kOpenSlots = 2;         // In each SM.
-constexpr Cycle kCyclesAroundMarker = 30;  // About as many as leave room for words.
+constexpr unsigned kOpenSms = 4;    // More would push each other off the screen.
+constexpr unsigned kOpenSlots = 2;  // In each SM.
 constexpr Cycle kCyclesFromStart = 2000;
 
 enum class Colour : std::uint8_t { kNormal, kRed, kOrange, kYellow };
@@ -32,19 +31,17 @@ class SaveFile {
 
   void add_view(const std::string& wave_file, const std::optional<WaveMarker>& marker) {
     const Cycle first = store_.first_cycle();
-    const Cycle length = store_.last_cycle() + 1 - first;
-    const bool marked = marker && marker->cycle >= first && marker->cycle < first + length;
-    const Cycle span = std::min(length, marked ? kCyclesAroundMarker : kCyclesFromStart);
-    const Cycle lead = span * 4 / 5;
-    const Cycle start = marked && marker->cycle > first + lead ? marker->cycle - lead : first;
-    const std::string mark = marked ? std::to_string(marker->cycle) : "-1";
+    const Cycle span = marker ? 2 * kCyclesAfterMarker : std::min(store_.last_cycle() + 1 - first, kCyclesFromStart);
+    const Cycle lead = span * 3 / 4;
+    const Cycle start = marker && marker->cycle > first + lead ? marker->cycle - lead : first;
+    const std::string mark = marker ? std::to_string(marker->cycle) : "-1";
 
     // At zoom z, 200 pixels show 2^-z cycles.
     constexpr double kPixels = 1150;
     const double zoom = std::min(0.0, -std::log2(static_cast<double>(span) * 200 / kPixels));
     text_ += "[dumpfile] \"" + printable(wave_file) + "\"\n[timestart] " + std::to_string(start) + "\n";
     text_ += "[size] 1600 1000\n*" + std::to_string(zoom) + ' ' + mark + ' ' + mark + '\n';
-    if (marked) text_ += "[markername] A" + printable(marker->what) + '\n';
+    if (marker) text_ += "[markername] A" + printable(marker->what) + '\n';
     text_ += "[signals_width] 260\n[sst_expanded] 0\n";
   }
 

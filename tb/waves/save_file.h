@@ -9,6 +9,9 @@
 
 namespace cbar {
 
+// GTKWave will not scroll past the end of a file, so the file must go on this far for a marker to be in view.
+inline constexpr Cycle kCyclesAfterMarker = 15;
+
 struct WaveMarker {
   Cycle cycle = 0;
   std::string what;

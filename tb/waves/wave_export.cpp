@@ -113,11 +113,11 @@ class Exporter final : public SignalStore::Listener {
     if (!rtl_trace.empty()) rtl_trace_ = std::make_unique<RtlTrace>(rtl_trace);
   }
 
-  void run() {
+  void run(Cycle end) {
     for (const auto& scope : store_.root().children) declare(*scope, scope->name == "rtl");
     store_.replay(*this);
     copy_rtl_before(store_.last_cycle() + 1);
-    writer_->set_cycle(store_.last_cycle() + 1);  // Gives the last cycle its width.
+    writer_->set_cycle(end);
     writer_->commit();
   }
 
@@ -167,8 +167,8 @@ class Exporter final : public SignalStore::Listener {
 
 }  // namespace
 
-void export_waves(SignalStore& store, const std::string& path, const std::string& rtl_trace) {
-  Exporter(store, path, rtl_trace).run();
+void export_waves(SignalStore& store, const std::string& path, const std::string& rtl_trace, Cycle end) {
+  Exporter(store, path, rtl_trace).run(end);
 }
 
 }  // namespace cbar

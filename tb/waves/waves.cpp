@@ -137,10 +137,13 @@ void Waves::close() {
   Run& run = *run_;
   if (std::exchange(run.closed, true) || !run.signals.has_begun()) return;
   run.store.finish();
-  export_waves(run.store, run.path, run.rtl_trace_file);
+  std::optional<WaveMarker> marker = run.final_marker();
+  if (marker && (marker->cycle < run.store.first_cycle() || marker->cycle > run.store.last_cycle())) marker.reset();
+  const Cycle end = std::max(run.store.last_cycle() + 1, marker ? marker->cycle + kCyclesAfterMarker : 0);
+  export_waves(run.store, run.path, run.rtl_trace_file, end);
   if (run.save_file.empty()) return;
   OutputFile file(run.save_file);
-  file.write(save_file_text(run.store, run.signals.sides(), run.path.substr(name_start(run.path)), run.final_marker()));
+  file.write(save_file_text(run.store, run.signals.sides(), run.path.substr(name_start(run.path)), marker));
   file.commit();
 }
 

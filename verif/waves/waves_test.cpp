@@ -80,7 +80,8 @@ TEST_F(WaveFiles, GiveBothEnginesTheSameNamesAndTimeBase) {
   EXPECT_EQ(vcd.story("rtl.sm1.down.kind"), "- start - release -");
   EXPECT_EQ(vcd.story("rtl.sm1.slot0.cluster_barrier.phase"), "0 1");
   ASSERT_EQ(vcd.names_in("model"), vcd.names_in("rtl"));
-  for (const std::string& name : vcd.names_in("model")) EXPECT_EQ(vcd.history("model." + name), vcd.history("rtl." + name));
+  for (const std::string& name : vcd.names_in("model"))
+    EXPECT_EQ(vcd.history("model." + name), vcd.history("rtl." + name));
   EXPECT_THAT(read("run.gtkw"), testing::AllOf(HasSubstr("-SM 1\n"), Not(HasSubstr("differences"))));
 }
 
@@ -125,6 +126,13 @@ TEST_F(WaveFiles, AreWholeAfterAMismatchEvenIfNobodyClosesThem) {
   EXPECT_THAT(read("run.gtkw"), testing::AllOf(HasSubstr("-differences\n"), HasSubstr("} rtl.sm0.wake.valid\n")));
 }
 
+TEST_F(WaveFiles, GoOnFarEnoughAfterAMarkerForGtkwaveToScrollToIt) {
+  start().pass(1000);
+  waves->mark(1000, "deadlock");
+  EXPECT_EQ(finish().last_cycle(), 1014);
+  EXPECT_THAT(read("run.gtkw"), HasSubstr("[timestart] 978\n"));
+}
+
 TEST_F(WaveFiles, BeginAWindowWithTheStateThatCameBeforeIt) {
   const BenchBlock block = start({.from = 100, .to = 150}).launch_block(2);
   block[0].run(Op::sync(0));
@@ -147,7 +155,8 @@ TEST_F(WaveFiles, KeepOnlyTheLastCyclesOfALongRun) {
   EXPECT_EQ(vcd.last_cycle(), now());
   EXPECT_EQ(vcd.first_cycle(), now() - 29);
   EXPECT_EQ(vcd.story("model.sm0.slot0.warp0"), "barrier_9");
-  EXPECT_THAT(vcd.story("model.sm0.slot1.named_barriers.id0.arrivals"), testing::EndsWith("0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 7 0"));
+  EXPECT_THAT(vcd.story("model.sm0.slot1.named_barriers.id0.arrivals"),
+              testing::EndsWith("0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 7 0"));
 }
 
 TEST_F(WaveFiles, HoldOnlyTheChosenSms) {
