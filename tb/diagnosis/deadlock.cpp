@@ -22,17 +22,18 @@ constexpr std::size_t kMostCycleSteps = 4;
 constexpr std::array kHelp = {
     "every live lane of a warp has to reach the barrier before the warp counts as arrived",
     "every live lane of the mask has to reach a warp sync with the same mask",
-    "all the warps that a barrier counts must reach it in the same order; those that exit do not make up a count",
+    "every warp that the barrier counts has to reach it; one that exits does not make up a stated count",
     "every live thread of a group has to call cbar_group_sync() equally often",
     "every live thread of the cluster has to arrive; look for a branch or loop that only some of them take",
     "every thread of the grid has to call grid.sync() equally often",
     "check the count of mbarrier.init, the bytes of expect_tx, and the parity that the wait asks for",
     "find the thread that should write the flag; in a tile, every thread has to sync equally often",
-    "a block can wait only for blocks that are resident; --cooperative makes sure that all are",
+    "find the thread that should write the flag; if its block is not resident, launch fewer, with --cooperative",
     "the loop waits for a status that the cluster barrier will not reach",
     "the loop's condition depends on nothing that another thread or the time can change",
+    "if the loop is only long, raise --watchdog",
 };
-static_assert(kHelp.size() == static_cast<std::size_t>(Kind::kLoop) + 1);
+static_assert(kHelp.size() == index(Kind::kSpin) + 1);
 
 const LaunchRun& launch_of(const Obstacle& obstacle) { return *obstacle.block->cluster->launch; }
 
@@ -114,7 +115,7 @@ class DeadlockReport {
   int blame(const Obstacle& obstacle, const ObstacleAccount& account) const {
     const auto is_stalled = [](const Stall* stall) { return stall->obstacle != nullptr; };
     const bool waits_for_others = std::any_of(account.missing.begin(), account.missing.end(), is_stalled);
-    if (!obstacle.names_the_missing()) return obstacle.kind == Kind::kLoop ? 4 : 2;
+    if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? 4 : 2;
     if (!waits_for_others) return 4;
     const auto passes_here = [&](const WaitStep& step) { return step.obstacle == &obstacle; };
     const auto is_forced = [](const WaitStep& step) { return step.obstacle->names_the_missing(); };
@@ -170,7 +171,7 @@ class DeadlockReport {
 
   void write(const Paragraph& paragraph, std::vector<std::string>& lines) const {
     const Obstacle& obstacle = *paragraph.first;
-    const std::vector<ThreadRow> waiting = fold_stalls(paragraph.waiting, launch_of(obstacle));
+    const std::vector<ThreadRow> waiting = fold_stalls(paragraph.waiting, launch_of(obstacle), true);
     const std::vector<ThreadRow> missing = missing_rows(paragraph);
     std::size_t width = 0;
     for (const auto* rows : {&waiting, &missing}) {
@@ -213,10 +214,8 @@ ThreadPlace place_of(const Stall& stall) {
 
 void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic) {
   diagnostic.certain = certain;
-  diagnostic.notes.emplace_back(
-      certain
-          ? "the deadlock is certain: every thread is blocked, or polls for something that nothing will change"
-          : "the deadlock is presumed: threads have polled until the watchdog ran out; --watchdog gives them longer");
+  diagnostic.notes.push_back(
+      fmt::format("the deadlock is {}: {}", certain ? "certain" : "presumed by the watchdog", diagnostic.message));
   const DeadlockReport report(gpu);
   if (report.paragraphs().empty()) return;
   const Paragraph& root = report.paragraphs().front();

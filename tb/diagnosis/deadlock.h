@@ -6,7 +6,8 @@
 
 namespace cbar {
 
-// Replaces the diagnostic's message and place with those of the barrier that is most likely at the root.
+// The diagnostic comes with the detector's reason as its message. Its message and place become those of the barrier
+// that is most likely at the root.
 void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic);
 
 }  // namespace cbar

@@ -16,6 +16,18 @@ using Kind = Obstacle::Kind;
 const LaunchRun& launch_of(const BlockRun& block) { return *block.cluster->launch; }
 std::uint32_t group_of(const BlockRun& block) { return block.environment.rank / launch_of(block).request.group; }
 
+// Without the function that declares the variable.
+std::string shared_name(const BlockRun& block, std::uint32_t address) {
+  const std::string name = launch_of(block).request.program.describe_shared(address);
+  const std::size_t scope = name.rfind("::");
+  return scope == std::string::npos ? name : name.substr(scope + 2);
+}
+
+std::uint32_t exited_lanes(const WarpRun& warp) {
+  const std::uint64_t threads = launch_of(*warp.block).request.block.volume() - warp.number * kWarpLanes;
+  return static_cast<std::uint32_t>(low_bits(threads)) & ~warp.threads.live_lanes();
+}
+
 bool is_query(Opcode opcode) { return opcode == Opcode::kClusterStatus || opcode == Opcode::kClusterTest; }
 
 std::string have_arrived(std::uint64_t arrived, std::uint64_t wanted, std::string_view noun) {
@@ -54,6 +66,8 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
     block.stalls.push_back({.warp = &warp, .activity = Stall::kExited});
     return;
   }
+  if (exited_lanes(warp) != 0)
+    block.stalls.push_back({.warp = &warp, .lanes = exited_lanes(warp), .activity = Stall::kExited});
   std::uint32_t rest = warp.threads.live_lanes();
   const auto add = [&](std::uint32_t lanes, std::uint32_t pc, Obstacle* obstacle, std::string_view activity) {
     if ((lanes & rest) != 0) block.stalls.push_back({&warp, lanes & rest, pc, obstacle, activity});
@@ -75,11 +89,11 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   for (const LaneGroup& group : warp.threads.lane_groups()) {
     if (!resident) {
       add(group.lanes, group.pc, nullptr, "preempted, and not resident");
-    } else if (loops) {
-      add(group.lanes, group.pc, &obstacle_at({Kind::kLoop, warp.block, 0}, *warp.block, 0, "a loop"), "going round");
+    } else if (loops || (warp.threads.runnable() && !warp.polling)) {
+      const Key key = {loops ? Kind::kLoop : Kind::kSpin, warp.block, 0};
+      add(group.lanes, group.pc, &obstacle_at(key, *warp.block, 0, "a loop"), "going round");
     } else {
-      add(group.lanes, group.pc, nullptr,
-          warp.threads.runnable() && !warp.polling ? "running" : "waiting to reconverge");
+      add(group.lanes, group.pc, nullptr, "waiting to reconverge");
     }
   }
 }
@@ -132,9 +146,8 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
     return obstacle_at({Kind::kMbarrier, &holder, address}, holder, address, mbarrier_name(holder, address));
   }
   return obstacle_at({Kind::kSharedFlag, &holder, object.pc}, holder, address,
-                     address < KernelProgram::kReservedSharedBytes
-                         ? "the barrier of a large tile"
-                         : "the shared flag " + launch.request.program.describe_shared(address));
+                     address < KernelProgram::kReservedSharedBytes ? "the barrier of a large tile"
+                                                                   : "the shared flag " + shared_name(holder, address));
 }
 
 ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
@@ -142,6 +155,7 @@ ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
   if (obstacle.kind <= Kind::kCluster) return account_for_warps(obstacle);
   if (obstacle.kind == Kind::kGrid) return account_for_grid(obstacle);
   if (obstacle.kind == Kind::kLoop) return {"nothing that it reads can end it"};
+  if (obstacle.kind == Kind::kSpin) return {"it changes nothing, and shows no sign of ending"};
   return account_for_polls(obstacle);
 }
 
@@ -174,8 +188,8 @@ ObstacleAccount StallGraph::account_for_warps(const Obstacle& obstacle) const {
     for (const WarpRun& warp : block.warps)
       arrived += !warp.threads.finished() && has_arrived(entry.state, warp.number, obstacle);
     for (const Stall& stall : entry.stalls) {
-      // Without a count, the barrier does not wait for those that have exited.
-      const bool excused = stall.lanes == 0 && round.target == 0;
+      // Exits matter only to a barrier with a count, and only those of whole warps.
+      const bool excused = stall.has_exited() && (stall.lanes != 0 || round.target == 0);
       if (!excused && !has_arrived(entry.state, stall.warp->number, obstacle)) account.missing.push_back(&stall);
     }
   }
@@ -211,7 +225,7 @@ ObstacleAccount StallGraph::account_for_polls(const Obstacle& obstacle) const {
   } else if (obstacle.kind == Kind::kStatus) {
     account.state = account_for_warps({Kind::kCluster, &holder}).state;
   } else {
-    account.state = "nobody is left to change it";
+    account.state = "its value does not change";
   }
   for (const ClusterRun* cluster : clusters_) {
     if (cluster != holder.cluster && obstacle.kind != Kind::kGlobalFlag) continue;
@@ -234,7 +248,7 @@ std::string barrier_name(Opcode opcode, BarrierId id) {
 }
 
 std::string mbarrier_name(const BlockRun& block, std::uint32_t address) {
-  return "mbarrier " + launch_of(block).request.program.describe_shared(address);
+  return "mbarrier " + shared_name(block, address);
 }
 
 std::optional<MbarrierWord> read_mbarrier(const BlockRun& block, std::uint32_t address) {

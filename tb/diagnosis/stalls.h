@@ -19,10 +19,12 @@ struct Stall {
   static constexpr std::string_view kExited = "exited";
 
   const WarpRun* warp = nullptr;
-  std::uint32_t lanes = 0;  // None if the warp has exited.
+  std::uint32_t lanes = 0;  // None if the whole warp has exited.
   std::uint32_t pc = 0;
   Obstacle* obstacle = nullptr;
   std::string_view activity;  // "blocked at", "polling", "exited"; the obstacle's name follows it.
+
+  bool has_exited() const { return activity == kExited; }
 };
 
 // Something that lanes cannot get past.
@@ -38,7 +40,8 @@ struct Obstacle {
     kSharedFlag,
     kGlobalFlag,
     kStatus,
-    kLoop,
+    kLoop,  // Proved to be endless.
+    kSpin,  // Only suspected by the watchdog.
   };
 
   Kind kind{};

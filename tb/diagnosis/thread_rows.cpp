@@ -36,56 +36,78 @@ std::string name_clusters(const LaunchRun& launch, const NumberRanges& clusters)
   return numbered(launch.plan.cluster_blocks == 1 ? "block" : "cluster", clusters);
 }
 
-std::string name_blocks(const std::vector<const ClusterRun*>& clusters, RankMask ranks) {
-  const ClusterRun& first = *clusters.front();
-  const LaunchRun& launch = *first.launch;
-  const bool single = clusters.size() == 1;
-  if (single && std::has_single_bit(ranks)) return "block " + position(first.blocks[lowest_bit(ranks)].environment.id);
+// The ranks of each cluster that have the same warps in a row.
+using Blocks = std::vector<std::pair<const ClusterRun*, RankMask>>;
 
-  NumberRanges numbers;
-  if (single && launch.request.grid.volume() == launch.request.grid.x) {
-    for (const unsigned rank : Members(ranks)) extend(numbers, first.blocks[rank].environment.id.x);
-    return numbered("block", numbers);
+struct BlockSet {
+  std::string name;
+  std::uint64_t count = 0;
+};
+
+// Blocks go by their own numbers if that is short, and otherwise by cluster and rank.
+std::vector<BlockSet> name_blocks(const Blocks& blocks) {
+  constexpr std::size_t kMostRanges = 3;
+  const LaunchRun& launch = *blocks.front().first->launch;
+  std::vector<Dim3> ids;
+  NumberRanges columns;
+  std::map<RankMask, std::pair<NumberRanges, std::uint64_t>> by_ranks;
+  for (const auto& [cluster, ranks] : blocks) {
+    for (const unsigned rank : Members(ranks))
+      extend(columns, ids.emplace_back(cluster->blocks[rank].environment.id).x);
+    extend(by_ranks[ranks].first, cluster->number);
+    by_ranks[ranks].second += std::popcount(ranks);
   }
-  for (const ClusterRun* cluster : clusters) extend(numbers, cluster->number);
-  const bool whole = ranks == low_bits(launch.plan.cluster_blocks);
-  return name_clusters(launch, numbers) + (whole ? "" : ", " + numbered("rank", ranges_of(ranks)));
+  if (ids.size() == 1) return {{"block " + position(ids.front()), 1}};
+  const bool is_row = launch.request.grid.volume() == launch.request.grid.x;
+  if (is_row && columns.size() <= kMostRanges) return {{numbered("block", columns), ids.size()}};
+
+  std::vector<BlockSet> sets;
+  for (const auto& [ranks, clusters] : by_ranks) {
+    const bool whole = ranks == low_bits(launch.plan.cluster_blocks);
+    sets.push_back({name_clusters(launch, clusters.first) + (whole ? "" : ", " + numbered("rank", ranges_of(ranks))),
+                    clusters.second});
+  }
+  return sets;
 }
 
-// Ranks with the same warps share a row, and so do clusters with the same such ranks.
+std::string describe(const Likeness& likeness, const LaunchRun& launch) {
+  if (likeness.activity == Stall::kExited) return std::string(likeness.activity);
+  const std::string place = full_place(launch.request.program.place(likeness.pc));
+  if (!likeness.obstacle.empty()) return fmt::format("{} {}, {}", likeness.activity, likeness.obstacle, place);
+  return fmt::format("{}{} {}", likeness.activity, likeness.activity.ends_with(" at") ? "" : " at", place);
+}
+
 void add_rows(const Likeness& likeness, const Population& population, const LaunchRun& home,
               std::vector<ThreadRow>& rows) {
-  std::map<std::pair<RankMask, WarpMask>, std::vector<const ClusterRun*>> alike;
+  std::map<WarpMask, Blocks> by_warps;
   for (const auto& [number, entry] : population) {
-    std::map<WarpMask, RankMask> ranks_by_warps;
     for (unsigned rank = 0; rank < kMaxRanks; ++rank) {
-      if (entry.warps[rank] != 0) ranks_by_warps[entry.warps[rank]] |= bit(rank);
+      if (entry.warps[rank] == 0) continue;
+      Blocks& blocks = by_warps[entry.warps[rank]];
+      if (blocks.empty() || blocks.back().first != entry.cluster) blocks.emplace_back(entry.cluster, 0);
+      blocks.back().second |= bit(rank);
     }
-    for (const auto& [warps, ranks] : ranks_by_warps) alike[{ranks, warps}].push_back(entry.cluster);
   }
-
   const LaunchRun& launch = *population.begin()->second.cluster->launch;
-  std::string what(likeness.activity);
-  if (!likeness.obstacle.empty()) what += fmt::format(" {}", likeness.obstacle);
-  if (likeness.activity != Stall::kExited) what += ", " + full_place(launch.request.program.place(likeness.pc));
-  for (const auto& [members, clusters] : alike) {
-    const auto [ranks, warps] = members;
-    std::string who = fmt::format("{}{}, {}", kernel_prefix(launch, home), name_blocks(clusters, ranks),
-                                  numbered("warp", ranges_of(warps)));
-    if (likeness.lanes != 0) who += ", " + numbered("lane", ranges_of(likeness.lanes));
-    rows.push_back({who, what, clusters.size() * std::popcount(ranks) * std::popcount(warps)});
+  const std::string lanes = likeness.lanes == 0 ? "" : ", " + numbered("lane", ranges_of(likeness.lanes));
+  for (const auto& [warps, blocks] : by_warps) {
+    for (const BlockSet& set : name_blocks(blocks)) {
+      rows.push_back(
+          {fmt::format("{}{}, {}{}", kernel_prefix(launch, home), set.name, numbered("warp", ranges_of(warps)), lanes),
+           describe(likeness, launch), set.count * std::popcount(warps)});
+    }
   }
 }
 
 }  // namespace
 
-std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, const LaunchRun& home) {
+std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, const LaunchRun& home, bool waiters) {
   std::map<Likeness, Population> populations;
   for (const Stall* stall : stalls) {
     const BlockRun& block = *stall->warp->block;
     const Likeness likeness{block.cluster->launch->id, stall->activity,
-                            stall->obstacle != nullptr ? std::string_view(stall->obstacle->name) : "", stall->pc,
-                            stall->lanes == stall->warp->threads.live_lanes() ? 0 : stall->lanes};
+                            stall->obstacle != nullptr && !waiters ? std::string_view(stall->obstacle->name) : "",
+                            stall->pc, stall->lanes == stall->warp->threads.live_lanes() ? 0 : stall->lanes};
     ClusterWarps& entry = populations[likeness][block.cluster->number];
     entry.cluster = block.cluster;
     entry.warps[block.environment.rank] |= bit(stall->warp->number);

@@ -14,8 +14,9 @@ struct ThreadRow {
   std::uint64_t warps = 0;
 };
 
-// Kernels other than `home` are named.
-std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, const LaunchRun& home);
+// Kernels other than `home` are named. If all stalls are at one obstacle, `waiters` leaves its name out.
+std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, const LaunchRun& home,
+                                   bool waiters = false);
 
 // The clusters of a launch that have no stalls: they have exited, or have never been resident.
 std::vector<ThreadRow> absent_clusters(const Gpu& gpu, const LaunchRun& launch, const LaunchRun& home);

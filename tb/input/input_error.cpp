@@ -1,5 +1,7 @@
 #include "tb/input/input_error.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <bit>
 #include <cctype>
@@ -19,19 +21,20 @@ std::size_t character_bytes(std::string_view text) {
   return std::all_of(text.begin() + 1, text.begin() + bytes, continues) ? bytes : 0;
 }
 
+// Swapping two neighbours is one slip, and case is none.
 std::size_t edit_distance(std::string_view typed, std::string_view known) {
-  std::vector<std::size_t> row(known.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : typed) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(known[i - 1]));
-      const std::size_t best = std::min({row[i] + 1, row[i - 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = row[i];
-      row[i] = best;
+  const auto same = [&](std::size_t i, std::size_t k) { return strncasecmp(&typed[i - 1], &known[k - 1], 1) == 0; };
+  std::vector table(typed.size() + 1, std::vector<std::size_t>(known.size() + 1));
+  std::iota(table[0].begin(), table[0].end(), 0);
+  for (std::size_t i = 1; i <= typed.size(); ++i) {
+    table[i][0] = i;
+    for (std::size_t k = 1; k <= known.size(); ++k) {
+      table[i][k] = std::min({table[i - 1][k] + 1, table[i][k - 1] + 1, table[i - 1][k - 1] + (same(i, k) ? 0 : 1)});
+      if (i > 1 && k > 1 && same(i, k - 1) && same(i - 1, k))
+        table[i][k] = std::min(table[i][k], table[i - 2][k - 2] + 1);
     }
   }
-  return row.back();
+  return table.back().back();
 }
 
 }  // namespace

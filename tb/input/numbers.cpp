@@ -42,7 +42,7 @@ struct Numeral {
     Float value = 0;
     const auto style = hexadecimal ? std::chars_format::hex : std::chars_format::general;
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, style);
-    const bool has_suffix = end + 1 == digits.end() && *end == 'f';
+    const bool has_suffix = end + 1 == digits.end() && *end == 'f' && digits.find('.') != std::string_view::npos;
     if (error == std::errc::invalid_argument || (end != digits.end() && !has_suffix)) reject("is not a number");
     return error == std::errc() ? std::optional(value) : std::nullopt;
   }

@@ -37,7 +37,8 @@ class Faults(ProgramCase):
                      "--cluster", case.get("cluster", 1), "--buffer", f"out:u32:{case['words']}", "--arg", "out",
                      "--arg", case["n"], *(["--cooperative"] if case.get("cooperative") else [])]
             with self.subTest(name):
-                model, rtl = (self.cbar("run", *words, "--engine", engine, status=1).stderr for engine in ("model", "rtl"))
+                model, rtl = (self.cbar("run", *words, "--engine", engine, status=1).stderr
+                              for engine in ("model", "rtl"))
                 self.assert_says(model, f"error[{case['kinds'][0]}]", *phrases)
                 self.assertEqual(model, rtl)
 
@@ -111,7 +112,18 @@ class Deadlocks(ProgramCase):
     def test_thousands_of_like_warps_fold_into_ranges(self):
         body = "setp.eq.u32 %p0, %warp, 5; @%p0 bar.sync 1; barrier.cluster.arrive; barrier.cluster.wait;"
         self.assert_says(self.explain(body, "--cluster", 2, "--set", "device.sms=32", grid=64, block=1024),
-                         "barrier 1 (64 alike): 1 of 32 warps", "missing clusters 0-31, warps 0-4,6-31")
+                         "barrier 1 (64 alike): 1 of 32 warps", "missing blocks 0-63, warps 0-4,6-31")
+
+    def test_a_pattern_that_repeats_in_every_cluster_is_given_by_rank(self):
+        body = """and.b32 %r0, %block, 3; setp.eq.u32 %p0, %r0, 2; @%p0 bar.sync 1, 96;
+        barrier.cluster.arrive; barrier.cluster.wait;"""
+        self.assert_says(self.explain(body, "--cluster", 4, grid=40), "missing clusters 0-9, rank 2, warps 0-1")
+
+    def test_lanes_that_left_an_mbarrier_short_are_named(self):
+        body = SET_UP + """setp.gt.u32 %p0, %thread, 4; @%p0 exit; mbarrier.arrive.shared.b64 %d0, [bars];
+        poll: mbarrier.test_wait.shared.b64 %p1, [bars], %d0; @!%p1 bra poll;"""
+        self.assert_says(self.explain(body), "3 of 8 arrivals pending", "block 0, warp 0, lanes 5-31 exited",
+                         "block 0, warp 1 exited")
 
     def test_warps_that_all_differ_still_fit_one_screen(self):
         body = "mad.lo.u32 %r0, %warp, %block, %warp; rem.u32 %r0, %r0, 13; bar.sync %r0, 1024;"
@@ -125,3 +137,4 @@ class Deadlocks(ProgramCase):
         fault = self.report(*self.kernel(body), "--watchdog", 20000, status=1)["faults"][0]
         self.assertEqual((fault["kind"], fault["certain"]), ("deadlock", False))
         self.assertIn("presumed", fault["notes"][0])
+        self.assert_says(" ".join(fault["details"]), "block 0, warps 0-1")

@@ -44,7 +44,8 @@ class Report(ProgramCase):
     def test_occupancy_comes_with_its_limit(self):
         for block, extra, phrase in [(512, [], "100%: 3 blocks an SM"), (128, [], "8 blocks an SM, limited by blocks"),
                                      (256, ["--registers", 64], "2 blocks an SM, limited by registers")]:
-            self.assert_says(self.cbar("run", *self.kernel("", block=block), "--config", "fermi", *extra).stdout, phrase)
+            summary = self.cbar("run", *self.kernel("", block=block), "--config", "fermi", *extra).stdout
+            self.assert_says(summary, phrase)
 
     def test_a_wrong_output_is_a_fault_that_names_the_element(self):
         self.write("wanted.txt", "0 7 0 8")
