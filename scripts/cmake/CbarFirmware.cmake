@@ -30,7 +30,7 @@ function(cbar_firmware name)
   set(elf ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
   add_custom_command(
     OUTPUT ${elf}
-    COMMAND ${CBAR_RISCV_GCC} -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -O2 -g -Wall -Wextra
+    COMMAND ${CBAR_RISCV_GCC} -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -O2 -g -Wall -Wextra -Werror=return-type
             -Wno-missing-field-initializers -ffreestanding -fno-tree-loop-distribute-patterns -nostdlib
             -I ${CBAR_FIRMWARE_KIT} -T ${CBAR_FIRMWARE_KIT}/cbar.ld ${ARG_OPTIONS} ${sources} -lgcc -o ${elf}
     DEPENDS ${inputs}

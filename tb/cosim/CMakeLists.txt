@@ -1,0 +1,31 @@
+pkg_check_modules(Unicorn QUIET IMPORTED_TARGET unicorn>=2.0)
+cbar_require("${Unicorn_FOUND}" "Unicorn 2.0 or later" libunicorn-dev)
+pkg_check_modules(Libelf QUIET IMPORTED_TARGET libelf)
+cbar_require("${Libelf_FOUND}" "libelf" libelf-dev)
+include(CbarFirmware)
+
+# The bus and its targets.
+cbar_library(cosim SOURCES bus.cpp device.cpp dispatcher_registers.cpp memory.cpp system_devices.cpp
+             LINKS cbar::gpu cbar::registers PRIVATE_LINKS cbar::files fmt::fmt)
+
+cbar_firmware(demo_firmware SOURCES firmware/demo/demo.c)
+set(firmware ${CMAKE_CURRENT_BINARY_DIR}/demo_firmware.elf)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/firmware/demo/kernels.ptx)
+set_source_files_properties(demo.cpp PROPERTIES OBJECT_DEPENDS "${firmware};${kernels}"
+  COMPILE_DEFINITIONS "CBAR_DEMO_FIRMWARE=\"${firmware}\";CBAR_DEMO_KERNELS=\"${kernels}\"")
+
+# These run once, and optimizing them takes long.
+set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# Unicorn contains GPL code, so it is linked into this program alone.
+add_executable(cbar-cosim demo.cpp firmware_image.cpp hart.cpp main.cpp monitor.cpp platform.cpp processor.cpp report.cpp)
+add_dependencies(cbar-cosim demo_firmware)
+target_link_libraries(cbar-cosim PRIVATE cbar::command_line cbar::cosim cbar::engines cbar::report cbar::rtl cbar::waves
+                                         fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libelf PkgConfig::Unicorn)
+# The SystemC library refers to sc_main, which cbar::ports defines in a file that nothing else here needs.
+target_link_options(cbar-cosim PRIVATE LINKER:--undefined=sc_main)
+cbar_warnings(cbar-cosim)
+
+install(DIRECTORY firmware/ DESTINATION ${CMAKE_INSTALL_DATADIR}/cbar/firmware COMPONENT firmware)
+install(FILES ${PROJECT_SOURCE_DIR}/scripts/cmake/CbarFirmware.cmake
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/cbar/firmware COMPONENT firmware)

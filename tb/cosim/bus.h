@@ -1,0 +1,56 @@
+// A TLM-2.0 bus that routes by address. Each target sees offsets from its base.
+#pragma once
+
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sc_models/registers/register_info.h"
+
+namespace cbar {
+
+// A b_transport, as it begins and as it ends.
+struct BusAccess {
+  Cycle cycle = 0;
+  bool ended = false;
+  bool write = false;
+  bool error = false;
+  std::uint32_t address = 0;
+  std::uint32_t data = 0;  // Its first word.
+  std::string name;        // Of the register, or else the address.
+};
+
+class TlmBus : public sc_core::sc_module {
+ public:
+  tlm_utils::multi_passthrough_target_socket<TlmBus> initiators{"initiators"};
+  std::function<void(const BusAccess&)> on_access;
+
+  explicit TlmBus(const sc_core::sc_module_name& name);
+
+  void map(std::uint32_t base, std::uint32_t size, tlm::tlm_target_socket<>& target, RegisterTable registers = {});
+
+ private:
+  struct Region {
+    std::uint64_t base;
+    std::uint64_t size;
+    RegisterTable registers;
+    int port;
+  };
+
+  void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned debug(int initiator, tlm::tlm_generic_payload& payload);
+  bool grant(int initiator, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
+  void invalidate(int port, sc_dt::uint64 first, sc_dt::uint64 last);
+  const Region* enter(tlm::tlm_generic_payload& payload) const;
+  void announce(const tlm::tlm_generic_payload& payload, const Region* region, const sc_core::sc_time& delay,
+                bool ended) const;
+
+  tlm_utils::multi_passthrough_initiator_socket<TlmBus> targets_{"targets"};
+  std::vector<Region> regions_;
+};
+
+}  // namespace cbar
