@@ -9,7 +9,13 @@ namespace {
 // A signal handler has no other way to speak.
 volatile std::sig_atomic_t signalled = 0;
 
-void note_signal(int /*number*/) { signalled = 1; }
+// Two are not enough, because timeout(1) signals both the process and its group.
+void note_signal(int number) {
+  signalled = signalled + 1;
+  if (signalled < 3) return;
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
 
 // A signal that the parent ignores, as nohup does, stays ignored.
 void handle_signals(void (*handler)(int)) {

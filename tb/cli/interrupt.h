@@ -3,7 +3,7 @@
 
 namespace cbar {
 
-// While one exists, SIGINT, SIGTERM and SIGHUP are only noted.
+// While one exists, SIGINT, SIGTERM and SIGHUP are only noted. The third ends the process at once.
 class InterruptWatch {
  public:
   InterruptWatch();

@@ -39,7 +39,7 @@ void read_numbers(const BufferSpec& spec, const std::string& path, std::span<std
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}:{}: {}{}", printable(path), line_number, error.what(),
-                                   count == 0 ? "; a heading needs a # in front" : ""));
+                                   count == 0 ? "; if the line is a heading, put a # in front" : ""));
     }
   }
   if (count == spec.count) return;

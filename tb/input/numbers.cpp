@@ -54,7 +54,7 @@ struct Numeral {
     if (end == digits.end() && !digits.empty()) return error == std::errc() ? std::optional(value) : std::nullopt;
 
     const double approximate = real<double>().value_or(NAN);
-    if (approximate != std::floor(approximate)) reject("is not a whole number");
+    if (!std::isfinite(approximate) || approximate != std::floor(approximate)) reject("is not a whole number");
     if (approximate >= 0x1p53) reject("is too large to be exact; write all its digits");
     // In much of the world this is a thousand.
     if (digits.ends_with(".000") && approximate != 0) reject("is ambiguous; write it without the point");

@@ -57,6 +57,7 @@ TomlValue TomlValue::load(const std::string& path) {
         fmt::format("{}:{}: {}", printable(path), error.source().begin.line, printable(error.description())));
   }
   TomlValue top({document, document.get(), ""});
+  if (document->empty()) top.reject("the file is empty");
   const std::optional<TomlValue> format = top.find("format");
   if (format && format->count(1, std::numeric_limits<std::uint32_t>::max()) > kFormat) {
     format->reject(fmt::format("this cbar reads format {}, so the file needs a later release", kFormat));

@@ -168,6 +168,7 @@ TEST_F(InputFiles, AWrongConfigurationIsRefusedWithItsLine) {
       {"[sm]\nwarps = true", "c.toml:2: sm.warps: expected a number"},
       {"[sm]\nblocks = 4\nthreads = 64", "c.toml:3: "},
       {"sm = 4", "c.toml:1: sm: expected a table"},
+      {"", "c.toml:1: the file is empty"},
       {"format = 2", "needs a later release"},
       {"[sm]\nwarps =", "c.toml:2: "},
       {deep + " = 1", "more than 64 parts"},
@@ -182,7 +183,7 @@ TEST_F(InputFiles, AWrongScenarioIsRefusedWithItsLine) {
   const std::string launch = "[[launch]]\nfile = 'k.ptx'\ngrid = 1\nblock = 1\n";
   const std::string buffer = "[[buffer]]\nname = 'b'\ntype = 'u8'\ncount = 2\n";
   const std::vector<std::array<std::string, 2>> cases = {
-      {"", "needs a [[launch]]"},
+      {"format = 1", "needs a [[launch]]"},
       {"\n[[launch]]\nfile = 'k.ptx'", "s.toml:2: launch: the key 'grid' is missing"},
       {launch + "clutser = 2", "s.toml:5: launch.clutser: unknown key; did you mean 'cluster'?"},
       {launch + "cluster = [2, 0]", "s.toml:5: launch.cluster: '0' is out of range"},
