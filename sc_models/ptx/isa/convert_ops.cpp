@@ -14,6 +14,8 @@ using std::uint64_t;
 
 constexpr std::string_view kTypes = "u32 u64 s32 s64 f32 f64 u16 s16 u8 s8 f16 bf16 f16x2 bf16x2 tf32 e4m3x2 e5m2x2";
 
+constexpr unsigned kTensorPadding = kFloat32.bits() - kTensorFloat32.bits();
+
 uint64_t largest(const PtxType& type) { return low_bits(UINT64_MAX, type.bits - type.is_signed()); }
 int64_t smallest(const PtxType& type) { return type.is_signed() ? -static_cast<int64_t>(largest(type)) - 1 : 0; }
 
@@ -34,17 +36,22 @@ uint64_t widen(T value) {
   return value;
 }
 
+template <class T>
+float nearest_float(T value) {
+  return static_cast<float>(value);
+}
+
 LaneResult integer_to_float(const PtxOp& op, const LaneSources& s) {
-  uint64_t value = extend_bits(s[0], *op.source_type);
+  const uint64_t value = extend_bits(s[0], *op.source_type);
   const bool negative = op.source_type->is_signed() && value >> 63 != 0;
-  if (op.flags.sat) value = !negative && value != 0;
-  return {encode_float(negative, negative ? 0 - value : value, 0, op.type->format, op.rounding) &
-          (value == 0 ? 0 : UINT64_MAX)};
+  if (op.flags.sat) return {encode_float(!negative && value != 0 ? 1.0 : 0.0, op.type->format)};
+  return {encode_float(negative, negative ? 0 - value : value, 0, op.type->format, op.rounding)};
 }
 
 double read_real(const PtxOp& op, uint64_t bits) {
   const FloatFormat format = op.source_type->format;
-  const double value = decode_float(op.flags.ftz && format == kFloat32 ? flush_subnormal(bits, format) : bits, format);
+  const bool flushes = op.flags.ftz && format == kFloat32 && op.type->format != kFloat16;
+  const double value = decode_float(flushes ? flush_subnormal(bits, format) : bits, format);
   if (!op.flags.integral) return value;
   switch (op.rounding) {
     case FloatRounding::kZero:
@@ -78,7 +85,14 @@ uint64_t convert_element(const PtxOp& op, uint64_t bits) {
   const FloatFormat from = op.source_type->format;
   const FloatFormat to = op.type->format;
   const double value = read_real(op, bits);
-  if (std::isnan(value) && !op.flags.sat && (from == kFloat64 || to == kFloat64)) return convert_nan(bits, from, to);
+  if (std::isnan(value) && !op.flags.sat) {
+    if (from == kFloat64 || to == kFloat64)
+      return convert_nan(op.flags.ftz && from == kFloat32 ? INT32_MAX : bits, from, to);
+    // These two are done in integer arithmetic, which keeps the bits.
+    if (from == kBrainFloat16 && to == kFloat32) return bits << 16;
+    if (op.rounding == FloatRounding::kNearestAway)
+      return ((bits >> kTensorPadding) - op.flags.satfinite) << kTensorPadding;
+  }
   return finish_float(op, value, to, op.flags.ftz && to == kFloat32) << (op.type->element_bits() - to.bits());
 }
 
@@ -136,6 +150,10 @@ void decode_convert(PtxDecoder& d) {
                                 : integer_to_integer);
   if (op.lane == integer_to_integer) return choose_integer_handler(op);
   op.unit = InstructionClass::kSfu;
+  if (op.lane == integer_to_float && from.bits == 32 && to.format == kFloat32 && op.destinations[0].rows == 1 &&
+      !op.flags.sat && op.rounding == FloatRounding::kNearestEven) {
+    op.run = from.is_signed() ? vectorized<nearest_float<std::int32_t>> : vectorized<nearest_float<uint32_t>>;
+  }
 }
 
 constexpr auto kInstructions = std::to_array<PtxInstruction>({{"cvt", decode_convert}});

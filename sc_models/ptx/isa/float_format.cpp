@@ -28,8 +28,9 @@ bool rounds_away(FloatRounding rounding, bool negative, bool odd, bool half, boo
 }  // namespace
 
 double decode_float(std::uint64_t bits, FloatFormat format) {
-  if (format == kFloat64) return std::bit_cast<double>(bits);
-  if (format == kFloat32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  if (format.exponent_bits == kFloat64.exponent_bits) return std::bit_cast<double>(bits << (64 - format.bits()));
+  if (format.exponent_bits == kFloat32.exponent_bits)
+    return std::bit_cast<float>(static_cast<std::uint32_t>(bits << (32 - format.bits())));
   const std::uint64_t magnitude = bits & (format.sign() - 1);
   const int exponent = static_cast<int>(magnitude >> format.fraction_bits);
   const std::uint64_t hidden = exponent == 0 ? 0 : std::uint64_t{1} << format.fraction_bits;

@@ -7,6 +7,8 @@
 
 namespace cbar {
 
+class PtxDecoder;
+
 // A floating-point operation's `mode`, for those that can be fused.
 enum class FloatArithmetic : std::uint8_t { kAdd, kSubtract, kMultiply, kMultiplyAdd, kNegate };
 
@@ -16,14 +18,23 @@ void make_float_arithmetic(PtxOp& op);
 // Applies .sat, .relu, the rounding, .satfinite and .ftz to a result.
 std::uint64_t finish_float(const PtxOp& op, double value, FloatFormat format, bool flush);
 
-// Results of the special function unit, which are close to the exact ones but not rounded from them.
-float approximate_reciprocal(float x);
-float approximate_square_root(float x);
-float approximate_reciprocal_root(float x);
-float approximate_exp2(float x);
-float approximate_log2(float x);
-float approximate_sine(float x);
-float approximate_cosine(float x);
-float approximate_tanh(float x);
+// Double precision passes on the first of these that is a NaN.
+double propagate_nan(double result, double first, double second = 0, double third = 0);
+
+// Applies a function to each element of op.type, under the operation's modifiers.
+using RealFunction = double (*)(const PtxOp&, double, double, double);
+LaneResult compute_reals(const PtxOp& op, const LaneSources& sources, RealFunction function);
+
+template <RealFunction Function>
+LaneResult on_reals(const PtxOp& op, const LaneSources& sources) {
+  return compute_reals(op, sources, Function);
+}
+
+// The first also takes .ftz. The second returns whether there was a rounding modifier.
+void take_float_type(PtxDecoder& decoder, std::string_view types);
+bool take_rounding(PtxDecoder& decoder);
+
+// Division, roots and the transcendental functions.
+void decode_float_function(PtxDecoder& decoder);
 
 }  // namespace cbar

@@ -63,7 +63,7 @@ void take_reduction(PtxDecoder& decoder);
 std::uint64_t reduce_element(const PtxOp& op, std::uint64_t old, std::uint64_t operand, bool in_shared);
 
 // A sum, minimum or maximum of two values of a floating-point type, as the atomics compute it.
-std::uint64_t float_sum(const PtxType& type, std::uint64_t a, std::uint64_t b, bool flush);
+std::uint64_t float_sum(const PtxType& type, std::uint64_t old, std::uint64_t operand, bool in_shared);
 std::uint64_t float_extreme(const PtxType& type, std::uint64_t a, std::uint64_t b, bool maximum);
 
 }  // namespace cbar

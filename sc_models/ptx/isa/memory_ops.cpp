@@ -35,11 +35,15 @@ void for_each_batch(const PtxOp& op, PtxContext& context, MemoryUse use, Access 
   context.out.scope = op.scope;
 }
 
+// From the top down, so that of several lanes that store to one address the lowest wins, as on the GPU.
 template <class Visit>
 void for_each_in(const PtxBatch& batch, Visit visit) {
-  if (batch.lanes != kEveryLane) return for_each_lane(batch.lanes, visit);
+  if (batch.lanes == kEveryLane) {
 #pragma GCC unroll 8
-  for (unsigned lane = 0; lane < kPtxLanes; ++lane) visit(lane);
+    for (int lane = kPtxLanes - 1; lane >= 0; --lane) visit(lane);
+    return;
+  }
+  for (std::uint32_t rest = batch.lanes; rest != 0; rest ^= std::bit_floor(rest)) visit(std::bit_width(rest) - 1);
 }
 
 // Values of more than 32 bits move as several words.
@@ -255,7 +259,7 @@ void take_reduction(PtxDecoder& d) {
 std::uint64_t reduce_element(const PtxOp& op, std::uint64_t old, std::uint64_t operand, bool in_shared) {
   const PtxType& type = *op.type;
   if (type.is_float()) {
-    return op.mode == kAdd ? float_sum(type, old, operand, type.format == kFloat32 && !in_shared)
+    return op.mode == kAdd ? float_sum(type, old, operand, in_shared)
                            : float_extreme(type, old, operand, op.mode == kMaximum);
   }
   old = extend_bits(old, type);

@@ -50,10 +50,11 @@ Value cycles(Context c, unsigned /*lane*/) { return c.now - c.block.clock_offset
 Value nanoseconds(Context c, unsigned /*lane*/) { return c.now * 1000 / c.block.device->clock_mhz; }
 Value lanes_below(unsigned lane) { return (Value{1} << lane) - 1; }
 
-Value allocated_shared(Context c, unsigned /*lane*/) {
-  constexpr Value kGrain = 128;
-  return align_to(c.block.cluster[c.block.rank].bytes.size(), kGrain);
-}
+constexpr Value kReserved = KernelProgram::kReservedSharedBytes;
+constexpr Value kTileWorkspaceBytes = 288;
+constexpr Value kSharedGrain = 128;
+
+Value all_shared(Context c, unsigned /*lane*/) { return c.block.cluster[c.block.rank].bytes.size(); }
 
 template <Value Constant>
 Value fixed(Context /*context*/, unsigned /*lane*/) {
@@ -67,8 +68,6 @@ struct ScalarRegister {
   Value (*read)(Context, unsigned lane);
   Varies varies = Varies::kNever;
 };
-
-constexpr Value kReserved = KernelProgram::kReservedSharedBytes;
 
 constexpr auto kScalars = std::to_array<ScalarRegister>({
     {"%laneid", [](Context, unsigned lane) -> Value { return lane; }, Varies::kByLane},
@@ -92,10 +91,12 @@ constexpr auto kScalars = std::to_array<ScalarRegister>({
     {"%envreg1", [](Context c, unsigned) { return c.block.launch->grid_workspace >> 32; }},
     {"%envreg2", [](Context c, unsigned) { return low_bits(c.block.launch->grid_workspace, 32); }},
     {"%dynamic_smem_size", [](Context c, unsigned) -> Value { return c.block.launch->dynamic_shared_bytes; }},
-    {"%total_smem_size", [](Context c, unsigned) { return allocated_shared(c, 0) - kReserved; }},
-    {"%aggr_smem_size", allocated_shared},
-    {"%reserved_smem_offset_end %reserved_smem_offset_cap", fixed<kReserved>},
-    {"%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1", fixed<0>},
+    {"%total_smem_size", [](Context c, unsigned) { return align_to(all_shared(c, 0) - kReserved, kSharedGrain); }},
+    {"%aggr_smem_size", all_shared},
+    {"%reserved_smem_offset_end", fixed<kTileWorkspaceBytes>},
+    {"%reserved_smem_offset_cap", fixed<kReserved>},
+    {"%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1",
+     [](Context c, unsigned) -> Value { return c.block.rank << kRankShift; }},
     {"%current_graph_exec", fixed<0>},
 });
 

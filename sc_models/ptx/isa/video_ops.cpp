@@ -97,7 +97,8 @@ LaneResult multiply_add(const PtxOp& op, const LaneSources& s) {
   const bool negative = a.negated != b.negated;
   const Part result{.is_signed = a.is_signed || b.is_signed || negative || c.negated};
   const Wide product = Wide{element(s[0], a, a.index)} * element(s[1], b, b.index);
-  const int64_t addend = c.negated ? element(~s[2], result, 0) + 1 : element(s[2], result, 0);
+  const Part word{.is_signed = result.is_signed || !op.flags.sat};
+  const int64_t addend = c.negated ? element(~s[2], word, 0) + 1 : element(s[2], word, 0);
   const Wide total = ((negative ? -product : product) + addend + op.bytes) >> op.immediate;
   if (!op.flags.sat) return {static_cast<uint64_t>(total)};
   return {static_cast<uint64_t>(
