@@ -9,6 +9,7 @@ namespace cbar {
 
 void BarrierPort::attach(BlockRun& block) {
   blocks_[index(block.slot)] = &block;
+  clusters_[index(block.slot)] = block.cluster;
   for (WarpRun& warp : block.warps) warps_[index(warp.id)] = &warp;
 }
 
@@ -57,12 +58,8 @@ void BarrierPort::drive(std::vector<SmInputs>& inputs) {
   }
 }
 
-void BarrierPort::note_accepted(const Operation& operation) {
-  WarpRun& issuer = warp(operation.warp);
-  for (BarrierRequest& request : issuer.requests) {
-    if (request.operation.lanes == operation.lanes) request.accepted = true;
-  }
-  ClusterRun& cluster = *issuer.block->cluster;
+inline void BarrierPort::note_accepted(const Operation& operation) {
+  ClusterRun& cluster = *clusters_[index(operation.slot)];
   ++cluster.launch->statistics.barrier_operations;
   if (is_signal(operation.opcode)) ++state_->signals;
   state_->count_down(cluster);

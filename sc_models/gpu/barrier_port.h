@@ -20,7 +20,7 @@ class BarrierPort {
 
   // Each is offered from the cycle `due` on. Those that are due together keep their order.
   void send(Cycle due, const Operation& operation) {
-    ++blocks_[index(operation.slot)]->cluster->unfinished;
+    ++clusters_[index(operation.slot)]->unfinished;
     operations_.push(due, operation);
   }
   void send(Cycle due, const Command& command) { commands_.push(due, command); }
@@ -53,6 +53,7 @@ class BarrierPort {
   TimedQueue<std::uint64_t> words_;
   Cycle last_word_ = 0;
   std::array<BlockRun*, kMaxSlots> blocks_{};
+  std::array<ClusterRun*, kMaxSlots> clusters_{};  // Those of the blocks, which every operation needs.
   std::array<WarpRun*, kMaxWarps> warps_{};
 };
 

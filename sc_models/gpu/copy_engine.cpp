@@ -12,19 +12,19 @@ bool same_mbarrier(const AsyncCopy& a, const AsyncCopy& b) {
 }
 
 // Sends one complete_tx for each object that the copies of an instruction name.
-void complete_transactions(const WarpStep& step, const WarpRun& warp, BarrierPort& port, Cycle due) {
+void complete_transactions(const WarpStep& step, WarpRun& warp, BarrierPort& port, Cycle due) {
   const auto begin = step.copies.begin();
   for (auto first = begin; first != step.copies.end(); ++first) {
     if (std::any_of(begin, first, [&](const AsyncCopy& copy) { return same_mbarrier(copy, *first); })) continue;
     std::uint64_t bytes = 0;
     for (const AsyncCopy& copy : step.copies) bytes += same_mbarrier(copy, *first) ? copy.bytes : 0;
-    port.send(due, Operation{.opcode = Opcode::kMbarCompleteTx,
-                             .slot = warp.block->slot,
-                             .warp = warp.id,
-                             .rank = static_cast<Rank>(first->mbarrier_rank),
-                             .tag = step.pc,
-                             .value = saturate(bytes, kCountBits),
-                             .address = first->mbarrier_offset});
+    port.send(due, warp.last_unawaited.emplace(Operation{.opcode = Opcode::kMbarCompleteTx,
+                                                         .slot = warp.block->slot,
+                                                         .warp = warp.id,
+                                                         .rank = static_cast<Rank>(first->mbarrier_rank),
+                                                         .tag = step.pc,
+                                                         .value = saturate(bytes, kCountBits),
+                                                         .address = first->mbarrier_offset}));
   }
 }
 

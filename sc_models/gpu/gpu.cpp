@@ -106,6 +106,9 @@ inline bool Gpu::Machine::observe() {
 // Returns the next cycle in which an SM has something to do.
 inline Cycle Gpu::Machine::run_sms() {
   inputs_.sms.clear();
+  for (Sm* sm : residency.occupied()) {
+    if (sm->next() <= state.now) sm->choose();
+  }
   Cycle next = kNever;
   for (Sm* sm : residency.occupied()) {
     if (sm->next() <= state.now) sm->run(inputs_.sms);

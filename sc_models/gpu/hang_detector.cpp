@@ -95,7 +95,7 @@ void HangDetector::examine(WarpRun& warp, Survey& survey) const {
   warp.polling.reset();
   std::uint32_t lanes = warp.threads.live_lanes();
   for (const BarrierRequest& request : warp.requests) {
-    const bool long_blocked = request.accepted && request.since < looked_ && !is_poll(request.operation.opcode);
+    const bool long_blocked = request.since < looked_ && !is_poll(request.operation.opcode);
     if (long_blocked) lanes &= ~request.operation.lanes;
   }
   if (lanes == 0 || survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof) return;

@@ -22,7 +22,7 @@ struct GpuFault {
   std::uint32_t warp = 0;   // In the block.
   std::uint32_t lanes = 0;  // None for the operation of a copy.
   std::uint32_t pc = 0;
-  std::optional<Operation> operation;  // That those lanes wait in, if they do.
+  std::optional<Operation> operation;  // That caused it, if that is known.
   bool presumed = false;               // A deadlock that the watchdog reported, and that is not proved.
 };
 

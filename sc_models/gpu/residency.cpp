@@ -26,6 +26,7 @@ void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
   warp.block = &block;
   warp.number = number;
   warp.requests.clear();
+  warp.last_unawaited.reset();
   warp.polling.reset();
   warp.not_before = 0;
   warp.scoreboard.assign(program.register_slots(), 0);

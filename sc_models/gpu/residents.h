@@ -18,9 +18,8 @@ struct ClusterRun;
 
 // An operation whose lanes have not been woken. Its tag is the instruction's PC.
 struct BarrierRequest {
-  Operation operation;    // Its lanes are those that still wait. Its slot and warp are those that it was issued from.
-  Cycle since = 0;        // When the instruction ran.
-  bool accepted = false;  // By the engine; until then it is on its way there.
+  Operation operation;  // Its lanes are those that still wait. Its slot and warp are those that it was issued from.
+  Cycle since = 0;      // When the instruction ran.
 };
 
 // The copies that some lanes made before a commit instruction.
@@ -37,18 +36,20 @@ struct WarpCopies {
   std::vector<CopyGroup> groups;
 };
 
-struct WarpRun {
-  Warp threads;  // Live and blocked lanes, and their PCs.
+// What every instruction needs comes first, and shares a cache line.
+struct alignas(64) WarpRun {
   BlockRun* block = nullptr;
-  std::uint32_t number = 0;  // In the block.
-  WarpId id{};               // In the SM.
-  std::vector<BarrierRequest> requests;
-  std::optional<PollingProof> polling;  // After a deadlock: what its lanes poll, if they were proved to.
-
   Cycle not_before = 0;           // Of its next instruction.
   std::vector<Cycle> scoreboard;  // When each register slot has its value.
-  std::uint32_t classes_run = 0;  // A bit for each InstructionClass since the last look for a hang.
+  std::uint32_t classes_run = 0;  // A bit for each InstructionClass since the hang detector last cleared them.
+  std::uint32_t number = 0;       // In the block.
+  WarpId id{};                    // In the SM.
+  std::vector<BarrierRequest> requests;
+  Warp threads;  // Live and blocked lanes, and their PCs.
+
   WarpCopies copies;
+  std::optional<Operation> last_unawaited;  // Remote or of a copy: a fault in it comes when no lanes wait in it.
+  std::optional<PollingProof> polling;      // After a deadlock: what its lanes poll, if they were proved to.
 };
 
 struct CopyInFlight {

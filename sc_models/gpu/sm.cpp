@@ -90,7 +90,7 @@ inline void Sm::wake(WarpRun& warp, const Wake& wake) {
   LaneMask woken = 0;
   Opcode opcode{};
   for (BarrierRequest& request : warp.requests) {
-    const LaneMask lanes = request.accepted ? request.operation.lanes & wake.lanes : 0;
+    const LaneMask lanes = request.operation.lanes & wake.lanes;
     if (lanes == 0) continue;
     for (GpuObserver* observer : state_->observers) observer->lanes_woken(warp, request, wake.result, state_->now);
     request.operation.lanes &= ~lanes;
@@ -132,10 +132,20 @@ inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
   }
 }
 
+void Sm::choose() {
+  chosen_ = scheduler_.choose();
+  for (const WarpId id : Members<WarpId>(chosen_)) {
+    const WarpRun& warp = port_.warp(id);
+    __builtin_prefetch(warp.scoreboard.data());
+    __builtin_prefetch(warp.requests.data());
+    __builtin_prefetch(warp.block);
+  }
+}
+
 void Sm::run(std::vector<SmInputs>& inputs) {
   const Cycle now = state_->now;
   if (copies_.next() <= now) copies_.land(port_);
-  for (const WarpId id : Members<WarpId>(scheduler_.choose())) {
+  for (const WarpId id : Members<WarpId>(chosen_)) {
     WarpRun& warp = port_.warp(id);
     if (state_->options.loosely_timed) {
       issue_burst(warp);
@@ -215,6 +225,8 @@ OperationTimes Sm::request(WarpRun& warp, Cycle now) {
   if (operation.opcode == Opcode::kClusterArrive && step_.order >= MemoryOrder::kRelease) {
     times.offer = std::max(times.offer, warp.copies.last_store);
   }
+  if (is_mbarrier(operation.opcode) && index(operation.rank) != warp.block->environment.rank)
+    warp.last_unawaited = operation;
   port_.send(times.offer, operation);
   if (operation.opcode == Opcode::kExit) {
     retire_lanes(warp);

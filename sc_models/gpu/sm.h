@@ -28,8 +28,10 @@ class Sm {
   const BarrierPort& port() const { return port_; }
   bool copying() const { return copies_.next() != kNever; }
 
-  // In each cycle: first take in the outputs, if they may have changed. Then run, if next() has come.
+  // In each cycle: first take in the outputs, if they may have changed. Then, if next() has come, choose and run.
+  // Choosing on all SMs before running any hides the host's cache misses.
   void observe(const SmOutputs& outputs);
+  void choose();
   void run(std::vector<SmInputs>& inputs);
   Cycle next() const { return next_; }
 
@@ -53,6 +55,7 @@ class Sm {
   SlotMask used_slots_ = 0;
   WarpMask used_warps_ = 0;
   WarpMask running_ = 0;
+  WarpMask chosen_ = 0;
   WarpScheduler scheduler_;
   BarrierPort port_;
   SmTiming timing_;
