@@ -16,6 +16,7 @@
 #include "tb/report/summary.h"
 #include "tb/report/timeline.h"
 #include "tb/report/wave_labels.h"
+#include "tb/rtl/rtl_engine.h"
 #include "tb/trace/recorder.h"
 
 namespace cbar {
@@ -31,6 +32,15 @@ void print_diagnostics(const RunReport& report) {
   std::fflush(stdout);
   for (const Diagnostic& warning : report.warnings) print(stderr, render(warning, "warning", colour) + '\n');
   for (const Diagnostic& fault : report.faults) print(stderr, render(fault, "error", colour) + '\n');
+}
+
+// The RTL's largest block is fixed when it is built, and a lower limit is the dispatcher's to keep. Every engine gets
+// the same sizes, so that they agree on which counts are faults.
+HardwareSizes engine_sizes(const GpuConfig& config) {
+  HardwareSizes sizes = hardware_sizes(config);
+  sizes.block_warps = std::max(sizes.block_warps, built_rtl_sizes(false).block_warps);
+  sizes.warps = std::max(sizes.warps, sizes.block_warps);
+  return sizes;
 }
 
 // One run, from the checked inputs to the written outputs.
@@ -78,7 +88,7 @@ class KernelRun {
     if (!options_.waves.path.empty()) waves_ = std::make_unique<Waves>(options_.waves);
     const std::uint64_t seed = options_.gpu.seed;
     engine_ =
-        make_engine({.kind = options_.engine, .sizes = hardware_sizes(config), .seed = seed, .waves = waves_.get()});
+        make_engine({.kind = options_.engine, .sizes = engine_sizes(config), .seed = seed, .waves = waves_.get()});
     if (!options_.record.empty()) {
       std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine_), options_.record, {.seed = seed});
       recorder_ = recorder.get();

@@ -18,7 +18,8 @@ struct Likeness {
   std::uint32_t pc = 0;
   std::uint32_t lanes = 0;  // Zero for all that are live.
 
-  auto operator<=>(const Likeness&) const = default;
+  auto key() const { return std::tie(launch, activity, obstacle, pc, lanes); }
+  bool operator<(const Likeness& other) const { return key() < other.key(); }
 };
 
 // For each cluster by number, the warps of each rank.

@@ -81,6 +81,11 @@ class Options(ProgramCase):
         self.assertEqual(outputs(5), outputs(5))
         self.assertNotEqual(outputs(5)[1], outputs(6)[1])
 
+    def test_a_device_smaller_than_the_rtl_runs_in_lockstep_and_keeps_its_limits(self):
+        small = ["--set", "sm.warps=4", "--set", "block.threads=128"]
+        self.cbar("run", EXCHANGE, *small)
+        self.assert_says(self.cbar("run", EXCHANGE, *small, "--block", 160, status=2).stderr, "128")
+
     def test_each_printed_preset_reads_back_as_itself(self):
         for preset in ("default", "h100", "fermi", "quad"):
             printed = self.cbar("config", preset).stdout
