@@ -172,6 +172,7 @@ void DeviceSignals::record_inputs(const CycleInputs& inputs) {
 }
 
 void DeviceSignals::record_outputs(unsigned side, const Engine& engine) {
+  last_side_ = side;
   for (const SmId id : engine.active()) record_sm(side, engine, id);
   if (bus_outputs_.size != 0) record_port(store_, bus_outputs_.on(side), engine.bus());
 }

@@ -24,6 +24,8 @@ class DeviceSignals {
   unsigned add_side(const std::string& scope, const HardwareSizes& sizes);
   const std::vector<WaveScope*>& sides() const { return sides_; }
   bool has_begun() const { return has_begun_; }  // An engine has been reset.
+  // False if an engine failed in the middle of a cycle that the one before it had finished.
+  bool sides_in_step() const { return last_side_ + 1 == sides_.size(); }
   const std::optional<FirstFault>& first_fault() const { return first_fault_; }
 
   void record_inputs(const CycleInputs& inputs);  // For all sides.
@@ -78,6 +80,7 @@ class DeviceSignals {
   Group bus_request_;
   Group bus_outputs_;
   bool has_begun_ = false;
+  unsigned last_side_ = 0;
   SlotState state_;  // Of the slot that is being recorded.
   std::optional<FirstFault> first_fault_;
 };

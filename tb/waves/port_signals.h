@@ -12,7 +12,9 @@
 namespace cbar {
 
 template <class Value>
-concept OptionalField = requires(Value value) { value.has_value(); };
+concept OptionalField = requires(Value value) {
+  value.has_value();
+};
 
 // The number of signals. An SM's id has none, because it names their scope.
 template <class Value>

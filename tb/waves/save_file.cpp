@@ -161,11 +161,12 @@ std::vector<std::size_t> sm_order(const WaveScope& side, const std::optional<Wav
 
 }  // namespace
 
-std::string save_file_text(const SignalStore& store, const std::vector<WaveScope*>& sides, const std::string& wave_file,
+std::string save_file_text(const SignalStore& store, const DeviceSignals& signals, const std::string& wave_file,
                            const std::optional<WaveMarker>& marker) {
+  const std::vector<WaveScope*>& sides = signals.sides();
   SaveFile file(store);
   file.add_view(wave_file, marker);
-  if (sides.size() == 2) file.add_differences(*sides[0], *sides[1]);
+  if (sides.size() == 2 && signals.sides_in_step()) file.add_differences(*sides[0], *sides[1]);
   for (const auto& scope : store.root().children) {
     if (std::find(sides.begin(), sides.end(), scope.get()) == sides.end()) file.add_scope(*scope);
   }

@@ -3,9 +3,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "tb/waves/signal_store.h"
+#include "tb/waves/device_signals.h"
 
 namespace cbar {
 
@@ -18,8 +17,8 @@ struct WaveMarker {
   std::optional<SmId> sm;  // Its group comes first.
 };
 
-// `store` has been replayed. `sides` are the scopes of its engines, and `wave_file` is a name without a folder.
-std::string save_file_text(const SignalStore& store, const std::vector<WaveScope*>& sides, const std::string& wave_file,
+// `store` has been replayed. `wave_file` is a name without a folder.
+std::string save_file_text(const SignalStore& store, const DeviceSignals& signals, const std::string& wave_file,
                            const std::optional<WaveMarker>& marker);
 
 }  // namespace cbar

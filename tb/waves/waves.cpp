@@ -143,7 +143,7 @@ void Waves::close() {
   export_waves(run.store, run.path, run.rtl_trace_file, end);
   if (run.save_file.empty()) return;
   OutputFile file(run.save_file);
-  file.write(save_file_text(run.store, run.signals.sides(), run.path.substr(name_start(run.path)), marker));
+  file.write(save_file_text(run.store, run.signals, run.path.substr(name_start(run.path)), marker));
   file.commit();
 }
 

@@ -100,7 +100,8 @@ TEST_P(Latency, OperationsThatWaitForNobodyTakeThreeCyclesAndAStatusQueryNine) {
   const BenchCluster cluster = bench.launch({.blocks = 2});
   cluster[1][0].run(Op::init(8));
   const BenchWarp warp = cluster[0][0];
-  for (const Op& op : {Op::arrive(1).count(64), Op::warp_sync(kWholeWarp), Op::cluster_test(), Op::mbar_arrive().to_rank(1)}) {
+  for (const Op& op :
+       {Op::arrive(1).count(64), Op::warp_sync(kWholeWarp), Op::cluster_test(), Op::mbar_arrive().to_rank(1)}) {
     EXPECT_THAT(wakes_after(warp, op), ElementsAre(3)) << name(op.fields.opcode);
   }
   EXPECT_THAT(wakes_after(warp, Op::cluster_status()), ElementsAre(9));
@@ -125,9 +126,9 @@ TEST_P(Latency, AnMbarrierTakesSixCyclesMoreThanMemoryAndAParkedWaitEight) {
     bench.set_memory_latency(memory);
     EXPECT_THAT(wakes_after(block[0], Op::init(1).on(8 * memory)), ElementsAre(6 + memory));
 
-
     for (const unsigned warp : {1, 2}) block[warp].run(Op::try_wait(0, 1000).on(8 * memory));
-    EXPECT_THAT(wakes_after(block[0], Op::mbar_arrive().on(8 * memory)), ElementsAre(6 + memory, 8 + memory, 9 + memory));
+    EXPECT_THAT(wakes_after(block[0], Op::mbar_arrive().on(8 * memory)),
+                ElementsAre(6 + memory, 8 + memory, 9 + memory));
   }
 }
 

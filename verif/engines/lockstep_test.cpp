@@ -51,7 +51,8 @@ TEST_F(Lockstep, NamesEnumeratorsWithWords) {
   rtl.outputs = [](SmOutputs& out) {
     if (out.up) out.up->kind = UpKind::kLeave;
   };
-  EXPECT_THAT(failure_of(block[0], Op::cluster_status()), EndsWith("up.kind is query in the model and leave in the RTL"));
+  EXPECT_THAT(failure_of(block[0], Op::cluster_status()),
+              EndsWith("up.kind is query in the model and leave in the RTL"));
 }
 
 TEST_F(Lockstep, FindsWrongStateThatNoOutputShows) {
@@ -75,7 +76,8 @@ TEST_F(Lockstep, ComparesTheBus) {
 TEST_F(Lockstep, ComparesTheOutputsAfterAReset) {
   rtl.outputs = [](SmOutputs& out) { out.idle = false; };
   bench.reset();
-  EXPECT_THAT([&] { bench.pass(1); }, testing::ThrowsMessage<CheckFailure>(HasSubstr("on SM 0: idle is 1 in the model")));
+  EXPECT_THAT([&] { bench.pass(1); },
+              testing::ThrowsMessage<CheckFailure>(HasSubstr("on SM 0: idle is 1 in the model")));
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+cbar_test(engines SOURCES lockstep_test.cpp LINKS port_bench cbar::barrier cbar::engines)

@@ -1,0 +1,1 @@
+cbar_test(waves SOURCES waves_test.cpp LINKS port_bench cbar::barrier cbar::engines cbar::waves)
