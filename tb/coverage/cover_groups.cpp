@@ -128,11 +128,12 @@ bool command_possible(const CoverPlace& at) {
          is_one_of(at[0], {CommandKind::kQuiesce, CommandKind::kAbort, CommandKind::kFree, CommandKind::kSave});
 }
 
-// Nothing is selected while a follow-up or a probe executes, a follow-up comes after such a pause, and mbarrier steps,
-// notices and commands do not follow their own kind.
+// Nothing is selected while a follow-up or a probe executes, and a follow-up comes after such a pause. mbarrier steps
+// and notices do not follow their own kind, and a command holds back the SM's next input.
 bool step_pair_possible(const CoverPlace& at) {
-  return !is_one_of(at[0], {UnitStep::kFollowUp, UnitStep::kProbe}) && at[1] != index(UnitStep::kFollowUp) &&
-         (at[0] != at[1] || !is_one_of(at[0], {UnitStep::kMbarrier, UnitStep::kNotice, UnitStep::kCommand}));
+  if (is_one_of(at[0], {UnitStep::kFollowUp, UnitStep::kProbe}) || at[1] == index(UnitStep::kFollowUp)) return false;
+  if (at[0] == index(UnitStep::kCommand)) return !is_one_of(at[1], {UnitStep::kCommand, UnitStep::kOperation});
+  return at[0] != at[1] || !is_one_of(at[0], {UnitStep::kMbarrier, UnitStep::kNotice});
 }
 
 bool register_possible(const CoverPlace& at) {
@@ -161,7 +162,7 @@ std::vector<GroupDefinition> group_definitions() {
       {"answer", {all<Opcode>(), {"zero", "nonzero"}}, answer_possible},
       {"status",
        {{"none_begun", "some_begun", "all_begun"}, {"none_done", "some_done", "all_done"}},
-       [](auto& at) { return at[0] != 0 || at[1] != 2; }},
+       [](auto& at) { return at[0] == 2 || at[1] != 2; }},
       {"release",
        {{"one_block", "some_blocks", "largest_cluster"}, {"cluster", "group", "both"}, {"one_slot", "many_slots"}},
        [](auto& at) { return at[0] != 0 || (at[2] == 0 && at[1] != 2); }},

@@ -42,7 +42,7 @@ std::optional<ClusterSeats> FloorPlan::seat_new(const StimulusKnobs& knobs, Dice
   const unsigned size = dice.once_in(4) ? knobs.largest_cluster : dice.between(1, knobs.largest_cluster);
   unsigned link = kMaxLinks;
   while (seats.blocks.size() < size) {
-    unsigned warps = dice.skewed(1, knobs.largest_block);
+    unsigned warps = dice.once_in(5) ? knobs.largest_block : dice.skewed(1, knobs.largest_block);
     if (links_with_room(seats.interconnect, warps) == 0) warps = 1;
     const std::uint64_t links = links_with_room(seats.interconnect, warps);
     if (links == 0) break;

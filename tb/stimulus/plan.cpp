@@ -123,8 +123,23 @@ void plan_cluster_barrier(Planner& planner) {
   }
 }
 
+// One block is late, and then exits. That opens the cluster barrier and its group's barrier at once.
+void straggler_exits(Planner& planner) {
+  const unsigned straggler = planner.dice.member(planner.live);
+  for (unsigned delay = planner.dice.between(2, 12); delay > 0; --delay) {
+    const PlannedWarp warp = planner.any_warp(straggler);
+    planner.add(warp, {.opcode = Opcode::kClusterStatus, .lanes = planner.lanes(warp)});
+  }
+  planner.exit_block(straggler);
+  for (const Opcode opcode : {Opcode::kClusterArrive, Opcode::kGroupSync}) {
+    for (const unsigned rank : Members(planner.live)) bring_block(planner, rank, {.opcode = opcode});
+  }
+  planner.owes_wait = true;
+}
+
 void plan_group_barrier(Planner& planner) {
   const unsigned size = planner.plan.group_size;
+  if (size > 1 && !planner.owes_wait && planner.dice.once_in(4)) return straggler_exits(planner);
   const Operation operation = barrier_operation(planner, Opcode::kGroupSync);
   const std::uint64_t groups = planner.dice.some(low_bits(planner.blocks.size() / size));
   for (const unsigned rank : Members(planner.live)) {
@@ -158,9 +173,7 @@ void plan_ending(Planner& planner, unsigned rank) {
         .opcode = Opcode::kArrive, .id = planner.free_id(rank), .has_count = true, .count = 2 * planner.sizes.lanes};
     planner.gather(planner.any_warp(rank), unmatched);
   }
-  for (const unsigned number : Members(planner.blocks[rank].live)) {
-    planner.exit({rank, number}, planner.lanes({rank, number}));
-  }
+  planner.exit_block(rank);
 }
 
 void add_block(Planner& planner, unsigned warps) {
@@ -200,6 +213,10 @@ void Planner::exit(PlannedWarp warp, LaneMask leaving) {
   }
   for (const LaneMask piece : split(leaving))
     add(warp, {.opcode = Opcode::kExit, .tag = any_tag(), .lanes = piece}, gate);
+}
+
+void Planner::exit_block(unsigned rank) {
+  for (const unsigned number : Members(blocks[rank].live)) exit({rank, number}, lanes({rank, number}));
 }
 
 std::vector<LaneMask> Planner::split(LaneMask rest) {

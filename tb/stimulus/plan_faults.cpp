@@ -64,7 +64,8 @@ void alter_round(Planner& planner, Operation& operation) {
 void lanes_disagree(Planner& planner, PlannedWarp warp) {
   Dice& dice = planner.dice;
   Operation first = any_named(planner, warp);
-  if (dice.once_in(4)) first.opcode = opcode_between(dice, Opcode::kClusterArrive, Opcode::kGroupSync);
+  const Opcode cluster_half = planner.owes_wait ? Opcode::kClusterWait : Opcode::kClusterArrive;
+  if (dice.once_in(4)) first.opcode = dice.one_of({cluster_half, Opcode::kGroupSync});
   first.lanes = dice.part(first.lanes);
   if (first.lanes == 0) return;
   Operation second = first;
@@ -78,7 +79,7 @@ void lanes_disagree(Planner& planner, PlannedWarp warp) {
       second.id = static_cast<BarrierId>(index(first.id) ^ bit(dice.below(4)));
       break;
     case 2:
-      second.opcode = opcode_between(dice, Opcode::kSync, Opcode::kGroupSync);
+      second.opcode = dice.one_of({cluster_half, opcode_between(dice, Opcode::kSync, Opcode::kGroupSync)});
       break;
     default:
       alter_round(planner, second);
@@ -146,9 +147,7 @@ void not_set_up(Planner& planner, PlannedWarp warp) {
 void block_has_exited(Planner& planner, PlannedWarp warp) {
   const unsigned rank = planner.dice.below(planner.blocks.size());
   if (rank == warp.rank) return;
-  for (const unsigned number : Members(planner.blocks[rank].live)) {
-    planner.exit({rank, number}, planner.lanes({rank, number}));
-  }
+  planner.exit_block(rank);
   // A round of the cluster barrier makes sure that the exits come first.
   for (const bool arrives : {!planner.owes_wait, planner.owes_wait}) {
     for (const unsigned other : Members(planner.live)) {

@@ -45,6 +45,7 @@ struct Planner {
 
   void add(PlannedWarp warp, const Operation& operation, AccessGate gate = {});
   void exit(PlannedWarp warp, LaneMask lanes);
+  void exit_block(unsigned rank);
 
   // The lanes in one piece or, if they diverge, in several.
   std::vector<LaneMask> split(LaneMask lanes);

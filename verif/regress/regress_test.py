@@ -1,0 +1,129 @@
+"""cbar regress and cbar replay, on broken_cbar: an engine that is wrong, crashes or hangs in some seeds."""
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import time
+from unittest import mock
+from xml.etree import ElementTree
+
+from program_case import ProgramCase
+
+REPORTS = ("report.html", "junit.xml", "coverage.tsv")
+
+
+class RegressTest(ProgramCase):
+    def plant(self, bug: str) -> None:
+        patch = mock.patch.dict(os.environ, CBAR_PLANT=bug)
+        patch.start()
+        self.addCleanup(patch.stop)
+
+    def reports(self) -> list[str]:
+        return [(self.folder / "regress-out" / name).read_text() for name in REPORTS]
+
+    def cases(self, path: str = "regress-out/junit.xml") -> list[ElementTree.Element]:
+        return list(ElementTree.parse(self.folder / path).iter("testcase"))
+
+    def reproduce(self, summary: str, *options: object) -> str:
+        """Runs the one command that the summary gives, and checks that its trace is short and has waves."""
+        (command,) = re.findall(r"reproduce: (.*)", summary)
+        words = shlex.split(command)
+        self.assertEqual(words[:2], [os.environ["CBAR"], "replay"])
+        trace = self.folder / words[2]
+        self.assertIn("red_popc", trace.read_text())
+        self.assertIn("$enddefinitions", trace.with_suffix(".vcd").read_text())
+        return self.cbar(*words[1:], *options, status=3).stderr
+
+    def start_and_wait_for_results(self, *words: str) -> "subprocess.Popen[bytes]":
+        run = subprocess.Popen([os.environ["CBAR"], *words], cwd=self.folder, stderr=subprocess.DEVNULL)
+        self.addCleanup(run.wait)
+        self.addCleanup(run.kill)
+        journal = self.folder / "regress-out" / "journal.jsonl"
+        while not journal.exists() or journal.read_text().count("\n") < 3:
+            self.assertIsNone(run.poll())
+            time.sleep(0.002)
+        return run
+
+    def test_sound_hardware_passes_and_counts_its_operations(self) -> None:
+        run = self.cbar("regress", "--seeds", 3, "--first-seed", 7, "--junit", "j.xml")
+        self.assert_says(run.stdout, "3 of 3 seeds passed", "functional coverage")
+        self.assertEqual([case.get("name") for case in self.cases("j.xml")], ["seed 7", "seed 8", "seed 9"])
+        lines = (self.folder / "regress-out" / "journal.jsonl").read_text().splitlines()
+        operations = sum(json.loads(line).get("operations", 0) for line in lines)
+        self.assertGreater(operations, 3000)
+        self.assert_says(run.stdout, f"{operations} barrier operations")
+
+    def test_wrong_seeds_form_one_group_with_a_short_trace(self) -> None:
+        self.plant("wrong")
+        run = self.cbar("regress", "--seeds", 12, "--out", "my out", status=3)
+        failed = [case for case in self.cases("my out/junit.xml") if case.find("failure") is not None]
+        self.assertTrue(1 < len(failed) < 12)
+        self.assertLess(int(re.findall(r"lines to (\d+)", run.stdout)[0]), 40)
+        self.assertIn("scoreboard", self.reproduce(run.stdout))
+
+    def test_a_crash_is_survived_and_shrunk(self) -> None:
+        self.plant("crash")
+        run = self.cbar("regress", "--seeds", 8, status=3)
+        self.assertEqual(len(self.cases()), 8)
+        self.assert_says(self.reproduce(run.stdout), "the engine crashes in cycle", "Aborted")
+
+    def test_a_hang_is_survived_and_shrunk(self) -> None:
+        self.plant("hang")
+        run = self.cbar("regress", "--seeds", 4, "--timeout", 2, status=3)
+        self.assertEqual(len(self.cases()), 4)
+        self.assertIn("the engine hangs in cycle", self.reproduce(run.stdout, "--timeout", 1))
+
+    def test_merged_shards_give_the_report_of_one_run(self) -> None:
+        self.plant("wrong")
+        whole = self.cbar("regress", "--seeds", 7, "--jobs", 1, status=3).stdout
+        reports = self.reports()
+        (self.folder / "regress-out").rename(self.folder / "one")
+        for shard, out in ((0, "a"), (1, "a"), (2, "b")):
+            subprocess.run([os.environ["CBAR"], "regress", "--seeds=7", f"--shard={shard}/3", f"--out={out}"],
+                           cwd=self.folder, capture_output=True)
+        merged = self.cbar("regress", "--merge", "a", "--merge", "b", status=3).stdout
+        self.assertEqual((merged, self.reports()), (whole, reports))
+        self.reproduce(merged)
+
+    def test_a_missing_or_foreign_shard_does_not_pass(self) -> None:
+        self.cbar("regress", "--seeds", 2, "--shard", "1/2")
+        self.assert_says(self.cbar("regress", "--merge", "regress-out", status=2).stdout, "1 were not run")
+        self.assertIsNotNone(self.cases()[-1].find("error"))
+        self.cbar("regress", "--seeds", 3, "--shard", "2/2")
+        self.assert_says(self.cbar("regress", "--merge", "regress-out", status=2).stderr, "not shards of one run")
+
+    def test_an_interrupted_or_killed_run_continues(self) -> None:
+        words = ("regress", "--seeds=30", "--jobs=1")
+        self.cbar(*words)
+        reports = self.reports()
+        journal = self.folder / "regress-out" / "journal.jsonl"
+        for number, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
+            journal.unlink()
+            run = self.start_and_wait_for_results(*words)
+            run.send_signal(number)
+            self.assertEqual(run.wait(), status)
+            with journal.open("a") as file:
+                file.write('{"seed": 2')
+            self.assertIn("continuing", self.cbar(*words).stderr)
+            self.assertEqual(self.reports(), reports)
+
+    def test_two_runs_do_not_share_a_journal(self) -> None:
+        self.start_and_wait_for_results("regress", "--seeds=100000", "--jobs=1")
+        self.assert_says(self.cbar("regress", "--seeds", 1, status=2).stderr, "another regression")
+
+    def test_bad_options_are_refused(self) -> None:
+        self.write("file", "")
+        for words, phrase in (([], "--seeds"), (["--seeds=0"], "out of range"), (["--seeds=1", "--shard=3"], "I/N"),
+                              (["--seeds=1", "--shard=3/2"], "out of range"), (["--merge=."], "no journal"),
+                              (["--seeds=1", "--out=file"], "cannot make"), (["--seeds=1", "--junit=no/j"], "no/j")):
+            self.assert_says(self.cbar("regress", *words, status=2).stderr, phrase)
+
+    def test_replay_tells_an_unmet_expectation_from_bad_input(self) -> None:
+        start = "\ufeffcbar-trace 1\r\nlaunch\twarps=0\r\nred_popc warp=0 mask=0-2\r\n"
+        self.cbar("replay", self.write("t", start + "expect wake warps=0 result=3\r\n"))
+        run = self.cbar("replay", self.write("t", start + "expect wake warps=0 result=4\r\n"), status=1)
+        self.assert_says(run.stderr, "t:4: warp 0 wakes with the result 3")
+        self.assert_says(self.cbar("replay", self.write("t", start + "snyc warp=0"), status=2).stderr, "t:4:", "'sync'")
+        self.assert_says(self.cbar("replay", "t", "--vcd", "t", status=2).stderr, "overwrite")

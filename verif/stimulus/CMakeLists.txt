@@ -1,0 +1,1 @@
+cbar_test(stimulus SOURCES stimulus_test.cpp LINKS cbar::stimulus cbar::tlm)
