@@ -27,6 +27,7 @@ constexpr std::uint64_t kShared = 0x100;
 constexpr BlockPlace kPlace{.cluster_size = 1, .group_size = 1, .warps = 0x30};
 
 sc_time cycles(double count) { return {2 * count, sc_core::SC_NS}; }
+double cycle_now() { return sc_core::sc_time_stamp() / cycles(1); }
 
 // The module between an initiator and a memory whose manners a test can change.
 class Harness : public sc_core::sc_module {
@@ -146,15 +147,15 @@ class TlmSockets : public testing::Test {
 
 TEST_F(TlmSockets, WaiterIsWokenAtTheAnnotatedTimeOfTheLastArrival) {
   with_a_block([&] {
-    const sc_time start = sc_core::sc_time_stamp();
+    const double start = cycle_now();
     issue(kFirst, {.opcode = Opcode::kRedPopc, .mask = 0x7});
     EXPECT_EQ(window(kFirst).stopped, kLanes);
     delay_ = cycles(500);
     issue(kSecond, {.opcode = Opcode::kRedPopc, .mask = 0x1});
-    EXPECT_EQ(sc_core::sc_time_stamp(), start);
+    EXPECT_EQ(cycle_now(), start);
     EXPECT_GT(delay_, cycles(500));
     sc_core::wait(harness_.barrier.woken(kSm, kFirst));
-    EXPECT_EQ(sc_core::sc_time_stamp(), start + cycles(501));
+    EXPECT_EQ(cycle_now(), start + 501);
     EXPECT_EQ(window(kFirst).stopped, 0);
     EXPECT_EQ(window(kFirst).results[31], 4);
   });
@@ -280,9 +281,9 @@ TEST_F(TlmSockets, TryWaitTimesOutWithoutAnyTransaction) {
     issue(kFirst, {.opcode = Opcode::kMbarInit, .count = 1});
     issue(kFirst, {.opcode = Opcode::kMbarTryWait, .value = 1'000});
     synchronize();
-    const sc_time start = sc_core::sc_time_stamp();
+    const double start = cycle_now();
     sc_core::wait(harness_.barrier.woken(kSm, kFirst));
-    EXPECT_NEAR((sc_core::sc_time_stamp() - start) / cycles(1), 1'000, 4);
+    EXPECT_NEAR(cycle_now() - start, 1'000, 4);
     EXPECT_EQ(window(kFirst).stopped, 0);
   });
 }
