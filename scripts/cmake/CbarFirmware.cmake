@@ -27,11 +27,13 @@ function(cbar_firmware name)
   list(FILTER sources INCLUDE REGEX "\\.[cSs]$")
 
   # The older ISA manual has the CSR instructions in the base set. Naming them as an extension selects a 64-bit libgcc.
+  # Frame pointers let cbar-cosim name the calls that led to a failure.
   set(elf ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
   add_custom_command(
     OUTPUT ${elf}
     COMMAND ${CBAR_RISCV_GCC} -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -O2 -g -Wall -Wextra -Werror=return-type
             -Wno-missing-field-initializers -ffreestanding -fno-tree-loop-distribute-patterns -nostdlib
+            -fno-omit-frame-pointer -fno-optimize-sibling-calls
             -I ${CBAR_FIRMWARE_KIT} -T ${CBAR_FIRMWARE_KIT}/cbar.ld ${ARG_OPTIONS} ${sources} -lgcc -o ${elf}
     DEPENDS ${inputs}
     COMMENT "Building firmware ${name}.elf"

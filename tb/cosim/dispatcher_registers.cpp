@@ -144,7 +144,7 @@ std::string DispatcherRegisters::kernel_name() const {
 std::vector<std::uint8_t> DispatcherRegisters::parameters(const KernelInfo& kernel) const {
   const std::uint64_t count = file_.get(Map::kLaunchArgumentCount);
   if (count != kernel.parameters.size()) {
-    throw LaunchError(fmt::format("{} takes {} arguments, but LAUNCH_ARGUMENT_COUNT is {}", kernel.describe(),
+    throw LaunchError(fmt::format("LAUNCH_ARGUMENT_COUNT is {2}, but must be {1} for {0}", kernel.describe(),
                                   kernel.parameters.size(), count));
   }
   std::vector<std::uint8_t> packed(kernel.parameter_bytes);

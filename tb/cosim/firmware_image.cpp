@@ -94,7 +94,7 @@ const FirmwareSymbol* FirmwareImage::symbol_at(std::uint32_t address) const {
   const auto after = symbols_.upper_bound(address);
   if (after == symbols_.begin()) return nullptr;
   const FirmwareSymbol& symbol = std::prev(after)->second;
-  if (symbol.size > 0) return address - symbol.address <= symbol.size ? &symbol : nullptr;
+  if (symbol.size > 0) return address - symbol.address < symbol.size ? &symbol : nullptr;
   const auto holds = [&](const FirmwareSegment& in) { return address - in.address < in.size; };
   return std::any_of(segments_.begin(), segments_.end(), holds) ? &symbol : nullptr;
 }

@@ -34,6 +34,7 @@ class Hart {
   static constexpr std::uint32_t kFetchFault = 1;
   static constexpr std::uint32_t kIllegalInstruction = 2;
   static constexpr std::uint32_t kBreakpoint = 3;
+  static constexpr std::uint32_t kMisalignedLoad = 4;
   static constexpr std::uint32_t kLoadFault = 5;
   static constexpr std::uint32_t kStoreFault = 7;
   static constexpr std::uint32_t kEnvironmentCall = 11;

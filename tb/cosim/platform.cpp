@@ -55,7 +55,7 @@ CosimResult CosimPlatform::run(Cycle limit) {
   result.cycles = cut_short ? current_cycle() : std::max(processor.cycles(), gpu_.now());
   result.instructions = processor.instructions();
   result.pc = processor.pc();
-  result.return_address = processor.return_address();
+  result.callers = processor.callers();
   result.jobs = device_.dispatcher().records();
   return result;
 }

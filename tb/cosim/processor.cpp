@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "tb/cosim/clock.h"
@@ -13,6 +14,10 @@ namespace {
 
 constexpr int kStackBytes = 8 << 20;
 constexpr Cycle kQuantum = 100;  // Bounds the time from an interrupt to its handler while the processor computes.
+
+constexpr unsigned kReturnAddress = 1;
+constexpr unsigned kFramePointer = 8;
+constexpr std::size_t kCallersShown = 8;
 
 constexpr std::uint32_t kInterrupt = 1U << 31;
 constexpr std::uint32_t kTimerLine = 7;
@@ -25,6 +30,7 @@ constexpr std::uint32_t kMstatusMachineBefore = 3U << 11;
 constexpr std::uint32_t kEcall = 0x00000073;
 constexpr std::uint32_t kEbreak = 0x00100073;
 constexpr std::uint32_t kShortEbreak = 0x9002;
+constexpr std::uint32_t kMret = 0x30200073;
 constexpr std::uint32_t kWfi = 0x10500073;
 
 constexpr bool is_system(std::uint32_t instruction) { return (instruction & 0x7f) == kEcall; }
@@ -104,8 +110,10 @@ void Processor::run_to_next_stop() {
     }
     enter(fault->trap);
   } else if (exception == Hart::kFetchFault) {
-    const std::string from = fmt::format(", from {}", firmware_.describe(std::exchange(pc_, hart_.fetch_address())));
-    enter({*exception, pc_, from});
+    // The kit's handler returns to a fault that it cannot mend, and that return is not the cause.
+    if (instruction_at(pc_) != kMret || jumped_from_ == 0) jumped_from_ = pc_;
+    pc_ = hart_.fetch_address();
+    enter({*exception, pc_, ", from " + firmware_.describe(jumped_from_)});
   } else if (exception) {
     enter({*exception, exception == Hart::kIllegalInstruction ? instruction_at(pc_) : 0});
   } else if (const auto instruction = std::exchange(to_emulate_, std::nullopt)) {
@@ -123,6 +131,7 @@ bool Processor::step(std::uint32_t pc) {
   if (on_instruction) on_instruction(now_, pc);
   ++instructions_;
   ++now_;
+  has_loaded_ = false;
 
   const std::uint32_t instruction = instruction_at(pc);
   if (!is_system(instruction) && instruction != kShortEbreak) return true;
@@ -134,6 +143,11 @@ bool Processor::step(std::uint32_t pc) {
 
 std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned bytes, std::uint32_t value) {
   if (bus_fault_) return 0;
+  // Unicorn makes two aligned loads of a misaligned one.
+  if (!write && std::exchange(has_loaded_, true)) {
+    bus_fault_ = {{Hart::kMisalignedLoad, address, " from a register"}, hart_.registers()};
+    return 0;
+  }
   tlm::tlm_generic_payload payload;
   payload.set_command(write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload.set_address(address);
@@ -195,7 +209,7 @@ void Processor::enter(const Trap& trap) {
   if (entering_) return fail("firmware_trap", fmt::format("the trap handler cannot start after {}", *entering_));
   if (vector == 0) return fail("firmware_trap", fmt::format("the firmware has no handler for {}", what));
   const bool interrupt = (trap.cause & kInterrupt) != 0;
-  if (!interrupt) entering_ = fmt::format("{}\n  first at {}", what, firmware_.describe(pc_));
+  if (!interrupt) entering_ = fmt::format("{}, at {}", what, firmware_.describe(pc_));
 
   const std::uint32_t status = hart_.csr(HartCsr::kMstatus);
   const std::uint32_t saved = (status & kMstatusMie) != 0 ? kMstatusMpie : 0;
@@ -221,6 +235,23 @@ void Processor::sync() {
 std::uint32_t Processor::takeable() const {
   if (lines_ == 0 || (hart_.csr(HartCsr::kMstatus) & kMstatusMie) == 0) return 0;
   return lines_ & hart_.csr(HartCsr::kMie);
+}
+
+// A frame ends with the caller's frame pointer and the return address, or in a leaf function with the pointer alone.
+std::vector<std::uint32_t> Processor::callers() const {
+  const Hart::Registers registers = hart_.registers();
+  std::vector<std::uint32_t> calls;
+  std::array<std::uint32_t, 2> end{};
+  for (std::uint32_t frame = registers[kFramePointer]; calls.size() < kCallersShown; frame = end[0]) {
+    const std::span<std::uint8_t> bytes = memory_from(frame - sizeof end);
+    if (bytes.size() < sizeof end) break;
+    std::memcpy(end.data(), bytes.data(), sizeof end);
+    if (calls.empty() && firmware_.symbol_at(end[1] - 2) == nullptr) end = {end[1], registers[kReturnAddress]};
+    const std::uint32_t call = end[1] - 2;
+    if (firmware_.symbol_at(call) == nullptr) break;
+    calls.push_back(call);
+  }
+  return calls;
 }
 
 std::span<std::uint8_t> Processor::memory_from(std::uint32_t address) const {

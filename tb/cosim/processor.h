@@ -25,10 +25,12 @@ class Processor : public sc_core::sc_module, private HartHost {
   Processor(const sc_core::sc_module_name& name, const FirmwareImage& firmware, CosimEnd& end);
 
   std::uint32_t pc() const { return pc_; }
-  std::uint32_t return_address() const { return hart_.registers()[1]; }
   std::uint64_t instructions() const { return instructions_; }
   bool asleep() const { return asleep_; }
   Cycle cycles() const { return now_; }
+
+  // An address in each call that has led here, innermost first, as far as frame pointers tell.
+  std::vector<std::uint32_t> callers() const;
 
  private:
   SC_HAS_PROCESS(Processor);
@@ -76,6 +78,8 @@ class Processor : public sc_core::sc_module, private HartHost {
   Cycle synced_ = 0;         // When the two last agreed.
   std::uint32_t lines_ = 0;  // mip, as it was then.
   bool asleep_ = false;
+  bool has_loaded_ = false;  // From the bus, in this instruction.
+  std::uint32_t jumped_from_ = 0;
   std::optional<BusFault> bus_fault_;
   std::optional<std::uint32_t> to_emulate_;  // The instruction at which the hart has stopped.
   std::optional<std::string> entering_;      // An exception whose handler has yet to look at a CSR.

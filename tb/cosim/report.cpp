@@ -47,8 +47,9 @@ CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmwar
   for (const GpuFault& fault : gpu.faults()) run_.faults.push_back(diagnose(gpu, fault));
   if (run_.status == RunStatus::kSuccess) return;
   std::vector<std::string> notes = explain_jobs(gpu, result.jobs);
-  notes.insert(notes.begin(), fmt::format("in cycle {}, pc is {} and ra {}", with_commas(result.cycles),
-                                          firmware.describe(result.pc), firmware.describe(result.return_address)));
+  std::string place = fmt::format("in cycle {}, pc is {}", with_commas(result.cycles), firmware.describe(result.pc));
+  for (const std::uint32_t call : result.callers) place += ", from " + firmware.symbolic(call);
+  notes.insert(notes.begin(), place);
   run_.faults.push_back(
       {.kind = result.outcome.kind, .message = result.outcome.message, .cycle = result.cycles, .notes = notes});
 }

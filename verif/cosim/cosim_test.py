@@ -131,9 +131,10 @@ class FaultyFirmware(CosimTest):
         ("reads_nothing", "firmware_trap", "0x20000000 failed because nothing is there", "reads_nothing"),
         ("reads_reserved", "firmware_trap", "0x40000ffc failed because nothing is there", "reads_reserved"),
         ("reads_a_byte", "firmware_trap", "whole words", "reads_a_byte"),
+        ("reads_askew", "firmware_trap", "misaligned load", "reads_askew"),
         ("writes_read_only", "firmware_trap", "read-only", "writes_read_only"),
         ("launches_a_job_twice", "firmware_trap", "refuses the value", "launches_a_job_twice"),
-        ("jumps_away", "firmware_trap", "not memory", "no symbol"),
+        ("jumps_away", "firmware_trap", "(jumps_away", "no symbol"),
         ("loses_its_stack", "firmware_trap", "handler cannot start", "cbar_trap"),
         ("has_no_vector", "firmware_trap", "timer interrupt", "cbar_sleep"),
         ("sleeps_masked", "firmware_asleep", "mie enables no interrupt", "sleeps_masked"),
@@ -152,10 +153,15 @@ class FaultyFirmware(CosimTest):
                 self.assertEqual(fault["kind"], kind)
                 self.assertTrue(fault["place"]["symbol"].startswith(function))
 
+    def test_a_failure_inside_the_driver_names_its_callers(self):
+        self.assertRegex(self.scenario("exits_with_seven").stderr, r"\), from exits_with_seven\S+ from main")
+        self.assertRegex(self.scenario("waits_for_a_deadlock").stderr,
+                         r"\), from cbar_wait\S+ from waits_for_a_deadlock\S+ from main")
+
     def test_the_cycle_limit_ends_an_endless_loop(self):
         run = self.scenario("spins", "--max-cycles", "100000")
         self.assertEqual((run.returncode, self.report()["status"], self.report()["cycles"]), (4, "cycle_limit", 100000))
-        self.assertIn("(spins)", run.stderr)
+        self.assertIn("(spins", run.stderr)
 
     def test_ctrl_c_ends_an_endless_loop_with_a_report(self):
         arguments = [PROGRAM, self.scenario_firmware("spins"), "--log-pc", "--json", "report.json"]

@@ -30,6 +30,7 @@ static void calls_the_environment(void) { __asm__ volatile("ecall"); }
 static void reads_nothing(void) { cbar_read(0x20000000); }
 static void reads_reserved(void) { cbar_read(CBAR_BARRIER_BASE + 0xffc); }
 static void reads_a_byte(void) { (void)*(volatile uint8_t*)CBAR_ID; }
+static void reads_askew(void) { __asm__ volatile("lw t0, 2(%0)" : : "r"(CBAR_ID) : "t0"); }
 static void writes_read_only(void) { cbar_write(CBAR_ID, 0); }
 static void jumps_away(void) { ((void (*)(void))CBAR_BARRIER_BASE)(); }
 static void loses_its_stack(void) { __asm__ volatile("li sp, 0x80000000; sw zero, -4(sp)"); }
@@ -143,6 +144,7 @@ static const struct {
                  SCENARIO(reads_nothing),
                  SCENARIO(reads_reserved),
                  SCENARIO(reads_a_byte),
+                 SCENARIO(reads_askew),
                  SCENARIO(writes_read_only),
                  SCENARIO(jumps_away),
                  SCENARIO(loses_its_stack),
