@@ -133,7 +133,7 @@ inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
 }
 
 void Sm::choose() {
-  chosen_ = scheduler_.choose();
+  chosen_ = scheduler_.choose(port_.next() < state_->now);
   for (const WarpId id : Members<WarpId>(chosen_)) {
     const WarpRun& warp = port_.warp(id);
     __builtin_prefetch(warp.scoreboard.data());

@@ -8,6 +8,10 @@ namespace {
 // Oldest-first gives one issue in this many to the next warp in turn, so that an old warp that spins starves nobody.
 constexpr unsigned kFairShare = 16;
 
+// Loosely timed, an SM starts one warp a cycle, none while its barrier port is behind, and the turn passes only this
+// often. A few blocks then do many rounds while they are in the host's cache.
+constexpr Cycle kTimeSlice = 64;
+
 }  // namespace
 
 WarpScheduler::WarpScheduler(DeviceState& state) : state_(&state), schedulers_(state.config.schedulers) {
@@ -42,13 +46,19 @@ void WarpScheduler::expire_timers() {
   ready_ |= expired;
 }
 
-WarpMask WarpScheduler::choose() {
+WarpMask WarpScheduler::choose(bool port_is_behind) {
   expire_timers();
   if (ready_ == 0) return 0;
   WarpMask chosen = 0;
-  for (Scheduler& scheduler : schedulers_) {
-    const WarpMask candidates = ready_ & scheduler.warps;
-    if (candidates != 0) chosen |= bit(choose(scheduler, candidates));
+  if (state_->options.loosely_timed && state_->options.schedule == WarpSchedule::kRoundRobin) {
+    if (port_is_behind) return 0;
+    const unsigned first = state_->now / kTimeSlice % kMaxWarps;
+    chosen = bit((first + lowest_bit(std::rotr(ready_, static_cast<int>(first)))) % kMaxWarps);
+  } else {
+    for (Scheduler& scheduler : schedulers_) {
+      const WarpMask candidates = ready_ & scheduler.warps;
+      if (candidates != 0) chosen |= bit(choose(scheduler, candidates));
+    }
   }
   ready_ &= ~chosen;
   return chosen;

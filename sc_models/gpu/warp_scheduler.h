@@ -38,7 +38,7 @@ class WarpScheduler {
   }
 
   // The warps that issue in this cycle, which are then no longer ready. Call it in each cycle that next() names.
-  WarpMask choose();
+  WarpMask choose(bool port_is_behind);
 
   // The first cycle, from `from` on, in which a warp may be ready.
   Cycle next(Cycle from) const {
