@@ -65,7 +65,7 @@ class KernelRun {
     try {
       simulate([&] { end.status = run_to_end(); });
     } catch (const CheckFailure& failure) {
-      end = {RunStatus::kMismatch, failure.what()};
+      end = {RunStatus::kMismatch, failure.what(), engine_->now()};
     }
     progress_.erase();
 

@@ -71,7 +71,10 @@ RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& en
   RunReport report{.status = end.status, .cycles = gpu.now()};
   for (const GpuFault& warning : gpu.warnings()) report.warnings.push_back(diagnose(gpu, warning));
   if (end.status == RunStatus::kMismatch) {
-    report.faults.push_back({.kind = "mismatch", .message = end.mismatch, .cycle = gpu.now()});
+    report.faults.push_back({.kind = "mismatch",
+                             .message = end.mismatch,
+                             .cycle = end.mismatch_cycle.value_or(gpu.now()),
+                             .help = "--vcd FILE --vcd-last 100 shows the cycles before it"});
   } else if (!gpu.faults().empty()) {
     report.faults.push_back(diagnose(gpu, gpu.faults().front()));
   }

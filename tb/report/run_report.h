@@ -50,6 +50,7 @@ struct RunReport {
 struct RunEnd {
   RunStatus status = RunStatus::kSuccess;
   std::string mismatch;
+  std::optional<Cycle> mismatch_cycle;  // The engine's, which may be ahead of the device's.
 };
 
 // Judges expected outputs and deadlines, so a run that ended with kSuccess may be reported as a fault.
