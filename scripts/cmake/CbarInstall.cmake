@@ -1,0 +1,44 @@
+# What `cmake --install` and the Debian package hold. docs/installing.md lists it.
+include(CMakePackageConfigHelpers)
+
+set(data ${CMAKE_INSTALL_DATADIR}/cbar)
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cbar)
+
+set(models ports reference registers tlm interconnect barrier ptx gpu)
+list(TRANSFORM models PREPEND cbar_)
+install(TARGETS ${models} EXPORT cbarTargets)
+install(DIRECTORY sc_models DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cbar FILES_MATCHING PATTERN *.h)
+install(EXPORT cbarTargets NAMESPACE cbar:: DESTINATION ${package})
+configure_package_config_file(scripts/cmake/cbarConfig.cmake.in cbarConfig.cmake INSTALL_DESTINATION ${package}
+                              PATH_VARS data)
+write_basic_package_version_file(cbarConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/cbarConfig.cmake ${PROJECT_BINARY_DIR}/cbarConfigVersion.cmake
+              scripts/cmake/CbarModelDependencies.cmake DESTINATION ${package})
+
+install(DIRECTORY rtl examples DESTINATION ${data} USE_SOURCE_PERMISSIONS)
+install(FILES examples/include/cbar.cuh TYPE INCLUDE)
+install(FILES waves/gtkwaverc DESTINATION ${data}/waves)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(CBAR_TOOLS)
+  install(TARGETS cbar cbar-cosim)
+  foreach(preset default h100 fermi quad)
+    set(file ${PROJECT_BINARY_DIR}/presets/${preset}.toml)
+    add_custom_command(OUTPUT ${file} COMMAND ${CMAKE_COMMAND} -E make_directory presets
+                       COMMAND cbar config ${preset} > ${file} DEPENDS cbar COMMENT "Writing the preset ${preset}")
+    list(APPEND presets ${file})
+  endforeach()
+  add_custom_target(presets ALL DEPENDS ${presets})
+  install(FILES ${presets} DESTINATION ${data}/presets)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The cbar maintainers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsystemc-dev, libfmt-dev, pkg-config, gtkwave")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gcc-riscv64-unknown-elf, verilator")
+include(CPack)

@@ -1,0 +1,6 @@
+foreach(suite Installed DebianPackage Dependency)
+  add_test(NAME packaging.${suite} COMMAND Python3::Interpreter -B -m unittest -v packaging_test.${suite}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(packaging.${suite} PROPERTIES TIMEOUT 900 COST 100
+                       ENVIRONMENT "CBAR_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endforeach()

@@ -1,0 +1,13 @@
+# The corpus, through the cbar program. scripts/sign-off runs the random schedules and preemptions with more seeds.
+function(cbar_corpus_test name)
+  add_test(NAME silicon.${name}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check.py $<TARGET_FILE:cbar> ${ARGN})
+  set_tests_properties(silicon.${name} PROPERTIES TIMEOUT 900 COST 50)
+endfunction()
+
+foreach(engine lockstep rtl model tlm)
+  cbar_corpus_test(${engine} --engine ${engine})
+endforeach()
+cbar_corpus_test(timing --types timing --engine model)
+cbar_corpus_test(random_schedule --types result -- --schedule random --seed 1)
+cbar_corpus_test(preempted --types result -- --preempt-every 300 --seed 1)
