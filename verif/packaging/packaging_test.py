@@ -67,7 +67,7 @@ class Installed(ScratchCase):
         project = self.project("project(user CXX)", "find_package(cbar REQUIRED)", "cbar_firmware(hi SOURCES hi.c)")
         (project / "hi.c").write_text("int main(void) { return 7; }\n")
         out = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.assertIn("returned 7", self.call(self.prefix / "bin/cbar-cosim", out / "hi.elf", succeeds=False))
+        self.assertIn("status 7", self.call(self.prefix / "bin/cbar-cosim", out / "hi.elf", succeeds=False))
 
 
 class DebianPackage(ScratchCase):
