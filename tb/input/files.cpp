@@ -31,11 +31,6 @@ fs::path resolved(const std::string& path) {
   return error ? fs::path(path) : target;
 }
 
-// Renaming over /dev/stdout would detach the file that the shell has opened for it.
-bool is_stream(const std::string& path) {
-  return fs::is_other(status_of(path)) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
-}
-
 // Characters outside the first plane matter to no format here, so they need not survive.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   std::string text;
@@ -95,6 +90,11 @@ std::string read_text_file(const std::string& path, std::uint64_t limit) {
   if (has_line_feeds) std::erase(text, '\r');
   std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
+}
+
+// Renaming over /dev/stdout would detach the file that the shell has opened for it.
+bool is_stream(const std::string& path) {
+  return fs::is_other(status_of(path)) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
 }
 
 void check_writable(const std::string& path) {

@@ -20,6 +20,9 @@ std::string read_file(const std::string& path, std::uint64_t limit);
 // Gives UTF-8 with "\n" line ends, whichever line ends, byte-order mark or UTF-16 the file has.
 std::string read_text_file(const std::string& path, std::uint64_t limit);
 
+// Whether a path leads to a device or a pipe, beside which no file can be put.
+bool is_stream(const std::string& path);
+
 // Refuses a path that could not be written, and touches nothing.
 void check_writable(const std::string& path);
 

@@ -1,6 +1,5 @@
 #include "tb/waves/spool.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,18 +18,12 @@ constexpr std::size_t kLongestNumber = 10;
 // Beside the output there is room for it, unless it is a device or a pipe.
 std::string scratch_pattern(const std::string& output) {
   const std::string pattern = ".cbar-waves-XXXXXX";
-  if (!is_device(output)) return beside(output, pattern);
+  if (!is_stream(output)) return beside(output, pattern);
   const char* folder = std::getenv("TMPDIR");
   return std::string(folder != nullptr ? folder : P_tmpdir) + '/' + pattern;
 }
 
 }  // namespace
-
-bool is_device(const std::string& path) {
-  struct stat status {};
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
-}
 
 void refuse_to_write(const std::string& output) {
   const std::string cause = std::strerror(errno);

@@ -25,9 +25,6 @@ class ScratchFile {
 
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-// Whether a path leads to a device or a pipe, beside which no file can be put.
-bool is_device(const std::string& path);
-
 // Throws the InputError for `errno`.
 [[noreturn]] void refuse_to_write(const std::string& output);
 

@@ -66,7 +66,7 @@ const WaveOptions& checked(const WaveOptions& options) {
     throw InputError(printable(options.path) + " is the name of the waveform's save file; end it in .vcd or .fst");
   }
   check_writable(options.path);
-  if (!is_device(options.path)) check_writable(save_file_path(options.path));
+  if (!is_stream(options.path)) check_writable(save_file_path(options.path));
   return options;
 }
 
@@ -74,7 +74,7 @@ const WaveOptions& checked(const WaveOptions& options) {
 
 struct Waves::Run {
   explicit Run(const WaveOptions& options) : path(options.path), store(options), signals(store, options.sms) {
-    if (!is_device(path)) save_file = save_file_path(path);
+    if (!is_stream(path)) save_file = save_file_path(path);
     if (options.rtl_internals) rtl_trace_file = rtl_trace.emplace(path).path();
   }
 
