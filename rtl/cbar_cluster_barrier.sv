@@ -97,10 +97,18 @@ module cbar_cluster_barrier (
   // Warps //
   ///////////
 
-  cbar_pkg::warps_t released, group_released;
+  function automatic logic [cbar_pkg::Warps-1:0] only_if(input logic holds, input logic [cbar_pkg::Warps-1:0] members);
+    only_if = holds ? members : '0;
+  endfunction
 
-  assign released       = opens ? cluster_wait_o & block_i : '0;
-  assign group_released = group_opens ? group_wait_o & block_i : '0;
+  cbar_pkg::warps_t released;
+  logic [8:5]       flags;  // Those of a `flags` word that is being restored.
+  logic frees, passes;
+
+  assign frees    = step_i.action == cbar_pkg::DoFree;
+  assign passes   = does_wait && !has_arrived;
+  assign released = cluster_wait_o & only_if(opens, block_i);
+  assign flags    = restores && command_i.part == cbar_pkg::PartFlags ? word[8:5] : '0;
 
   always_comb begin
     wake_o = '0;
@@ -109,9 +117,9 @@ module cbar_cluster_barrier (
     end else if (step_i.action == cbar_pkg::DoAnswer) begin
       wake_o = {cbar_pkg::Warps'(1) << message_i.errand.warp, message_i.errand.lanes, message_i.status};
     end else if (step_i.action == cbar_pkg::DoRelease) begin
-      wake_o.warps = released | group_released;
+      wake_o.warps = released | group_wait_o & only_if(group_opens, block_i);
       wake_o.lanes = '1;
-    end else if (does_arrive || (does_wait && !has_arrived)) begin
+    end else if (does_arrive || passes) begin
       wake_o.warps = warp_i;
       wake_o.lanes = '1;
     end
@@ -123,29 +131,14 @@ module cbar_cluster_barrier (
       owes_wait_q    <= '0;
       cluster_wait_o <= '0;
       group_wait_o   <= '0;
-    end else if (step_i.action == cbar_pkg::DoFree) begin
-      arrived_o      <= arrived_o & ~block_i;
-      owes_wait_q    <= owes_wait_q & ~block_i;
-      cluster_wait_o <= cluster_wait_o & ~block_i;
-      group_wait_o   <= group_wait_o & ~block_i;
-    end else if (step_i.action == cbar_pkg::DoRelease) begin
-      if (opens) arrived_o <= arrived_o & ~block_i;
-      owes_wait_q    <= owes_wait_q & ~released;
-      cluster_wait_o <= cluster_wait_o & ~released;
-      group_wait_o   <= group_wait_o & ~group_released;
-    end else if (restores && command_i.part == cbar_pkg::PartFlags) begin
-      if (word[5]) arrived_o <= arrived_o | warp_i;
-      if (word[6]) owes_wait_q <= owes_wait_q | warp_i;
-      if (word[7]) cluster_wait_o <= cluster_wait_o | warp_i;
-      if (word[8]) group_wait_o <= group_wait_o | warp_i;
-    end else if (does_arrive) begin
-      arrived_o   <= arrived_o | warp_i;
-      owes_wait_q <= owes_wait_q | warp_i;
-    end else if (does_wait) begin
-      if (has_arrived) cluster_wait_o <= cluster_wait_o | warp_i;
-      else owes_wait_q <= owes_wait_q & ~warp_i;
-    end else if (does_group_sync) begin
-      group_wait_o <= group_wait_o | warp_i;
+    end else if (step_i.action != cbar_pkg::DoNothing) begin
+      arrived_o      <= arrived_o & ~only_if(frees || opens, block_i) | only_if(does_arrive || flags[5], warp_i);
+      owes_wait_q    <= owes_wait_q & ~(only_if(frees, block_i) | released | only_if(passes, warp_i)) |
+                        only_if(does_arrive || flags[6], warp_i);
+      cluster_wait_o <= cluster_wait_o & ~only_if(frees || opens, block_i) |
+                        only_if((does_wait && has_arrived) || flags[7], warp_i);
+      group_wait_o   <= group_wait_o & ~only_if(frees || group_opens, block_i) |
+                        only_if(does_group_sync || flags[8], warp_i);
     end
   end
 
@@ -165,7 +158,9 @@ module cbar_cluster_barrier (
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       // A warp that waits is stopped.
-      if (arrives_i || warp_exits_i) sm_holds_cluster_waiters: assert (((cluster_wait_o | group_wait_o) & warp_i) == '0);
+      if (arrives_i || warp_exits_i) begin
+        sm_holds_cluster_waiters: assert (((cluster_wait_o | group_wait_o) & warp_i) == '0);
+      end
       // A warp waits only in a round in which it has arrived, and owes a wait from then on.
       waits_follow_arrivals: assert ((cluster_wait_o & ~arrived_o) == '0 && (arrived_o & ~owes_wait_q) == '0);
       // A round ends only when every live warp has arrived.

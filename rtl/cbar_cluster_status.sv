@@ -11,6 +11,7 @@ module cbar_cluster_status #(
   output cbar_pkg::ranks_t                 exited_groups_o
 );
   localparam int Ranks = cbar_pkg::Ranks;
+  localparam int Slots = cbar_pkg::Slots;
   localparam int LinkW = cbar_pkg::LinkW;
   localparam int SlotW = cbar_pkg::SlotW;
 
@@ -21,15 +22,19 @@ module cbar_cluster_status #(
     for (int size = 1; size <= Ranks; size++) begin
       if (group_size == cbar_pkg::SizeW'(size)) begin
         for (int group = 0; group < Ranks / size; group++) begin
-          groups_with[group] = (ranks >> group * size & ~({Ranks{1'b1}} << size)) != '0;
+          groups_with[group] |= (ranks >> group * size & ~({Ranks{1'b1}} << size)) != '0;
         end
       end
     end
   endfunction
 
-  function automatic logic begun_at(input logic [LinkW-1:0] link, input logic [SlotW-1:0] slot);
-    begun_at = begun_i[32'(link)*cbar_pkg::Slots+32'(slot)];
-  endfunction
+  // The wires, spaced so that a link and a slot side by side are an index.
+  logic [(1<<LinkW+SlotW)-1:0] wires;
+
+  always_comb begin
+    wires = '0;
+    for (int l = 0; l < Links; l++) wires[l<<SlotW+:Slots] = begun_i[l*Slots+:Slots];
+  end
 
   cbar_pkg::rank_links_t links;
   cbar_pkg::rank_slots_t slots;
@@ -43,7 +48,7 @@ module cbar_cluster_status #(
   always_comb begin
     {begun, groups, all_arrived, some_arrived, exited_groups_o} = '0;
     if (enable_i) begin
-      for (int r = 0; r < Ranks; r++) begun[r] = begun_at(links[r*LinkW+:LinkW], slots[r*SlotW+:SlotW]) != entry_i.phase;
+      for (int r = 0; r < Ranks; r++) begun[r] = wires[{links[r*LinkW+:LinkW], slots[r*SlotW+:SlotW]}] != entry_i.phase;
       groups          = groups_with(members, entry_i.group_size);
       all_arrived     = groups & ~groups_with(live & ~entry_i.arrived, entry_i.group_size);
       some_arrived    = groups_with(entry_i.arrived | live & entry_i.joined & begun, entry_i.group_size);

@@ -13,6 +13,7 @@ module cbar_context_port (
   output cbar_pkg::place_t place_o,        // Of the step's slot.
   output cbar_pkg::slots_t occupied_o,
   output cbar_pkg::slots_t frozen_o,
+  output logic             freezing_o,     // The step freezes its slot.
   output cbar_pkg::slots_t aborted_o,
   output cbar_pkg::slots_t unsent_o,       // Slots with a fault that the interconnect has yet to hear of.
   output cbar_pkg::warps_t held_o,         // Warps whose block is not running.
@@ -30,7 +31,8 @@ module cbar_context_port (
     .write_row_i(next_i.slot), .write_data_i(next_place_i)
   );
 
-  assign slot = cbar_pkg::Slots'(1) << step_i.slot;
+  assign slot       = cbar_pkg::Slots'(1) << step_i.slot;
+  assign freezing_o = faults_i || step_i.action == cbar_pkg::DoFreeze || step_i.action == cbar_pkg::DoAbort;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
@@ -41,7 +43,7 @@ module cbar_context_port (
       unsent_o   <= '0;
       held_o     <= '0;
     end else begin
-      if (faults_i || step_i.action == cbar_pkg::DoFreeze || step_i.action == cbar_pkg::DoAbort) begin
+      if (freezing_o) begin
         frozen_o <= frozen_o | slot;
         held_o   <= held_o | place_o.warps;
       end

@@ -10,12 +10,9 @@ module cbar_fault_report (
   input  cbar_pkg::gather_t      arrival_i,
   input  cbar_pkg::mbarrier_op_t mbarrier_op_i,
 
-  output logic                   freezes_o,
   output logic                   fault_valid_o,
   output cbar_pkg::fault_t       fault_o
 );
-  assign freezes_o = verdict_i.raised && !cbar_pkg::is_warning(verdict_i.kind);
-
   always_ff @(posedge clk_i) begin
     fault_valid_o <= rst_ni && verdict_i.raised;
     if (verdict_i.raised) begin

@@ -1,5 +1,6 @@
 // Joins the units of up to 16 SMs. It serves one up message a cycle, the links in turn, and never holds one back for a
-// barrier to open. Link l has bit l, or the l-th field, of each vector. No output depends on an input of the same cycle.
+// barrier to open. Link l has bit l, or the l-th field, of each vector.
+// No output depends on an input of the same cycle.
 module cbar_interconnect #(
   parameter int Links = 16  // 1 to 16. There are Links * Slots cluster ids.
 ) (

@@ -156,7 +156,9 @@ module cbar_lane_gather (
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       // Gathered lanes are stopped, so they neither come again nor exit.
-      if (joins || step_i.action == cbar_pkg::DoExit) sm_holds_gathered_lanes: assert ((op_i.lanes & gather.lanes) == '0);
+      if (joins || step_i.action == cbar_pkg::DoExit) begin
+        sm_holds_gathered_lanes: assert ((op_i.lanes & gather.lanes) == '0);
+      end
       // A warp arrives with exactly its live lanes.
       if (arrives_o) arrives_whole: assert (arrival_o.lanes == live_i && live_i != '0);
     end

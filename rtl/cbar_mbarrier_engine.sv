@@ -78,21 +78,22 @@ module cbar_mbarrier_engine (
 
   cbar_pkg::verdict_t update_verdict;
   cbar_pkg::word_t    word, new_word;
-  logic [31:0] result;
-  logic applies, from_peer, too_late, takes_effect, writes;
+  logic [20:0]        result;
+  logic answered, is_legal, drains, applies, takes_effect, from_peer, writes;
 
-  assign applies   = step_i.action == cbar_pkg::DoMbarrier;
-  assign from_peer = oldest_o.origin != place_i.rank;
-  assign too_late  = applies && oldest_o.too_late;
-
+  // The oldest operation's word can no longer change, so the arithmetic is done while its step is being selected.
   cbar_mbarrier_update u_update (
-    .enable_i(applies && !too_late), .op_i(oldest_o), .word_i(word),
-    .verdict_o(update_verdict), .word_o(new_word), .phase_ends_o, .result_o(result)
+    .clk_i,
+    .enable_i(answered && !done_i), .op_i(oldest_o), .word_i(word),
+    .verdict_o(update_verdict), .takes_effect_o(is_legal), .word_o(new_word), .phase_ends_o(drains), .result_o(result)
   );
 
-  assign verdict_o    = too_late ? {1'b1, cbar_pkg::FaultExitedBlockAccess} : issue_verdict | update_verdict;
-  assign takes_effect = applies && !too_late && (!update_verdict.raised || cbar_pkg::is_warning(update_verdict.kind));
+  assign applies      = step_i.action == cbar_pkg::DoMbarrier;
+  assign takes_effect = applies && is_legal;
+  assign from_peer    = oldest_o.origin != place_i.rank;
+  assign verdict_o    = applies ? update_verdict : issue_verdict;
   assign writes       = takes_effect && oldest_o.errand.opcode < cbar_pkg::OpMbarTestWait;
+  assign phase_ends_o = takes_effect && drains;
   assign parks_o      = takes_effect && oldest_o.errand.opcode == cbar_pkg::OpMbarTryWait && !result[0] &&
                         oldest_o.errand.value != '0 && !warp_parked_i;
 
@@ -101,7 +102,7 @@ module cbar_mbarrier_engine (
     if (sends_o && op_i.lanes != '0) begin
       wake_o = {warp_i, op_i.lanes, 32'd0};
     end else if (takes_effect && !from_peer && !parks_o && oldest_o.errand.lanes != '0) begin
-      wake_o = {warp_i, oldest_o.errand.lanes, result};
+      wake_o = {warp_i, oldest_o.errand.lanes, 32'(result)};
     end
   end
 
@@ -109,7 +110,7 @@ module cbar_mbarrier_engine (
   // Queues //
   ////////////
 
-  logic in_flight, answered, queue_room, memory_room;
+  logic in_flight, queue_room, memory_room;
 
   cbar_mbarrier_queue u_queue (
     .clk_i, .rst_ni,
@@ -122,7 +123,8 @@ module cbar_mbarrier_engine (
   cbar_fifo #(.Width(cbar_pkg::WordRequestW), .Depth(4)) u_memory_queue (
     .clk_i, .rst_ni,
     .reserve_i(executing_i), .ready_o(memory_room), .push_i(enters || writes),
-    .data_i({applies, step_i.slot, applies ? oldest_o.errand.address : entry.errand.address, new_word}),
+    .data_i(applies ? {1'b1, step_i.slot, oldest_o.errand.address, new_word}
+                    : {1'b0, step_i.slot, entry.errand.address, 64'd0}),
     .valid_o(memory_valid_o), .head_o(memory_o), .pop_i(memory_valid_o && memory_ready_i)
   );
 

@@ -28,6 +28,7 @@ module cbar_named_barriers (
   output cbar_pkg::word_t        saved_o
 );
   localparam int BlockWarps = cbar_pkg::BlockWarps;
+  localparam int NumberW    = $clog2(BlockWarps);
   localparam int SumW       = cbar_pkg::SumW;
   localparam int TallyW     = cbar_pkg::TallyW;
 
@@ -60,11 +61,11 @@ module cbar_named_barriers (
   // An arrival //
   ////////////////
 
-  cbar_pkg::warps_t      others, waiters;
-  cbar_pkg::lanes_t      votes;
-  logic [BlockWarps-1:0] newcomer;
-  logic [SumW-1:0]       sum;
-  logic [1:0]            reduction;
+  cbar_pkg::warps_t   others, waiters;
+  cbar_pkg::lanes_t   votes;
+  logic [NumberW-1:0] number;  // The warp's, within its block.
+  logic [SumW-1:0]    sum;
+  logic [1:0]         reduction;
   logic arrives, counts, all_wait, completes, waits;
 
   assign arrives = arrives_i && cbar_pkg::is_named(arrival_i.opcode);
@@ -85,8 +86,8 @@ module cbar_named_barriers (
     end
   end
 
-  assign sum      = round.sum + SumW'(cbar_pkg::size_of(64'(votes)));
-  assign newcomer = BlockWarps'(1) << cbar_pkg::size_of(64'(block_i & (warp_i - 1'b1)));
+  assign sum    = round.sum + SumW'($countones(votes));
+  assign number = NumberW'($countones(block_i & ~({cbar_pkg::Warps{1'b1}} << step_i.warp)));
 
   always_comb begin
     verdict_o = '0;
@@ -97,7 +98,7 @@ module cbar_named_barriers (
         verdict_o = {1'b1, cbar_pkg::FaultCountMismatch};
       end else if (reduction != row.reduction) begin
         verdict_o = {1'b1, cbar_pkg::FaultMixedReduction};
-      end else if ((row.seen & newcomer) != '0) begin
+      end else if (1'(row.seen >> number)) begin
         verdict_o = {1'b1, cbar_pkg::WarnArrivedTwice};
       end else if (row.target == '0 && row.aligned && arrival_i.aligned && arrival_i.tag != row.tag) begin
         verdict_o = {1'b1, cbar_pkg::WarnDifferentSites};
@@ -141,7 +142,7 @@ module cbar_named_barriers (
     write_round = counts;
     write_open  = counts || completes;
     if (arrives) begin
-      round_d.seen      = round.seen | newcomer;
+      round_d.seen      = round.seen | BlockWarps'(1) << number;
       round_d.sum       = sum;
       round_d.reduction = reduction;
       round_d.arrivals  = round.arrivals + 1'b1;
@@ -200,9 +201,13 @@ module cbar_named_barriers (
 
   cbar_pkg::barriers_t unreplied;
 
-  assign unreplied = step_i.action == cbar_pkg::DoProbe && occupied_i ? open_o :
-                     step_i.action == cbar_pkg::DoFollowReply ? open_o & ({cbar_pkg::Barriers{1'b1}} << step_i.id << 1) :
-                     '0;
+  always_comb begin
+    case (step_i.action)
+      cbar_pkg::DoProbe:       unreplied = occupied_i ? open_o : '0;
+      cbar_pkg::DoFollowReply: unreplied = open_o & ({cbar_pkg::Barriers{1'b1}} << step_i.id << 1);
+      default:                 unreplied = '0;
+    endcase
+  end
 
   always_comb begin
     follow_up_o = '0;

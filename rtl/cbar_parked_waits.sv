@@ -26,13 +26,12 @@ module cbar_parked_waits (
 );
   localparam int KeyW = cbar_pkg::AddressW - 3;  // Objects are aligned to 8 bytes.
 
-  cbar_pkg::warps_t   passed_q, passed_d, scan_q, scan_d, parked_d, on_address;
+  cbar_pkg::warps_t   passed_q, scan_q, on_address;
   cbar_pkg::lanes_t   lanes, lanes_d;
   cbar_pkg::cycle_t   deadline, deadline_d;
   cbar_pkg::count_t   time_out;
-  cbar_pkg::address_t address_d;
   cbar_pkg::word_t    word;
-  logic [KeyW-1:0]    key;
+  logic [KeyW-1:0]    key, key_d, unused_key;
   logic is_parked, has_passed, restores_lanes, restores_rest, write, saves;
 
   assign word           = command_i.data;
@@ -45,21 +44,22 @@ module cbar_parked_waits (
 
   // A `park` word of zero is never restored, so restoring the lanes has the effect of one.
   assign lanes_d    = restores_rest ? lanes : restores_lanes ? cbar_pkg::Lanes'(word) : errand_i.lanes;
-  assign address_d  = restores_rest ? word[17:0] : restores_lanes ? '0 : errand_i.address;
+  assign key_d      = restores_rest ? word[3+:KeyW] : restores_lanes ? '0 : errand_i.address[3+:KeyW];
   assign time_out   = restores_rest ? word[55:32] : restores_lanes ? '0 : errand_i.value;
   assign deadline_d = time_i + 32'(time_out);
 
-  cbar_ram #(.Width(32 + cbar_pkg::Lanes), .Depth(cbar_pkg::Warps)) u_rows (
+  // The row repeats the address, which costs less than reading it out of the searchable copy.
+  cbar_ram #(.Width(KeyW + 32 + cbar_pkg::Lanes), .Depth(cbar_pkg::Warps)) u_rows (
     .clk_i,
     .read_i(next_i.action == cbar_pkg::DoVisit || cbar_pkg::is_command(next_i.action)),
-    .read_row_i(next_i.warp), .read_data_o({deadline, lanes}),
-    .write_i(write), .write_row_i(step_i.warp), .write_data_i({deadline_d, lanes_d})
+    .read_row_i(next_i.warp), .read_data_o({key, deadline, lanes}),
+    .write_i(write), .write_row_i(step_i.warp), .write_data_i({key_d, deadline_d, lanes_d})
   );
 
   cbar_warp_cam #(.Width(KeyW)) u_addresses (
     .clk_i,
-    .write_i(write ? warp_i : '0), .write_key_i(address_d[3+:KeyW]),
-    .read_i(saves ? warp_i : '0), .read_key_o(key),
+    .write_i(write ? warp_i : '0), .write_key_i(key_d),
+    .read_i(cbar_pkg::Warps'(0)), .read_key_o(unused_key),
     .search_i(step_i.action == cbar_pkg::DoMbarrier ? parked_o & block_i : '0),
     .search_key_i(errand_i.address[3+:KeyW]), .found_o(on_address)
   );
@@ -77,28 +77,23 @@ module cbar_parked_waits (
   assign wake_o    = wakes ? {warp_i, lanes, 32'(has_passed)} : '0;
   assign visits_o  = scan_q & ~held_i;
 
-  always_comb begin
-    parked_d = parked_o;
-    passed_d = passed_q;
-    scan_d   = rings ? scan_q | parked_o : scan_q;
-    if (step_i.action == cbar_pkg::DoFree) begin
-      parked_d &= ~block_i;
-      passed_d &= ~block_i;
-      scan_d   &= ~block_i;
-    end else if (step_i.action == cbar_pkg::DoStart) begin
-      scan_d |= parked_o & block_i;
-    end else if (step_i.action == cbar_pkg::DoVisit) begin
-      scan_d &= ~warp_i;
-      if (wakes) begin
-        parked_d &= ~warp_i;
-        passed_d &= ~warp_i;
-      end
-    end else if (phase_ends_i) begin
-      passed_d |= on_address;
-      scan_d   |= on_address;
-    end else if (write) begin
-      parked_d |= warp_i;
-      if (restores_rest && word[24]) passed_d |= warp_i;
+  cbar_pkg::warps_t done, leaving, passing, due;
+
+  // Warps that leave the scan, that are parked no longer, whose phase ends, and that need another look.
+  assign done    = step_i.action == cbar_pkg::DoFree ? block_i : step_i.action == cbar_pkg::DoVisit ? warp_i : '0;
+  assign leaving = step_i.action == cbar_pkg::DoFree || wakes ? done : '0;
+  assign passing = phase_ends_i ? on_address : '0;
+  assign due     = rings ? parked_o : step_i.action == cbar_pkg::DoStart ? parked_o & block_i : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      parked_o <= '0;
+      passed_q <= '0;
+      scan_q   <= '0;
+    end else begin
+      parked_o <= parked_o & ~leaving | (write ? warp_i : '0);
+      passed_q <= passed_q & ~leaving | passing | (restores_rest && word[24] ? warp_i : '0);
+      scan_q   <= (scan_q | due | passing) & ~done;
     end
   end
 
@@ -106,26 +101,18 @@ module cbar_parked_waits (
   // Alarm //
   ///////////
 
-  cbar_pkg::cycle_t candidate;
-  logic arms, stays_armed;
+  logic stays_armed, none_left;
 
-  assign arms        = parks_i || (visits && !wakes);
   assign stays_armed = alarm_valid_o && !rings;
-  assign candidate   = step_i.action == cbar_pkg::DoVisit ? deadline : deadline_d;
+  assign none_left   = (step_i.action == cbar_pkg::DoFree || wakes) && (parked_o & ~done) == '0;
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      parked_o      <= '0;
-      passed_q      <= '0;
-      scan_q        <= '0;
-      alarm_valid_o <= 1'b0;
-    end else begin
-      parked_o      <= parked_d;
-      passed_q      <= passed_d;
-      scan_q        <= scan_d;
-      alarm_valid_o <= arms || (stays_armed && parked_d != '0);
+    if (parks_i) begin
+      if (!stays_armed || !cbar_pkg::reached(time_i + 32'(errand_i.value), alarm_o)) alarm_o <= deadline_d;
+    end else if (visits && !wakes) begin
+      if (!stays_armed || !cbar_pkg::reached(deadline, alarm_o)) alarm_o <= deadline;
     end
-    if (arms && !(stays_armed && cbar_pkg::reached(candidate, alarm_o))) alarm_o <= candidate;
+    alarm_valid_o <= rst_ni && (parks_i || (visits && !wakes) || (stays_armed && !none_left));
   end
 
   always_comb begin
@@ -138,7 +125,7 @@ module cbar_parked_waits (
   end
 
   logic unused;
-  assign unused = ^{next_i, step_i, command_i, errand_i, word, address_d};
+  assign unused = ^{next_i, step_i, command_i, errand_i, word};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

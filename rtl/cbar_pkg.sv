@@ -375,7 +375,9 @@ package cbar_pkg;
   // Helpers //
   /////////////
 
-  // Yosys looks up the names in a function where it is called, so they carry the package's name.
+  // Yosys looks up the names in a function where it is called, so they carry the package's name. Icarus cannot read
+  // that, but it needs only the types: it simulates the exported Verilog.
+`ifndef __ICARUS__
 
   function automatic logic is_named(input logic [4:0] opcode);
     is_named = opcode >= cbar_pkg::OpSync && opcode <= cbar_pkg::OpRedOr;
@@ -398,17 +400,6 @@ package cbar_pkg;
     reached = now - deadline < 32'h8000_0000;
   endfunction
 
-  // The number of members, summed as a tree. Yosys would make a chain of $countones.
-  function automatic logic [6:0] size_of(input logic [63:0] members);
-    logic [63:0] sums;
-    sums  = (members & {32{2'h1}}) + (members >> 1 & {32{2'h1}});
-    sums  = (sums & {16{4'h3}}) + (sums >> 2 & {16{4'h3}});
-    sums  = (sums & {8{8'h07}}) + (sums >> 4 & {8{8'h07}});
-    sums  = (sums & {4{16'h0F}}) + (sums >> 8 & {4{16'h0F}});
-    sums  = (sums & {2{32'h1F}}) + (sums >> 16 & {2{32'h1F}});
-    size_of = 7'(sums[5:0]) + 7'(sums[37:32]);
-  endfunction
-
   // The position of the only bit that is set.
   function automatic logic [5:0] position(input logic [63:0] one_hot);
     position = {|(one_hot & 64'hFFFF_FFFF_0000_0000), |(one_hot & 64'hFFFF_0000_FFFF_0000),
@@ -426,5 +417,6 @@ package cbar_pkg;
     for (int level = 0; level < 6; level++) up_to_highest |= up_to_highest >> (1 << level);
     highest = cbar_pkg::position(up_to_highest & ~(up_to_highest >> 1));
   endfunction
+`endif
 
 endpackage

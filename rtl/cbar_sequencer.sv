@@ -18,6 +18,7 @@ module cbar_sequencer (
   output logic                   take_offer_o,
 
   input  cbar_pkg::slots_t       frozen_i,
+  input  logic                   freezing_i,       // The step that is executing freezes its slot.
   input  cbar_pkg::slots_t       aborted_i,
 
   output cbar_pkg::step_t        next_o,
@@ -87,15 +88,33 @@ module cbar_sequencer (
     end
   end
 
+  // Whether a step is dropped is settled now, to keep it off the paths through the parts.
+  cbar_pkg::action_e action_q;
+  logic droppable, drops, dropped;
+
+  always_comb begin
+    case (next_o.action)
+      cbar_pkg::DoMbarrier, cbar_pkg::DoRelease, cbar_pkg::DoAnswer, cbar_pkg::DoRemote: droppable = 1'b1;
+      default: droppable = kind_d == cbar_pkg::StepOperation;
+    endcase
+  end
+
+  assign drops = droppable && (frozen_i[next_o.slot] || (freezing_i && next_o.slot == step_q.slot));
+
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      step_q <= '0;
-      warp_o <= '0;
+      step_q   <= '0;
+      action_q <= cbar_pkg::DoNothing;
+      warp_o   <= '0;
     end else if (next_o.action != cbar_pkg::DoNothing) begin
       step_q <= next_o;
       warp_o <= cbar_pkg::Warps'(1) << next_o.warp;
+      if (drops) action_q <= cbar_pkg::DoNothing;
+      else if (next_o.action == cbar_pkg::DoDrained && aborted_i[next_o.slot]) action_q <= cbar_pkg::DoFree;
+      else action_q <= next_o.action;
     end else begin
       step_q.action <= cbar_pkg::DoNothing;
+      action_q      <= cbar_pkg::DoNothing;
     end
     kind_q <= kind_d;
   end
@@ -104,19 +123,8 @@ module cbar_sequencer (
   // Execute //
   /////////////
 
-  logic dropped;
-
-  always_comb begin
-    case (step_q.action)
-      cbar_pkg::DoMbarrier, cbar_pkg::DoRelease, cbar_pkg::DoAnswer, cbar_pkg::DoRemote:
-               dropped = frozen_i[step_q.slot];
-      default: dropped = frozen_i[step_q.slot] && executing_o && kind_q == cbar_pkg::StepOperation;
-    endcase
-
-    step_o = step_q;
-    if (dropped) step_o.action = cbar_pkg::DoNothing;
-    if (step_q.action == cbar_pkg::DoDrained && aborted_i[step_q.slot]) step_o.action = cbar_pkg::DoFree;
-  end
+  assign step_o  = {action_q, step_q.slot, step_q.warp, step_q.id};
+  assign dropped = action_q == cbar_pkg::DoNothing;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin

@@ -134,7 +134,8 @@ module cbar_top #(
     );
 
     // The step is a commit's first field.
-    assign operation_commits[s] = commit_valid_o[s] && commit_o[(s+1)*cbar_pkg::CommitW-1-:3] == cbar_pkg::StepOperation;
+    assign operation_commits[s] = commit_valid_o[s] &&
+                                  commit_o[(s+1)*cbar_pkg::CommitW-1-:3] == cbar_pkg::StepOperation;
   end
 
   cbar_clock_gate u_interconnect_clock_gate (

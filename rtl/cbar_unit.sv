@@ -85,7 +85,7 @@ module cbar_unit (
   cbar_pkg::verdict_t   gather_verdict, sync_verdict, named_verdict, mbarrier_verdict;
   cbar_pkg::follow_up_t gather_follow_up, sync_follow_up, named_follow_up;
   cbar_pkg::word_t      live_saved, gather_saved, sync_saved, named_saved, cluster_saved, parked_saved;
-  logic warp_exits, arrives, refused, sends_remote, parks, phase_ends, freezes;
+  logic warp_exits, arrives, refused, sends_remote, parks, phase_ends, faults, freezing;
 
   assign block = place.warps;
 
@@ -110,7 +110,7 @@ module cbar_unit (
     .mbarrier_due_i(mbarrier_due), .mbarrier_op_i(mbarrier_op), .visits_i(visits),
     .unsent_i(unsent), .up_room_i(up_room),
     .offer_i(offer), .offer_kind_i(offer_kind), .take_offer_o(take_offer),
-    .frozen_i(frozen), .aborted_i(aborted),
+    .frozen_i(frozen), .freezing_i(freezing), .aborted_i(aborted),
     .next_o(next), .step_o(step), .warp_o(warp), .executing_o(executing), .mbarrier_done_o(mbarrier_done),
     .commit_valid_o, .commit_o, .idle_o(sequencer_idle)
   );
@@ -121,10 +121,10 @@ module cbar_unit (
 
   cbar_context_port u_context_port (
     .clk_i, .rst_ni,
-    .next_i(next), .next_place_i(offer_place), .step_i(step), .faults_i(freezes),
+    .next_i(next), .next_place_i(offer_place), .step_i(step), .faults_i(faults),
     .saved_i(live_saved | gather_saved | sync_saved | named_saved | cluster_saved | parked_saved),
-    .place_o(place), .occupied_o(occupied), .frozen_o(frozen), .aborted_o(aborted), .unsent_o(unsent), .held_o(held),
-    .event_valid_o, .event_o
+    .place_o(place), .occupied_o(occupied), .frozen_o(frozen), .freezing_o(freezing), .aborted_o(aborted),
+    .unsent_o(unsent), .held_o(held), .event_valid_o, .event_o
   );
 
   cbar_live_lanes u_live_lanes (
@@ -196,11 +196,15 @@ module cbar_unit (
     .up_valid_o, .up_ready_i, .up_o
   );
 
+  // Warnings take longer to find than faults, and so are kept off the path that freezes a slot.
+  assign faults = gather_verdict.raised || sync_verdict.raised || refused ||
+                  (mbarrier_verdict.raised && !cbar_pkg::is_warning(mbarrier_verdict.kind));
+
   cbar_fault_report u_fault_report (
     .clk_i, .rst_ni,
     .verdict_i(gather_verdict | sync_verdict | named_verdict | mbarrier_verdict),
     .step_i(step), .rank_i(place.rank), .op_i(op), .arrival_i(arrival), .mbarrier_op_i(mbarrier_op),
-    .freezes_o(freezes), .fault_valid_o, .fault_o
+    .fault_valid_o, .fault_o
   );
 
   always_ff @(posedge clk_i) begin

@@ -129,7 +129,7 @@ module cbar_unit_checker (
           sm_fills_free_slots: assert (has(~occupied, command_i.slot));
           sm_gives_free_warps: assert ((command_i.place.warps & owned) == '0);
           sm_keeps_to_block_size: assert (command_i.place.warps != '0 &&
-              cbar_pkg::size_of(64'(command_i.place.warps)) <= 7'(cbar_pkg::BlockWarps));
+              $countones(command_i.place.warps) <= cbar_pkg::BlockWarps);
           sm_keeps_to_cluster_size: assert (command_i.place.cluster_size <= cbar_pkg::SizeW'(cbar_pkg::Ranks) &&
               command_i.place.cluster_size > cbar_pkg::SizeW'(command_i.place.rank));
           sm_makes_equal_groups: assert (command_i.place.group_size != '0 &&

@@ -35,10 +35,7 @@ module cbar_inspector;
     if (u_named_barriers.waiting_o[warp]) begin
       for (int b = 0; b < BarrierW; b++) wait_id[b] = u_named_barriers.u_wait_ids.planes_q[b*Warps+int'(warp)];
     end
-    if (u_parked_waits.parked_o[warp]) begin
-      {deadline, parked} = u_parked_waits.u_rows.rows_q[warp];
-      for (int b = 3; b < AddressW; b++) address[b] = u_parked_waits.u_addresses.planes_q[(b-3)*Warps+int'(warp)];
-    end
+    if (u_parked_waits.parked_o[warp]) {address[AddressW-1:3], deadline, parked} = u_parked_waits.u_rows.rows_q[warp];
     answer = '{
         64'(live), 64'(u_named_barriers.waiting_o[warp]), 64'(wait_id),
         64'(u_cluster_barrier.arrived_o[warp]), 64'(u_cluster_barrier.owes_wait_q[warp]),
