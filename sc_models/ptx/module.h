@@ -22,9 +22,10 @@ struct PtxLimits {
   static constexpr std::uint64_t kFileBytes = 256U << 20;
   static constexpr std::uint32_t kNesting = 256;            // of scopes, initializers and expressions
   static constexpr std::uint32_t kInstructions = 1U << 20;  // that one kernel can reach
-  static constexpr std::uint32_t kRegisterSlots = 1U << 15;
+  static constexpr std::uint32_t kRegisterSlots = 1U << 14;
   static constexpr std::uint32_t kCallDepth = 4096;
-  static constexpr std::uint32_t kStackBytes = 512U << 10;  // for each thread
+  static constexpr std::uint32_t kStackBytes = 512U << 10;   // for each thread
+  static constexpr std::uint64_t kAllStackBytes = 2U << 30;  // for all the threads that can be resident
   static constexpr std::uint32_t kParameterBytes = 32764;
   static constexpr std::uint32_t kConstantBytes = 64U << 10;
   static constexpr std::uint32_t kSharedBytes = 1U << 20;

@@ -14,6 +14,7 @@ namespace {
 constexpr std::int64_t kBudget = 1 << 15;
 constexpr std::int64_t kBytesPerInstruction = 4096;
 constexpr std::size_t kOuterLoopsTried = 3;
+constexpr std::uint32_t kNoLoop = UINT32_MAX;
 
 // Lanes with one call stack, somewhere in the future.
 struct Path {
@@ -42,7 +43,7 @@ class Prover {
   std::optional<PollingProof> prove(const ThreadState& threads, const std::vector<LaneGroup>& groups,
                                     std::optional<std::uint32_t> outer) {
     outer_ = outer;
-    budget_ = kBudget;
+    budget_ = outer == kNoLoop ? kBudget / 16 : kBudget;
     unstable_.clear();
     for (std::size_t known_unstable = 0;; known_unstable = unstable_.size()) {
       proof_ = {};
@@ -59,6 +60,7 @@ class Prover {
   }
 
   std::vector<std::uint32_t> loops;  // whose start was reached, in that order
+  bool lost_polled_address = false;
 
  private:
   void start(const ThreadState& threads, const LaneGroup& group) {
@@ -101,9 +103,9 @@ class Prover {
 
   // Merges the path with what was seen at the start of this loop. False if that adds nothing.
   bool is_new(Path& path) {
+    if (std::find(loops.begin(), loops.end(), path.pc) == loops.end()) loops.push_back(path.pc);
     if (outer_ && *outer_ != path.pc && !path.guessed) return true;
     if (outer_ == path.pc) path.guessed = false;
-    if (std::find(loops.begin(), loops.end(), path.pc) == loops.end()) loops.push_back(path.pc);
     std::vector<std::uint32_t> key = call_stack(path.threads, first_lane(path.lanes), path.depth);
     key.insert(key.end(), {path.pc, path.lanes});
     charge_copy(path);
@@ -184,6 +186,7 @@ class Prover {
 
     std::uint32_t unknown = 0;
     for (const PtxOperand source : op.sources) unknown |= unknown_in(path, source);
+    lost_polled_address |= op.flags.polls && unknown_in(path, op.addresses[0].base) != 0;
     if (!execute(path, op, context, unknown)) return false;
     path.pc = context.next;
     path.depth = context.depth;
@@ -326,9 +329,10 @@ std::optional<PollingProof> prove_endless(const PtxCode& code, const BlockEnviro
                                           const AnswerLog& answers) {
   Prover prover(code, block, answers);
   std::optional<PollingProof> proof = prover.prove(threads, groups, std::nullopt);
-  const std::vector<std::uint32_t> loops = prover.loops;
-  for (std::size_t i = 0; !proof && loops.size() > 1 && i < std::min(loops.size(), kOuterLoopsTried); ++i) {
-    proof = prover.prove(threads, groups, loops[i]);
+  // Unrolling is dear, so it is tried only where it can help. Each attempt may come upon further loops.
+  for (std::size_t i = 0; !proof && prover.lost_polled_address && i <= std::min(prover.loops.size(), kOuterLoopsTried);
+       ++i) {
+    proof = prover.prove(threads, groups, i == 0 ? kNoLoop : prover.loops[i - 1]);
   }
   return proof;
 }

@@ -23,12 +23,11 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
   groups_.reset({.lanes = live_});
   answers_ = {};
 
-  const std::uint32_t frame_bytes = code_->routines[code_->ops.front().function].frame_bytes;
   threads_.warp = index;
   threads_.rows.assign(code_->rows, RegisterRow{});
   threads_.rows[kSharedBase.index].fill(block.rank << kRankShift);
-  threads_.rows[kStackPointer.index].fill(frame_bytes);
-  threads_.local.reset(frame_bytes);
+
+  threads_.local.reset(0);
   threads_.calls.clear();
 }
 

@@ -86,8 +86,8 @@ void request_mbarrier(const PtxOp& op, PtxContext& context) {
   // A lane with a count of zero goes alone, so that its fault is not hidden in a sum.
   const unsigned leader = first_lane(context.lanes);
   const std::uint32_t alike = lanes_where([&](unsigned lane) {
-    return (base[0][lane] == base[0][leader]) & (((phases[lane] ^ phases[leader]) & 1) == 0) &
-           ((counts[lane] == 0) == (counts[leader] == 0));
+    const std::uint32_t zero_differs = (counts[lane] == 0) != (counts[leader] == 0);
+    return ((base[0][lane] ^ base[0][leader]) | ((phases[lane] ^ phases[leader]) & 1) | zero_differs) == 0;
   });
   context.lanes &= alike;
   if (address.base.rows == 2) context.uniform({address.base.index + 1U, 1, 1});

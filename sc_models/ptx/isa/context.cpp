@@ -12,7 +12,7 @@ void LocalMemory::reset(std::uint32_t stride) {
 void LocalMemory::reserve(std::uint32_t bytes) {
   if (bytes <= stride_) return;
   LocalMemory larger;
-  larger.reset(align_to(bytes + bytes / 2, 16));
+  larger.reset(align_to(std::max(bytes, stride_ + stride_ / 2), 16));
   for (unsigned lane = 0; lane < kPtxLanes; ++lane) std::copy_n(at(lane, 0), stride_, larger.at(lane, 0));
   *this = std::move(larger);
 }

@@ -133,6 +133,9 @@ struct PtxWake : PtxRegisters {
 // The handler of operations that are not worth vectorizing: calls op.lane for each lane.
 void run_each_lane(const PtxOp& op, PtxContext& context);
 
+// Gives a kernel its frame.
+void run_prologue(const PtxOp& op, PtxContext& context);
+
 // The handlers of mov, of bra, and of every instruction whose last source is the mask of a warp sync.
 void run_move(const PtxOp& op, PtxContext& context);
 void run_branch(const PtxOp& op, PtxContext& context);

@@ -33,10 +33,20 @@ void decode_branch(PtxDecoder& d) {
     d.op.targets.push_back(d.builder.label(name.name).statement);
 }
 
+// Keeps endless recursion in every thread at once from exhausting the host's memory.
+std::uint64_t stack_limit(const BlockEnvironment& block) {
+  const std::uint64_t warps = std::uint64_t{block.device->sms} * block.device->warps_per_sm;
+  const std::uint64_t launched =
+      std::min(block.launch->grid.volume(), warps) * align_to(block.launch->block.volume(), kPtxLanes);
+  return std::min<std::uint64_t>(PtxLimits::kStackBytes,
+                                 PtxLimits::kAllStackBytes / std::min(launched, warps * kPtxLanes));
+}
+
 // Moves one lane's stack pointer, and makes sure that there is memory below it.
 void set_stack(PtxContext& context, unsigned lane, std::uint64_t top) {
-  if (top > PtxLimits::kStackBytes) {
-    context.trap(fmt::format("the stack overflows; a thread's is limited to {} KiB", PtxLimits::kStackBytes >> 10));
+  if (top > context.threads.local.stride() && top > stack_limit(context.block)) {
+    context.trap(fmt::format("the stack overflows: in this launch a thread's local memory is limited to {} bytes",
+                             stack_limit(context.block)));
   }
   context.threads.local.reserve(top);
   if (context.local_mirror != nullptr) context.local_mirror->reserve(top);
@@ -254,6 +264,11 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 });
 
 }  // namespace
+
+void run_prologue(const PtxOp& op, PtxContext& context) {
+  for_each_lane(context.lanes,
+                [&](unsigned lane) { set_stack(context, lane, context.code.routines[op.function].frame_bytes); });
+}
 
 void run_branch(const PtxOp& op, PtxContext& context) { context.next = op.targets.front(); }
 

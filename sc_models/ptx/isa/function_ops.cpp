@@ -49,14 +49,17 @@ double rough_reciprocal_root(const PtxOp& /*op*/, double a, double /*b*/, double
   return is_tiny(a) ? unit_reciprocal_root(a * kScaleUp, kFloat32) * 0x1p12 : unit_reciprocal_root(a, kFloat32);
 }
 
-double rough_exp2(const PtxOp& op, double a, double /*b*/, double /*c*/) {
-  const FloatFormat format = op.type->format;
-  if (a < -126 && !op.flags.ftz && format == kFloat32) return std::pow(unit_exp2(a / 2), 2);
-  // A result in half precision is cut, not rounded, but overflows all the same.
-  const double result = unit_exp2(a);
+// A result in half precision is cut, not rounded, but overflows all the same.
+double cut(double result, FloatFormat format) {
   return format == kFloat16 && result >= 0x1p16
              ? result
              : decode_float(encode_float(result, format, FloatRounding::kZero), format);
+}
+
+double rough_exp2(const PtxOp& op, double a, double /*b*/, double /*c*/) {
+  const FloatFormat format = op.type->format;
+  if (a < -126 && !op.flags.ftz && format == kFloat32) return std::pow(unit_exp2(a / 2), 2);
+  return cut(unit_exp2(a), format);
 }
 
 double rough_log2(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) {
@@ -66,8 +69,7 @@ double rough_log2(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) {
 double rough_sine(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) { return unit_sine(a, false); }
 double rough_cosine(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) { return unit_sine(a, true); }
 
-// Within the error that the ISA allows, but not the GPU's bits.
-double hyperbolic_tangent(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) { return std::tanh(a); }
+double rough_tanh(const PtxOp& op, double a, double /*b*/, double /*c*/) { return cut(unit_tanh(a), op.type->format); }
 
 // Mode 1 is div.full, which also scales large divisors.
 double division_scale(const PtxOp& op, double divisor) {
@@ -118,7 +120,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"rsqrt", "f32 f64", on_reals<rough_reciprocal_root>, nullptr, on_reals<refined_reciprocal_root>,
      on_reals<upper_word<unit_reciprocal_root>>},
     {"ex2", "f32 f16 f16x2 bf16 bf16x2", on_reals<rough_exp2>},
-    {"tanh", "f32 f16 f16x2 bf16 bf16x2", on_reals<hyperbolic_tangent>},
+    {"tanh", "f32 f16 f16x2 bf16 bf16x2", on_reals<rough_tanh>},
     {"lg2", "f32", on_reals<rough_log2>},
     {"sin", "f32", on_reals<rough_sine>},
     {"cos", "f32", on_reals<rough_cosine>},

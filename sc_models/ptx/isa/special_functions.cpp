@@ -94,6 +94,18 @@ double unit_log2(double x) {
   return flushed(std::ldexp(fixed + (fixed < 0), -kScale), kFloat32);
 }
 
+double unit_tanh(double x) {
+  constexpr int kLowestExponent = -8;
+  if (std::abs(x) >= 8) return std::copysign(1, x);
+  if (std::isnan(x) || std::ilogb(x) < kLowestExponent) return x;
+  const Parts parts(x);
+  const unsigned range = parts.exponent - kLowestExponent;
+  std::uint32_t first_segment = 0;
+  for (unsigned below = 0; below < range; ++below) first_segment += 1U << kTanhSegmentBits[below];
+  const std::uint32_t within = parts.fraction >> (kFractionBits - kTanhTable.offset_bits - kTanhSegmentBits[range]);
+  return std::copysign(look_up(kTanhTable, (first_segment << kTanhTable.offset_bits) + within, 0), x);
+}
+
 double unit_sine(double radians, bool cosine) {
   constexpr double kTurnsPerRadian = 0x1.45F306p-3;
   if (!std::isfinite(radians)) return NAN;

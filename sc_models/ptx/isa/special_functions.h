@@ -14,6 +14,7 @@ double unit_reciprocal_root(double x, FloatFormat format);
 double unit_square_root(double x);
 double unit_exp2(double x);
 double unit_log2(double x);
+double unit_tanh(double x);
 double unit_sine(double radians, bool cosine);
 
 }  // namespace cbar

@@ -95,6 +95,7 @@ constexpr auto kScalars = std::to_array<ScalarRegister>({
     {"%aggr_smem_size", all_shared},
     {"%reserved_smem_offset_end", fixed<kTileWorkspaceBytes>},
     {"%reserved_smem_offset_cap", fixed<kReserved>},
+    // The GPU gives 0 in every block, which in a cluster is an address in rank 0.
     {"%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1",
      [](Context c, unsigned) -> Value { return c.block.rank << kRankShift; }},
     {"%current_graph_exec", fixed<0>},

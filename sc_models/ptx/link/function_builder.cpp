@@ -49,7 +49,8 @@ PtxBody PtxFunctionBuilder::build() {
     for (std::uint32_t& target : op.targets) target = first_op[target];
   }
   statement_ = nullptr;
-  routine_.frame_bytes = align_to(routine_.frame_bytes, 16);
+  // Every call takes some stack, so that the limit on stacks also bounds the records of calls.
+  routine_.frame_bytes = align_to(std::max<std::uint32_t>(routine_.frame_bytes, function_.is_kernel ? 0 : 1), 16);
   return std::move(body_);
 }
 
@@ -79,7 +80,12 @@ void PtxFunctionBuilder::lay_out_frame() {
     ends.push_back(routine_.frame_bytes);
   }
   routine_.frame_bytes = *std::max_element(ends.begin(), ends.end());
-  if (function_.is_kernel) return;
+  if (function_.is_kernel) {
+    const auto is_call = [](const PtxStatement& statement) { return statement.mnemonic == "call"; };
+    if (routine_.frame_bytes == 0 && std::none_of(function_.statements.begin(), function_.statements.end(), is_call))
+      return;
+    return emit({.run = run_prologue, .effect = PtxEffect::kOther, .function = number_});
+  }
 
   for (const PtxVariable& variable : function_.scopes[0].variables) {
     const bool is_result = routine_.results.size() < function_.results;
