@@ -8,7 +8,7 @@ set(CBAR_RTL_SLOTS 32 CACHE STRING "Blocks in an SM of the RTL: 2 to 32")
 set(CBAR_RTL_BLOCK_WARPS 32 CACHE STRING "Warps in the largest block of the RTL: 2 to CBAR_RTL_WARPS")
 set(CBAR_RTL_TOP_SMS 4 CACHE STRING "SMs in the assembled RTL top: 1 to 16")
 option(CBAR_RTL_TRACE "Let waves show the RTL's internal signals" OFF)
-option(CBAR_RTL_COVERAGE "Count the RTL's lines, branches and toggles" OFF)
+option(CBAR_RTL_COVERAGE "Count the RTL's lines and branches" OFF)
 
 function(cbar_rtl_require_range size low high)
   if(NOT "${ARG_${size}}" MATCHES "^[0-9]+$" OR ARG_${size} LESS low OR ARG_${size} GREATER high)
@@ -39,13 +39,13 @@ function(cbar_rtl_add_model library module)
 endfunction()
 
 # cbar_rtl_variant(NAME [LANES n] [WARPS n] [SLOTS n] [BLOCK_WARPS n] [TOP_SMS n] [DIR folder] [DEPENDS file...]
-#                  [ONLY_PARTS | ONLY_TOP] [QUICK] [TRACE] [COVERAGE] [DEFAULT])
+#                  [ONLY_PARTS | ONLY_TOP] [QUICK] [TRACE] [COVERAGE [TOGGLES]] [DEFAULT])
 # makes the library cbar::NAME, which is built only if something links it. Sizes and DIR default to the options above.
 # DEPENDS names files of DIR that are made at build time. QUICK compiles without optimizing. DEFAULT takes TRACE and
-# COVERAGE from the options too.
+# COVERAGE from the options too. TOGGLES adds code for each bit of each signal, which only small sizes can afford.
 function(cbar_rtl_variant name)
   set(sizes LANES WARPS SLOTS BLOCK_WARPS TOP_SMS)
-  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;DEFAULT" "${sizes};DIR" "DEPENDS" ${ARGN})
+  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;TOGGLES;DEFAULT" "${sizes};DIR" "DEPENDS" ${ARGN})
   foreach(setting IN LISTS sizes ITEMS DIR)
     if(NOT DEFINED ARG_${setting})
       set(ARG_${setting} ${CBAR_RTL_${setting}})
@@ -86,8 +86,11 @@ function(cbar_rtl_variant name)
     list(APPEND verilator_arguments --trace --trace-structs)
   endif()
   if(ARG_COVERAGE)
-    list(APPEND verilator_arguments --coverage-line --coverage-toggle)
+    list(APPEND verilator_arguments --coverage-line)
     target_compile_definitions(${library} PRIVATE VM_COVERAGE=1)
+  endif()
+  if(ARG_TOGGLES)
+    list(APPEND verilator_arguments --coverage-toggle)
   endif()
   set(verilator_inputs ${ARG_DEPENDS})
   if(NOT ARG_DEPENDS)

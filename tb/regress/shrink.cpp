@@ -71,6 +71,7 @@ class Shrinker {
 
   Trace run() && {
     remove_pieces(by_cluster(best_));
+    dissolve_clusters();
     // Without cycles, lines close up when others go, and the trace is easier to read.
     attempt([](TraceLine& line) { line.at.reset(); });
     for (std::size_t before = 0; std::exchange(before, best_.lines.size()) != best_.lines.size();) {
@@ -120,6 +121,19 @@ class Shrinker {
     if (!attempt(std::move(candidate))) return false;
     std::erase_if(pieces, goes);
     return true;
+  }
+
+  // Makes each block a cluster of its own, so that it can be removed alone.
+  void dissolve_clusters() {
+    const HardwareSizes sizes = best_.header.sizes;
+    attempt([&](TraceLine& line) {
+      std::erase_if(line.fields, [](const auto& field) {
+        return field.first == kCluster || field.first == kRank || field.first == kClusterSize ||
+               field.first == kGroupSize;
+      });
+      if (!is_command(line, {CommandKind::kLaunch, CommandKind::kLoad})) return;
+      line.fields.emplace_back(kCluster, index(line.sm) % sizes.links * sizes.slots + line.get<unsigned>(kSlot));
+    });
   }
 
   void close_gaps() {

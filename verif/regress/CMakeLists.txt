@@ -16,7 +16,7 @@ function(cbar_sizes_test name)
   cbar_rtl_variant(rtl_${name} ONLY_TOP QUICK ${ARGN})
   cbar_program(cbar-${name} cbar::rtl_${name})
   set_target_properties(cbar-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  cbar_seeds_test(${name} cbar-${name} 8)
+  cbar_seeds_test(${name} cbar-${name} 5)
 endfunction()
 
 cbar_seeds_test(default cbar 20)

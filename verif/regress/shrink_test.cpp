@@ -30,10 +30,14 @@ std::string shrunk(const std::function<bool(const std::string&)>& fails, unsigne
 bool has(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
 
 TEST(Shrink, KeepsAWholeClusterAndOnlyTheFieldsThatMatter) {
-  EXPECT_EQ(shrunk([](auto& text) { return has(text, "sm1 launch") && has(text, "red_or warp=0 id=3"); }),
+  EXPECT_EQ(shrunk([](auto& text) { return has(text, "cluster_size=2") && has(text, "red_or warp=0 id=3"); }),
             "sm1 launch slot=0 cluster=2 rank=0 cluster_size=2 warps=0\n"
             "sm2 launch slot=0 cluster=2 rank=1 cluster_size=2 warps=0\n"
             "sm1 red_or warp=0 id=3\n");
+}
+
+TEST(Shrink, TakesABlockOutOfAClusterThatDoesNotMatter) {
+  EXPECT_EQ(shrunk([](auto& text) { return has(text, "sm1 launch"); }), "sm1 launch slot=0 warps=0 cluster=32\n");
 }
 
 TEST(Shrink, KeepsCyclesThatMatter) {
