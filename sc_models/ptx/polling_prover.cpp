@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sc_models/ptx/isa/memory.h"
+#include "sc_models/ptx/syntax/syntax.h"
 
 namespace cbar {
 namespace {
@@ -82,12 +83,20 @@ class Prover {
       Path path = std::move(paths_.back());
       paths_.pop_back();
       while (!code_.ops[path.pc].flags.starts_loop || is_new(path)) {
+        if (path.guessed && is_library_assertion(code_.ops[path.pc])) break;
         if (--budget_ < 0 || !step(path)) return false;
       }
     }
     return true;
   } catch (const ExecutionFault&) {
     return false;
+  }
+
+  // Under -G, libcu++ asserts that the time of its back-off is in range. A guess that it is not leads nowhere.
+  bool is_library_assertion(const PtxOp& op) const {
+    const std::vector<PtxFunction>& functions = code_.module.syntax().functions;
+    return !op.arguments.empty() && !op.guarded() && functions[op.immediate].name.starts_with("__assert") &&
+           functions[op.function].name.starts_with("_ZN4cuda");
   }
 
   void charge_copy(const Path& path) {

@@ -108,6 +108,17 @@ TEST(Polling, ADelayBeforeABarrierIsNoPollingEvenIfPollingFollows) {
                      "@%p1 bra L;"));
 }
 
+TEST(Polling, OnlyTheCudaLibrarysAssertionsAreTakenToHold) {
+  for (const std::string name : {"_ZN4cuda5sleepEv", "_Z5sleepv"}) {
+    const std::string functions =
+        ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e); "
+        ".func " +
+        name + "() { .reg .pred p; setp.lt.u32 p, %clock, 1 << 30; @p ret; call __assertfail, (0, 0, 0, 0, 0); }";
+    EXPECT_EQ(prove("L: call " + name + ";" + kPoll + "@%p1 bra L;", functions).has_value(),
+              name.starts_with("_ZN4cuda"));
+  }
+}
+
 TEST(Polling, ALoopThatNothingCanEndPollsNothing) {
   EXPECT_THAT(proof_of("L: add.u32 %r2, %r2, 1; bra L;").polled, SizeIs(0));
 }
