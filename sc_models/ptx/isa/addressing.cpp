@@ -149,12 +149,17 @@ void locate_batch(const PtxContext& context, const PtxOp& op, std::uint32_t lane
   const std::uint32_t misaligned = op.bytes - 1;
   const RegisterRow* base = context.rows(address.base);
   const std::uint32_t leading = base[0][leader];
-  RegisterRow offsets;
-  lanes &= lanes_where([&](unsigned lane) {
+  const auto is_stray = [&](unsigned lane) {
     const std::uint32_t distance = base[0][lane] - leading;
-    offsets[lane] = distance + origin;
-    return (offsets[lane] <= limit) & ((distance & misaligned) == 0);
-  });
+    return (distance & misaligned) | (0U - (distance + origin > limit));
+  };
+  RegisterRow offsets;
+  std::uint32_t strays = 0;
+  for (unsigned lane = 0; lane < kPtxLanes; ++lane) {
+    offsets[lane] = base[0][lane] - leading + origin;
+    strays |= is_stray(lane);
+  }
+  if (strays != 0) lanes &= lanes_where([&](unsigned lane) { return is_stray(lane) == 0; });
   if (address.base.rows == 2 && address.space <= kGlobal) {
     lanes &= lanes_where([&](unsigned lane) { return base[1][lane] == base[1][leader]; });
   }

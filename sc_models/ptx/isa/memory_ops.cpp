@@ -46,11 +46,25 @@ void for_each_in(const PtxBatch& batch, Visit visit) {
   for (std::uint32_t rest = batch.lanes; rest != 0; rest ^= std::bit_floor(rest)) visit(std::bit_width(rest) - 1);
 }
 
+// Whether all lanes access one run of words, as most kernels arrange.
+bool is_coalesced(const PtxBatch& batch) {
+  constexpr std::uint32_t kWord = sizeof(std::uint32_t);
+  if (batch.lanes != kEveryLane || batch.offsets.back() - batch.offsets[0] != (kPtxLanes - 1) * kWord) return false;
+  std::uint32_t gaps = 0;
+  for (unsigned lane = 0; lane < kPtxLanes; ++lane) gaps |= batch.offsets[lane] ^ (batch.offsets[0] + lane * kWord);
+  return gaps == 0;
+}
+
 // Values of more than 32 bits move as several words.
 template <class Word>
 void load(const PtxOp& op, PtxContext& context) {
   for_each_batch(op, context, MemoryUse::kLoad, [&](const PtxBatch& batch) {
     const std::uint8_t* from = batch.host;
+    if (sizeof(Word) == op.bytes && op.destinations[0].rows * sizeof(std::uint32_t) == op.bytes &&
+        is_coalesced(batch)) {
+      std::memcpy(context.file[op.destinations[0].index].data(), from + batch.offsets[0], sizeof(RegisterRow));
+      return false;
+    }
     const unsigned words = op.type->rows();
     for_each_write(op, [&](PtxOperand destination) {
       RegisterRow* rows = context.file + destination.index;
@@ -73,6 +87,12 @@ template <class Word>
 void store(const PtxOp& op, PtxContext& context) {
   for_each_batch(op, context, MemoryUse::kStore, [&](const PtxBatch& batch) {
     std::uint8_t* to = batch.host;
+    if (op.bytes == sizeof(std::uint32_t) && sizeof(Word) == op.bytes && is_coalesced(batch)) {
+      const RegisterRow& row = *context.rows(op.sources[0]);
+      const bool differs = std::memcmp(to + batch.offsets[0], row.data(), sizeof row) != 0;
+      std::memcpy(to + batch.offsets[0], row.data(), sizeof row);
+      return differs;
+    }
     Word changed = 0;
     for (unsigned i = 0; i < op.source_count; ++i) {
       const RegisterRow* rows = context.rows(op.sources[i]);
