@@ -1,6 +1,5 @@
 #include "sc_models/gpu/device_state.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -39,10 +38,12 @@ void DeviceState::report(FaultKind kind, const WarpRun& warp, std::uint32_t lane
   LaunchRun& launch = *warp.block->cluster->launch;
   if (launch.state == LaunchState::kFaulted || launch.state == LaunchState::kKilling) return;
   if (is_warning(kind) && !options.strict) {
-    const bool known = std::any_of(warnings.begin(), warnings.end(), [&](const GpuFault& warning) {
-      return warning.kind == kind && warning.pc == pc && warning.launch == launch.id;
-    });
-    if (!known) warnings.push_back(locate(kind, warp, lanes, pc));
+    const KernelInfo& kernel = launch.request.program.kernel();
+    for (std::size_t i = 0; i < warnings.size(); ++i) {
+      if (warnings[i].kind == kind && warnings[i].pc == pc && warned_kernels[i]->name == kernel.name) return;
+    }
+    warnings.push_back(locate(kind, warp, lanes, pc));
+    warned_kernels.push_back(&kernel);
     return;
   }
   faults.push_back(locate(kind, warp, lanes, pc));

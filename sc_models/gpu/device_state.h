@@ -40,6 +40,7 @@ struct DeviceState {
 
   std::vector<GpuFault> faults;
   std::vector<GpuFault> warnings;
+  std::vector<const KernelInfo*> warned_kernels;  // One for each warning.
 
   // For the dispatcher.
   std::vector<ClusterRun*> finished;

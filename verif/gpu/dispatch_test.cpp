@@ -177,6 +177,7 @@ TEST(Faults, AWarningIsGivenOnceForAPlaceAndIsAFaultWhenStrict) {
   Rig lenient;
   Rig strict({}, {.strict = true});
   const TestKernel kernel = corpus_kernel("field", {"loose_mbarrier_use", 2, 64, 3, 2});
+  lenient.submit(kernel);
   EXPECT_EQ(lenient.run(kernel), GpuStop::kIdle);
   std::set<std::uint32_t> places;
   for (const GpuFault& warning : lenient.gpu.warnings()) EXPECT_TRUE(places.insert(warning.pc).second);

@@ -1,0 +1,104 @@
+#!/usr/bin/python3
+"""Runs the timing and survey cases under the h100 preset, prints the errors, and plots them against the GPU.
+
+It needs matplotlib: scripts/setup plots.
+"""
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from check import STEPS_PER_ROUND, command
+from matplotlib import pyplot  # type: ignore
+
+# A panel's title, and for each of its curves the label, the kernel and the blocks.
+PANELS = {
+    "Block barriers": [("__syncthreads", "time_sync", 1), ("__syncthreads_count", "time_popc", 1),
+                       ("mbarrier", "time_mbarrier", 1)],
+    "Relaxed cluster barrier": [(f"cluster of {size}", "time_cluster_relaxed", size) for size in (1, 2, 8)],
+    "cluster.sync()": [(f"cluster of {size}", "time_cluster_sync", size) for size in (1, 8, 16)],
+}
+GROUPS = {"fitted": "o", "held out": "^", "survey": "x"}
+
+
+@dataclass
+class Point:
+    case: dict[str, Any]
+    silicon: float
+    model: float
+
+    @property
+    def error(self) -> float:
+        return self.model / self.silicon - 1
+
+    @property
+    def warps(self) -> int:
+        return (int(self.case["block"]) + 31) // 32
+
+    @property
+    def group(self) -> str:
+        return "survey" if self.case["type"] == "survey" else "held out" if self.case.get("held_out") else "fitted"
+
+
+def simulate(case: dict[str, Any], options: argparse.Namespace) -> float:
+    """The cycles a step. A survey that fills the device is cut short, since it would take minutes."""
+    if case["type"] == "survey" and int(case["grid"]) > 1:
+        case = {**case, "n": 2}
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        subprocess.run(command({**case, "type": "timing"}, options, scratch), check=True, stdout=subprocess.DEVNULL)
+        cycles = int.from_bytes((scratch / "out.bin").read_bytes()[:4], "little")
+    return cycles / (int(case["n"]) * STEPS_PER_ROUND)
+
+
+def draw_curves(axes: Any, title: str, points: list[Point]) -> None:
+    for label, kernel, blocks in PANELS[title]:
+        curve = sorted((p for p in points if p.case["kernel"] == kernel and int(p.case["grid"]) == blocks),
+                       key=lambda p: p.warps)
+        warps = [p.warps for p in curve]
+        line, = axes.plot(warps, [p.model for p in curve], label=label, linewidth=1.2)
+        axes.plot(warps, [p.silicon for p in curve], "o", color=line.get_color(), markersize=3.5)
+    axes.set(title=title, xlabel="warps in a block", ylabel="cycles a step", ylim=0)
+    axes.legend(title="lines: model; dots: H100")
+
+
+def draw_errors(axes: Any, points: list[Point]) -> None:
+    axes.axhspan(0.85, 1.15, color="0.9", label="within 15%")
+    for group, marker in GROUPS.items():
+        members = [p for p in points if p.group == group]
+        axes.plot([p.silicon for p in members], [1 + p.error for p in members], marker, markersize=3.5, label=group)
+    axes.set(title="All cases", xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=0)
+    axes.legend()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cbar", help="the cbar program")
+    parser.add_argument("picture", type=Path, help="the file to write, such as docs/timing.png")
+    parser.set_defaults(corpus=Path(__file__).parent, engine="model", extra=[])
+    options = parser.parse_args()
+
+    silicon = json.loads((options.corpus / "timing.json").read_text())["cycles_per_step"]
+    cases = [json.loads(line) for line in (options.corpus / "cases.jsonl").read_text().splitlines()]
+    points = [Point(case, silicon[case["name"]]["median"], simulate(case, options))
+              for case in cases if case["type"] in ("timing", "survey")]
+    for point in points:
+        if point.group == "survey":
+            print(f"{point.case['name']}: {point.model:.0f} cycles, the GPU took {point.silicon:.0f}")
+    for group in GROUPS:
+        errors = [abs(p.error) for p in points if p.group == group]
+        print(f"{group}: {len(errors)} cases, {statistics.mean(errors):.1%} mean, {max(errors):.1%} worst")
+
+    figure, grid = pyplot.subplots(2, 2, figsize=(11, 7.5), layout="constrained")
+    for axes, title in zip(grid.flat, PANELS):
+        draw_curves(axes, title, points)
+    draw_errors(grid.flat[-1], points)
+    figure.savefig(options.picture, dpi=90, metadata={"Software": None})
+
+
+if __name__ == "__main__":
+    main()
