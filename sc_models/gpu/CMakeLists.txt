@@ -3,5 +3,5 @@ cbar_library(gpu
           launch.cpp operations.cpp placement.cpp residency.cpp sm.cpp timing.cpp warp_scheduler.cpp
   LINKS cbar::ports cbar::ptx
   PRIVATE_LINKS fmt::fmt)
-# One unit compiles in a third of the time, and lets the compiler inline across the cycle loop.
+# One unit compiles faster, and lets the compiler inline across the cycle loop.
 set_target_properties(cbar_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

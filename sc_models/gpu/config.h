@@ -44,7 +44,8 @@ struct GpuConfig {
   unsigned copy_latency = 330;
   unsigned collective_latency = 0;
   unsigned barrier_latency = 0;
-  unsigned operand_latency = 0;
+  unsigned count_latency = 0;
+  unsigned vote_latency = 0;
   unsigned reduction_latency = 0;
   unsigned cluster_latency = 0;
   unsigned mbarrier_latency = 0;

@@ -79,10 +79,11 @@ void commit_copies(const WarpStep& step, WarpRun& warp, Cycle now) {
 
 Cycle end_of_copy_wait(const WarpStep& step, const WarpRun& warp) {
   std::array<std::uint32_t, kWarpLanes> newer{};
-  for (auto group = warp.copies.groups.rbegin(); group != warp.copies.groups.rend(); ++group) {
-    if (group->bulk != step.bulk) continue;
-    for (const unsigned lane : Members(group->lanes & step.lanes)) {
-      if (newer[lane]++ >= step.count.value_or(0)) return group->landed;
+  for (std::size_t i = warp.copies.groups.size(); i-- > 0;) {
+    const CopyGroup& group = warp.copies.groups[i];
+    if (group.bulk != step.bulk) continue;
+    for (const unsigned lane : Members(group.lanes & step.lanes)) {
+      if (newer[lane]++ >= step.count.value_or(0)) return group.landed;
     }
   }
   return 0;

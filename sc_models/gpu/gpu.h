@@ -33,7 +33,7 @@ enum class GpuStop : std::uint8_t {
   kTimeUp,
   kFault,          // faults() has a new entry. Only its launch has stopped, and nothing has been cleared away.
   kDeadlock,       // The last of faults() is the deadlock. No cluster is in the middle of a move.
-  kIdle,           // run: every launch has ended. advance(kNever): nothing more happens unless the caller acts.
+  kIdle,           // Every launch has ended (run), or nothing more happens unless the caller acts (`until` is kNever).
   kLaunchChanged,  // advance only: a launch has ended or has become suspended.
   kInterrupt,      // advance only: the engine's interrupt output has changed.
 };

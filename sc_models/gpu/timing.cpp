@@ -49,8 +49,8 @@ OperationTimes SmTiming::operation(const WarpStep& step, const Operation& operat
   const Opcode opcode = operation.opcode;
   OperationTimes times{{now + 1, now}, now};
   if (is_named(opcode)) {
-    const bool has_operand = operation.has_count || is_reduction(opcode);
-    times.offer = pipes_[kBarrier].take(now, config.barrier_interval) + (has_operand ? config.operand_latency : 0);
+    times.offer = pipes_[kBarrier].take(now, config.barrier_interval) +
+                  (operation.has_count ? config.count_latency : 0) + (is_reduction(opcode) ? config.vote_latency : 0);
   } else if (opcode == Opcode::kClusterArrive) {
     const Cycle start = pipes_[kLink].take(now, block.cluster->blocks.size() > 1 ? config.link_interval : 0);
     times.offer = fence(step.order, MemoryScope::kCluster, start);
@@ -72,9 +72,7 @@ Cycle SmTiming::after_wake(Opcode opcode) {
   const GpuConfig& config = state_->config;
   const Cycle now = state_->now;
   // Each warp fetches a reduction's result through the pipe by which it arrived.
-  if (is_reduction(opcode)) {
-    return pipes_[kBarrier].take(now + config.barrier_latency, config.barrier_interval) + config.reduction_latency;
-  }
+  if (is_reduction(opcode)) return pipes_[kBarrier].take(now, config.barrier_interval) + config.reduction_latency;
   if (is_named(opcode)) return now + config.barrier_latency;
   const bool from_cluster =
       opcode == Opcode::kClusterWait || opcode == Opcode::kGroupSync || opcode == Opcode::kClusterStatus;

@@ -1,3 +1,2 @@
 cbar_test(gpu SOURCES dispatch_test.cpp hang_test.cpp launch_test.cpp preemption_test.cpp rig.cpp
           LINKS cbar::gpu cbar::barrier cbar::tlm)
-set_target_properties(gpu_test PROPERTIES UNITY_BUILD ON)

@@ -17,7 +17,7 @@ from matplotlib import pyplot  # type: ignore
 
 # A panel's title, and for each of its curves the label, the kernel and the blocks.
 PANELS = {
-    "Block barriers": [("__syncthreads", "time_sync", 1), ("__syncthreads_count", "time_popc", 1),
+    "Block barriers": [("bar.sync", "time_sync", 1), ("bar.red.popc", "time_popc", 1),
                        ("mbarrier", "time_mbarrier", 1)],
     "Relaxed cluster barrier": [(f"cluster of {size}", "time_cluster_relaxed", size) for size in (1, 2, 8)],
     "cluster.sync()": [(f"cluster of {size}", "time_cluster_sync", size) for size in (1, 8, 16)],
