@@ -1,0 +1,194 @@
+"""Finds the expressions that a SystemVerilog file evaluates at run time.
+
+It reads the subset that both Verilator and Yosys take. Selects, loop bounds and sizes are opaque, because they must
+stay constant.
+"""
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+# Assertions are checks, and a fault in a check is no fault of the design.
+IGNORED = r"\s+|//[^\n]*|/\*.*?\*/|\(\*.*?\*\)|`ifndef\s+SYNTHESIS\b.*?`endif|`[^\n]*"
+TOKEN = re.compile(rf"{IGNORED}|(\d*'s?[bdh]\w+|'[01]|[\w$]+(?:::\w+)?|[<>=!|&^+-]=|&&|\|\||<<|>>|[+-]:|.)", re.DOTALL)
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
+PRECEDENCE = {operator: level for level, operators in enumerate(LEVELS) for operator in operators.split()}
+PREFIXES = {"!", "~", "-", "|", "&", "^"}
+ASSIGNMENTS = {"=", "<=", "|=", "&=", "^=", "+=", "-="}
+DECLARATIONS = {"module", "function", "typedef", "localparam", "parameter"}
+HEADERS = {"for", "case", "@", "#"}
+
+
+class RtlError(Exception):
+    """The text is outside the subset."""
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A span of the source. A prefix operator has one operand, an infix two, and `?` three."""
+    start: int
+    end: int
+    operator: str = ""
+    operands: tuple["Expression", ...] = ()
+
+
+@dataclass(frozen=True)
+class Site:
+    """A whole expression, and what it decides: `target` is the signal or port, or for a condition the next one.
+
+    An override is an assignment without which its target still has a value: that of a flip-flop, or an earlier one.
+    """
+    role: Literal["condition", "input", "wire", "statement", "override"]
+    target: str
+    value: Expression
+    start: int
+    end: int
+
+
+class Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = [Token(match[1], *match.span()) for match in TOKEN.finditer(text) if match[1]]
+        self.at = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.at + ahead].text if self.at + ahead < len(self.tokens) else ""
+
+    def take(self, wanted: str = "") -> Token:
+        if not self.peek():
+            raise RtlError("the file ends too soon")
+        token = self.tokens[self.at]
+        if wanted and token.text != wanted:
+            line = self.text.count("\n", 0, token.start) + 1
+            raise RtlError(f"line {line}: expected '{wanted}', not '{token.text}'")
+        self.at += 1
+        return token
+
+    def end(self) -> int:
+        return self.tokens[self.at - 1].end
+
+    def skip(self) -> None:
+        """Passes one token, or a whole bracket."""
+        closer = CLOSERS.get(self.take().text)
+        if closer:
+            self.skip_past(closer)
+
+    def skip_past(self, last: str) -> None:
+        while self.peek() != last:
+            self.skip()
+        self.take()
+
+    def skip_selects(self) -> None:
+        while self.peek() in ("[", "."):
+            if self.peek() == ".":
+                self.take()
+            self.skip()
+
+    def expression(self) -> Expression:
+        condition = self.infix(0)
+        if self.peek() != "?":
+            return condition
+        self.take()
+        chosen = self.expression()
+        self.take(":")
+        other = self.expression()
+        return Expression(condition.start, other.end, "?", (condition, chosen, other))
+
+    def infix(self, level: int) -> Expression:
+        left = self.primary()
+        while PRECEDENCE.get(self.peek(), -1) >= level:
+            operator = self.take().text
+            right = self.infix(PRECEDENCE[operator] + 1)
+            left = Expression(left.start, right.end, operator, (left, right))
+        return left
+
+    def listed(self, closer: str) -> tuple[Expression, ...]:
+        items = [self.expression()]
+        if self.peek() == "{":  # That was the count of a replication.
+            items = [self.primary()]
+        while self.peek() == ",":
+            self.take()
+            items.append(self.expression())
+        self.take(closer)
+        return tuple(items)
+
+    def primary(self) -> Expression:
+        first = self.take()
+        if first.text in PREFIXES:
+            operand = self.primary()
+            return Expression(first.start, operand.end, first.text, (operand,))
+        operands: tuple[Expression, ...] = ()
+        if first.text in CLOSERS:
+            operands = self.listed(CLOSERS[first.text])
+        elif self.peek() in ("'", "("):  # A cast or a call.
+            if self.take().text == "'":
+                self.take("(")
+            operands = self.listed(")")
+        else:
+            self.skip_selects()
+        return Expression(first.start, self.end(), "", operands)
+
+    def bracketed(self) -> Expression:
+        self.take("(")
+        value = self.expression()
+        self.take(")")
+        return value
+
+    def sites(self) -> Iterator[Site]:
+        conditions: list[Expression] = []
+        assigned: set[str] = set()
+        while word := self.peek():
+            if word in DECLARATIONS:
+                self.skip_past(";")
+            elif word in HEADERS:
+                self.take()
+                self.skip()
+            elif word == "if":
+                self.take()
+                conditions.append(self.bracketed())
+            elif word == "." and self.peek(1).endswith("_i") and self.peek(2) == "(":
+                self.take()
+                port = self.take().text
+                value = self.bracketed()
+                yield Site("input", f".{port}", value, value.start, value.end)
+            elif word in ("always_comb", "endfunction"):
+                self.take()
+                assigned.clear()
+            elif site := self.assignment(assigned):
+                yield from (Site("condition", f"if {site.target}", each, each.start, each.end) for each in conditions)
+                conditions.clear()
+                yield site
+
+    def assignment(self, assigned: set[str]) -> Site | None:
+        """Reads an assignment, or passes something else. `assigned` has the variables that the block has set so far."""
+        continuous = self.peek() == "assign"
+        if continuous:
+            self.take()
+        first = self.tokens[self.at]
+        if first.text == "(":  # The ports of an instance.
+            self.take()
+            return None
+        self.skip()
+        if first.text.isidentifier():
+            self.skip_selects()
+        if self.peek() not in ASSIGNMENTS:
+            return None
+        target = self.text[first.start:self.end()]
+        blocking = self.take().text != "<="
+        value = self.expression()
+        end = self.take(";").end
+        overrides = not blocking or first.text in assigned
+        assigned.update(re.findall(r"\w+", target))
+        return Site("wire" if continuous else "override" if overrides else "statement", target, value, first.start, end)
+
+
+def find_sites(text: str) -> list[Site]:
+    """Signals named `unused...` only quieten the linter, and a clock has no value to get wrong."""
+    return [site for site in Reader(text).sites() if not site.target.startswith(("unused", ".clk"))]
