@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "tb/diagnosis/faults.h"
 #include "tb/diagnosis/stalls.h"
@@ -60,6 +61,16 @@ std::optional<Diagnostic> judge_buffer(const LoadedBuffer& buffer, Cycle now) {
                     .notes = {fmt::format("wrong in {} of {}", with_commas(wrong), counted(spec.count, "element"))}};
 }
 
+// A checker's message may go on in further lines, with what it expected and what it saw.
+Diagnostic describe_mismatch(const std::string& message, Cycle cycle) {
+  Diagnostic mismatch{
+      .kind = "mismatch", .cycle = cycle, .help = "--vcd FILE --vcd-last 100 shows the cycles before it"};
+  std::istringstream lines(message);
+  std::getline(lines, mismatch.message);
+  for (std::string line; std::getline(lines >> std::ws, line);) mismatch.notes.push_back(line);
+  return mismatch;
+}
+
 }  // namespace
 
 ExitStatus exit_status(RunStatus status) {
@@ -71,10 +82,7 @@ RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& en
   RunReport report{.status = end.status, .cycles = gpu.now()};
   for (const GpuFault& warning : gpu.warnings()) report.warnings.push_back(diagnose(gpu, warning));
   if (end.status == RunStatus::kMismatch) {
-    report.faults.push_back({.kind = "mismatch",
-                             .message = end.mismatch,
-                             .cycle = end.mismatch_cycle.value_or(gpu.now()),
-                             .help = "--vcd FILE --vcd-last 100 shows the cycles before it"});
+    report.faults.push_back(describe_mismatch(end.mismatch, end.mismatch_cycle.value_or(gpu.now())));
   } else if (!gpu.faults().empty()) {
     report.faults.push_back(diagnose(gpu, gpu.faults().front()));
   }

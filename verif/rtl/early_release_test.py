@@ -21,5 +21,6 @@ class EarlyRelease(ProgramCase):
                          r"disagree in cycle \d+ on SM \d+: \w+.* is .+ in the model and .+ in the RTL")
 
     def test_the_rtl_alone_does_not_give_the_right_answer(self):
-        self.cbar(*RING, "--engine", "rtl", status=3)
+        message = self.cbar(*RING, "--engine", "rtl", status=3).stderr
+        self.assert_says(message, "woken early = note: expected: no wake")
         self.assertNotEqual(self.answer(), RECORDED)
