@@ -262,10 +262,12 @@ class Prover {
         if (op.effect != PtxEffect::kStore && std::count(marks, marks + op.bytes, 0) != op.bytes) unknown |= 1U << lane;
         if (writes) std::fill_n(marks, op.bytes, has_lane(unknown | unknown_values, lane));
       } else if (place.space < PtxSpace::kLocal) {
-        if (unstable_.lower_bound(place.host) != unstable_.lower_bound(place.host + op.bytes)) unknown |= 1U << lane;
+        // What the loop itself changes is unknown, so the loop does not wait for it.
+        const bool own = unstable_.lower_bound(place.host) != unstable_.lower_bound(place.host + op.bytes);
+        if (own) unknown |= 1U << lane;
         std::copy_n(place.host, op.bytes, touched.emplace_back(Touched{place.host, lane}).before.begin());
         const auto kind = place.is_shared() ? PolledObject::Kind::kShared : PolledObject::Kind::kGlobal;
-        if (op.destination_count > 0) note_polled({kind, place.rank, place.address, path.pc, 1U << lane});
+        if (op.destination_count > 0 && !own) note_polled({kind, place.rank, place.address, path.pc, 1U << lane});
       }
     });
     const std::uint64_t changes = block_.device->memory_changes;

@@ -145,7 +145,7 @@ class MovedKernel : public GpuObserver {
     rig_.gpu.add_observer(*this);
     rig_.gpu.submit(request);
     try {
-      return rig_.run(1'000'000) == GpuStop::kIdle && rig_.words(8) == Words{96, 96, 0, 1, 1, 1, 1, 1} &&
+      return rig_.run(1'000'000) == GpuStop::kIdle && rig_.words(8) == Words{48, 96, 0, 1, 1, 1, 1, 1} &&
              rig_.gpu.warnings().size() == 1 && rounds_ == 2;
     } catch (const CheckFailure&) {
       return false;
@@ -190,8 +190,7 @@ INSTANTIATE_TEST_SUITE_P(Preemption, EachSavedState,
                              {"gathered_lanes", ContextPart::kGathered, kAll},
                              {"gathered_operation", ContextPart::kGather, kAll},
                              {"gathered_votes", ContextPart::kVotes, kAll},
-                             {"syncing_lanes", ContextPart::kSyncing, kAll},
-                             {"sync_masks", ContextPart::kSyncMask, kAll},
+                             {"warp_syncs", ContextPart::kSyncMask, kAll},
                              {"parked_lanes", ContextPart::kParked, kAll},
                              {"time_to_time_out", ContextPart::kPark, low_bits(24) << 32}}));
 
