@@ -1,0 +1,82 @@
+// Follows the warps of one arbitrary slot through the cluster and group barriers.
+module cbar_cluster_barrier_properties (
+  input logic              clk_i,
+  input logic              rst_ni,
+  input cbar_pkg::step_t   next_i,
+  input cbar_pkg::step_t   step_i,
+  input cbar_pkg::warps_t  warp_i,
+  input cbar_pkg::warps_t  block_i,
+  input cbar_pkg::rank_t   rank_i,
+  input cbar_pkg::down_t   message_i,
+  input cbar_pkg::warps_t  live_i,
+  input logic              warp_exits_i,
+  input logic              arrives_i,
+  input logic [4:0]        arrival_opcode_i,
+  input cbar_pkg::wake_t   wake_o,
+  input cbar_pkg::report_t report_o
+);
+  // This part has no follow-ups of its own.
+  cbar_step_contract #(.FollowUp(cbar_pkg::DoFollowReply)) u_steps (.follow_up_i('0), .*);
+  cbar_arrival_contract u_arrivals (.*);
+
+  (* anyconst *) cbar_pkg::slot_t slot;
+
+  cbar_pkg::warps_t arrived_q, arrived, waiters_q, group_q, group, live, released;
+  cbar_pkg::ranks_t group_ranks;
+  logic here, moves, arrives, waits, syncs, opens, group_opens, reported_q, group_reported_q, complete, group_complete;
+
+  assign group_ranks = message_i.group_ranks;
+  assign here        = step_i.action != cbar_pkg::DoNothing && step_i.slot == slot;
+  assign moves       = here && (arrives_i || warp_exits_i);
+  assign arrives     = here && arrives_i && arrival_opcode_i == cbar_pkg::OpClusterArrive;
+  assign waits       = here && arrives_i && arrival_opcode_i == cbar_pkg::OpClusterWait;
+  assign syncs       = here && arrives_i && arrival_opcode_i == cbar_pkg::OpGroupSync;
+  assign opens       = here && step_i.action == cbar_pkg::DoRelease && message_i.opened;
+  assign group_opens = here && step_i.action == cbar_pkg::DoRelease && group_ranks[rank_i];
+
+  // After the step.
+  assign live           = warp_exits_i ? live_i & ~warp_i : live_i;
+  assign arrived        = arrives ? arrived_q | warp_i : arrived_q;
+  assign group          = syncs ? group_q | warp_i : group_q;
+  assign complete       = arrived != '0 && (live & ~arrived) == '0;
+  assign group_complete = live != '0 && (live & ~group) == '0;
+  assign released       = (opens ? waiters_q : '0) | (group_opens ? group_q : '0);
+
+  always_ff @(posedge clk_i) begin
+    arrived_q <= arrived;
+    group_q   <= group;
+    if (waits) waiters_q <= waiters_q | warp_i & arrived_q;
+    if (moves && report_o.arrived) reported_q <= 1'b1;
+    if (moves && report_o.group_arrived) group_reported_q <= 1'b1;
+    if (opens) {arrived_q, waiters_q, reported_q} <= '0;
+    if (group_opens) {group_q, group_reported_q} <= '0;
+    if (!rst_ni || (here && step_i.action == cbar_pkg::DoFree)) begin
+      {arrived_q, waiters_q, reported_q, group_q, group_reported_q} <= '0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      // The lane gather makes a fault of a second arrival.
+      if (arrives) setup_no_double_arrive: assert ((arrived_q & warp_i) == '0);
+
+      // The interconnect hears of a round when its last live warp arrives or exits, and once.
+      if (moves) begin
+        block_reports_once_a_round: assert (report_o.arrived == (complete && !reported_q));
+        block_reports_once_a_group_round: assert (report_o.group_arrived == (group_complete && !group_reported_q));
+        block_reports_its_exit: assert (report_o.exited == (live == '0));
+      end
+      // Nothing but its release wakes a waiter, and a wait goes through only after the release. A query wakes whoever
+      // asked, who was not waiting.
+      if (step_i.action != cbar_pkg::DoTest && step_i.action != cbar_pkg::DoAnswer) begin
+        cluster_release_is_not_early: assert ((wake_o.warps & (waiters_q | group) & ~released) == '0 &&
+                                              !(waits && (wake_o.warps & arrived_q) != '0));
+      end
+      if (opens || group_opens) cluster_release_wakes_its_waiters: assert (wake_o.warps == released);
+      if (arrives || (waits && (arrived_q & warp_i) == '0)) late_wait_goes_through: assert (wake_o.warps == warp_i);
+
+      exit_completes_a_block: cover (moves && warp_exits_i && report_o.arrived);
+      one_release_ends_both_barriers: cover (opens && group_opens && waiters_q != '0 && group_q != '0);
+    end
+  end
+endmodule

@@ -1,0 +1,53 @@
+// Follows the messages that have a receiver on one arbitrary down link. Those that have none there may carry any mark,
+// so the link must never show one.
+module cbar_multicast_properties #(
+  parameter int Links = 2
+) (
+  input logic                             clk_i,
+  input logic                             rst_ni,
+  input logic                             push_i,
+  input cbar_pkg::multicast_t             multicast_i,
+  input logic [Links-1:0]                 down_valid_o,
+  input logic [Links-1:0]                 down_ready_i,
+  input logic [Links*cbar_pkg::Slots-1:0] down_slots_o,
+  input cbar_pkg::down_t                  down_o
+);
+  localparam int Slots = cbar_pkg::Slots;
+  localparam int LinkW = cbar_pkg::LinkW;
+  localparam int SlotW = cbar_pkg::SlotW;
+
+  (* anyconst *) logic [$clog2(Links)-1:0] link;
+
+  cbar_pkg::ranks_t      ranks;
+  cbar_pkg::rank_links_t links;
+  cbar_pkg::rank_slots_t slots;
+  cbar_pkg::down_t       message;
+  cbar_pkg::slots_t      receivers, receivers_q;
+  logic leaves, pending, real_links;
+
+  assign {ranks, links, slots, message} = multicast_i;
+  assign leaves = (down_valid_o & down_ready_i & Links'(1) << link) != '0;
+
+  always_comb begin
+    receivers  = '0;
+    real_links = 1'b1;
+    for (int r = 0; r < cbar_pkg::Ranks; r++) begin
+      if (links[r*LinkW+:LinkW] >= Links) real_links = 1'b0;
+      if (ranks[r] && links[r*LinkW+:LinkW] == link) receivers |= Slots'(1) << slots[r*SlotW+:SlotW];
+    end
+  end
+
+  cbar_delivery #(.Patience(3)) u_delivery (
+    .clk_i, .rst_ni,
+    .enters_i(push_i && receivers != '0), .entering_i(2'(message.errand.lanes)),
+    .leaves_i(leaves), .leaving_i(2'(down_o.errand.lanes)), .clear_i(down_ready_i == '1), .inside_o(pending)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (!pending) receivers_q <= receivers;
+    if (push_i) setup_routes_name_real_links: assert (real_links);
+    if (rst_ni && leaves && 1'(down_o.errand.lanes)) begin
+      message_names_its_slots: assert (down_slots_o[link*Slots+:Slots] == receivers_q);
+    end
+  end
+endmodule

@@ -1,0 +1,45 @@
+// Follows the lanes of one arbitrary warp that wait under one arbitrary mask, among any other masks.
+module cbar_warp_sync_properties (
+  input logic                 clk_i,
+  input logic                 rst_ni,
+  input cbar_pkg::step_t      next_i,
+  input cbar_pkg::step_t      step_i,
+  input cbar_pkg::warps_t     warp_i,
+  input cbar_pkg::warps_t     block_i,
+  input cbar_pkg::operation_t op_i,
+  input cbar_pkg::command_t   command_i,
+  input cbar_pkg::lanes_t     live_i,
+  input cbar_pkg::wake_t      wake_o,
+  input cbar_pkg::verdict_t   verdict_o,
+  input cbar_pkg::follow_up_t follow_up_o
+);
+  (* anyconst *) cbar_pkg::lanes_t mask;
+
+  cbar_pkg::lanes_t live, came_q, came;
+  logic here, frees, joins, complete, wakes;
+
+  cbar_step_contract #(.FollowUp(cbar_pkg::DoFollowSync)) u_steps (.follow_up_i(follow_up_o), .*);
+  cbar_lane_contract u_lanes (.here_o(here), .frees_o(frees), .live_o(live), .*);
+
+  assign joins    = here && step_i.action == cbar_pkg::DoWarpSync && op_i.mask == mask && !verdict_o.raised;
+  assign came     = joins ? came_q | op_i.lanes : came_q;
+  assign complete = came != '0 && (mask & live & ~came) == '0;
+  assign wakes    = here && wake_o.warps != '0 && (wake_o.lanes & came) != '0;
+
+  always_ff @(posedge clk_i) came_q <= !rst_ni || frees || wakes ? '0 : came;
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if (wakes) sync_release_is_not_early: assert (complete);
+      if (wakes) sync_release_wakes_its_lanes: assert (wake_o.lanes == came);
+      if (wake_o.warps != '0) sync_release_wakes_its_warp: assert (wake_o.warps == warp_i);
+      // Only a follow-up, which is then on its way, can find a complete mask and not wake it.
+      if (here && complete && !wakes) begin
+        sync_release_is_not_lost: assert (step_i.action == cbar_pkg::DoFollowSync && follow_up_o != '0);
+      end
+
+      second_lane_ends_a_sync: cover (wakes && joins && came_q != '0);
+      exit_ends_a_sync: cover (wakes && !joins);
+    end
+  end
+endmodule
