@@ -100,9 +100,8 @@ class Lockstep final : public ForwardingEngine {
     for (const SmId sm : active_) compare_outputs(sm);
     compare_bus();
     for (const SmId sm : active_) compare_quiet_slots(sm);
+    compare_next_activity();
   }
-
-  Cycle next_activity() const override { return std::min(model().next_activity(), rtl_->next_activity()); }
 
   void skip_to(Cycle cycle) override {
     if (cycle > now()) active_.clear();
@@ -121,6 +120,13 @@ class Lockstep final : public ForwardingEngine {
 
   void compare_bus() const {
     if (model().bus() != rtl_->bus()) fail("the bus", describe_difference("", model().bus(), rtl_->bus()));
+  }
+
+  // Only this shows the idle and alarm outputs of the interconnect and the registers.
+  void compare_next_activity() const {
+    const Cycle in_model = model().next_activity();
+    const Cycle in_rtl = rtl_->next_activity();
+    if (in_model != in_rtl) fail("when the clock must run", describe_difference("the next cycle", in_model, in_rtl));
   }
 
   void compare_quiet_slots(SmId sm) {

@@ -73,6 +73,11 @@ TEST_F(Lockstep, ComparesTheBus) {
   EXPECT_THAT(failure_of(block[0], Op::sync(0)), EndsWith("on the bus: interrupt is 0 in the model and 1 in the RTL"));
 }
 
+TEST_F(Lockstep, ComparesWhenTheClockMayStop) {
+  rtl.always_idle = true;
+  EXPECT_THAT(failure_of(block[0], Op::sync(0)), HasSubstr("on when the clock must run: the next cycle is "));
+}
+
 TEST_F(Lockstep, ComparesTheOutputsAfterAReset) {
   rtl.outputs = [](SmOutputs& out) { out.idle = false; };
   bench.reset();

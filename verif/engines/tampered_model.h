@@ -12,6 +12,7 @@ struct Tampering {
   std::function<void(SmOutputs&)> outputs = [](SmOutputs&) {};
   std::function<void(SlotState&)> state = [](SlotState&) {};
   BusOutputs bus;
+  bool always_idle = false;
 };
 
 class TamperedModel final : public ForwardingEngine {
@@ -20,6 +21,7 @@ class TamperedModel final : public ForwardingEngine {
       : ForwardingEngine(make_model_engine({}, false)), tampering_(tampering) {}
 
   const BusOutputs& bus() const override { return tampering_.bus; }
+  Cycle next_activity() const override { return tampering_.always_idle ? kNever : inner().next_activity(); }
 
   const SmOutputs& outputs(SmId sm) const override {
     outputs_ = inner().outputs(sm);
