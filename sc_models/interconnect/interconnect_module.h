@@ -25,14 +25,15 @@ class InterconnectModule final : public ClockedModule {
         down("down", links),
         clusters_(sizes.clusters()),
         interconnect_(clusters_) {
-    for (InPort<UpLink>& link : up) sensitive << link;
+    for (unsigned link = 0; link < links; ++link) sensitive << up[link];
     sensitive << probe;
   }
 
  private:
   // A signal keeps its current value in one place, so the links are looked up once instead of in every cycle.
   void end_of_elaboration() override {
-    for (const InPort<UpLink>& link : up) up_links_.push_back(&link->read());
+    // NOLINTNEXTLINE(modernize-loop-convert): sc_vector's iterators compare ambiguously in C++20.
+    for (std::size_t link = 0; link < up.size(); ++link) up_links_.push_back(&up[link]->read());
   }
 
   void on_reset() override {

@@ -1,7 +1,17 @@
-# Verilator ships the source of GTKWave's FST library.
+cbar_library(waves
+  SOURCES device_signals.cpp save_file.cpp signal_store.cpp spool.cpp wave_export.cpp wave_writer.cpp waves.cpp
+  LINKS cbar::ports cbar::files)
+
+# Older releases of Verilator ship the source of GTKWave's FST library.
+set(fst_folder ${VERILATOR_ROOT}/include/gtkwave)
+if(NOT EXISTS ${fst_folder}/fstapi.c)
+  message(WARNING "Verilator ${verilator_VERSION} does not ship GTKWave's FST library, so waves can only be VCD")
+  target_sources(cbar_waves PRIVATE fst_missing.cpp)
+  return()
+endif()
+
 find_package(ZLIB QUIET)
 cbar_require("${ZLIB_FOUND}" "zlib" zlib1g-dev)
-set(fst_folder ${VERILATOR_ROOT}/include/gtkwave)
 set(fst_sources ${fst_folder}/fstapi.c ${fst_folder}/fastlz.c ${fst_folder}/lz4.c)
 set_source_files_properties(${fst_sources} PROPERTIES LANGUAGE CXX)
 add_library(cbar_fst STATIC ${fst_sources})
@@ -10,7 +20,5 @@ target_compile_definitions(cbar_fst PRIVATE FST_CONFIG_INCLUDE="fst_config.h")
 target_compile_options(cbar_fst PRIVATE -w -fno-sanitize=all)
 target_include_directories(cbar_fst SYSTEM PUBLIC ${VERILATOR_ROOT}/include)
 target_link_libraries(cbar_fst PUBLIC ZLIB::ZLIB)
-
-cbar_library(waves
-  SOURCES device_signals.cpp save_file.cpp signal_store.cpp spool.cpp wave_export.cpp wave_writer.cpp waves.cpp
-  LINKS cbar::ports cbar::files PRIVATE_LINKS cbar_fst)
+target_sources(cbar_waves PRIVATE fst_writer.cpp)
+target_link_libraries(cbar_waves PRIVATE cbar_fst)

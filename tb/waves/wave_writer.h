@@ -30,7 +30,13 @@ class WaveWriter {
   virtual void commit() = 0;
 };
 
-// FST if the path ends in .fst.
-std::unique_ptr<WaveWriter> make_wave_writer(const std::string& path);
+// A signal's name as both formats declare it.
+std::string with_range(const std::string& name, unsigned bits);
+
+using WaveWriterFactory = std::unique_ptr<WaveWriter> (*)(const std::string& path);
+
+// FST if the path ends in .fst. Throws InputError if this build cannot write that.
+WaveWriterFactory wave_writer_factory(const std::string& path);
+WaveWriterFactory fst_writer_factory();
 
 }  // namespace cbar

@@ -9,6 +9,7 @@
 #include "tb/waves/device_signals.h"
 #include "tb/waves/save_file.h"
 #include "tb/waves/wave_export.h"
+#include "tb/waves/wave_writer.h"
 
 namespace cbar {
 namespace {
@@ -65,6 +66,7 @@ const WaveOptions& checked(const WaveOptions& options) {
   if (has_extension(options.path, ".gtkw")) {
     throw InputError(printable(options.path) + " is the name of the waveform's save file; end it in .vcd or .fst");
   }
+  wave_writer_factory(options.path);  // Refuses a format before the run, not after it.
   check_writable(options.path);
   if (!is_stream(options.path)) check_writable(save_file_path(options.path));
   return options;
