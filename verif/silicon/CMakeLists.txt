@@ -1,4 +1,4 @@
-# The corpus, through the cbar program. scripts/sign-off runs the random schedules and preemptions with more seeds.
+# The corpus, through the cbar program. ./sweep runs the random schedules and preemptions with more seeds.
 function(cbar_corpus_test name)
   add_test(NAME silicon.${name}
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check.py $<TARGET_FILE:cbar> ${ARGN})

@@ -78,7 +78,7 @@ def draw_errors(axes: Any, points: list[Point]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cbar", help="the cbar program")
-    parser.add_argument("picture", type=Path, help="the file to write, such as docs/timing.png")
+    parser.add_argument("picture", type=Path, help="the file to write, such as docs/images/timing.png")
     parser.set_defaults(corpus=Path(__file__).parent, engine="model", extra=[])
     options = parser.parse_args()
 
