@@ -42,7 +42,7 @@ def labels_in(file: Path) -> set[str]:
 
 def read_proofs() -> dict[str, Proof]:
     tables = tomllib.loads((FOLDER / "proofs.toml").read_text())
-    return {name: Proof(name, **{**table, "bug": Bug(**table["bug"])}) for name, table in tables.items()}
+    return {name: Proof(name, bug=Bug(**table.pop("bug")), **table) for name, table in tables.items()}
 
 
 def loose_ends(proofs: list[Proof], rtl: Path) -> list[str]:
