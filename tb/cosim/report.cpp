@@ -21,6 +21,7 @@ std::vector<std::string> explain_jobs(const Gpu& gpu, const std::vector<JobRecor
   for (auto job = jobs.rbegin(); job != jobs.rend() && notes.size() < kJobsToExplain; ++job) {
     if (job->launch && gpu.launch(*job->launch).state == LaunchState::kFinished) continue;
     std::string cause = job->refusal;
+    std::erase(cause, '\n');  // A note is one line.
     for (const GpuFault& fault : gpu.faults()) {
       if (cause.empty() && fault.launch == job->launch) cause = diagnose(gpu, fault).message;
     }
