@@ -79,6 +79,7 @@ class Shrinker {
       close_gaps();
     }
     simplify_fields();
+    remove_pieces(by_line(best_));  // A line may have been needed only by an operand that is now gone.
     return std::move(best_);
   }
 

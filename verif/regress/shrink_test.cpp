@@ -44,6 +44,13 @@ TEST(Shrink, KeepsCyclesThatMatter) {
   EXPECT_EQ(shrunk([](auto& text) { return has(text, "@21 sm1 stall_up"); }), "@21 sm1 stall_up cycles=3\n");
 }
 
+TEST(Shrink, RemovesALineThatOnlyAnOmittedOperandNeeded) {
+  const auto fails = [](auto& text) {
+    return has(text, "red_or") && (has(text, "stall_up") || !has(text, "value=99"));
+  };
+  EXPECT_THAT(shrunk(fails), testing::Not(HasSubstr("stall_up")));
+}
+
 TEST(Shrink, StopsWhenItsTriesAreSpent) {
   unsigned calls = 0;
   EXPECT_THAT(shrunk([&](auto&) { return ++calls == 0; }, 5), HasSubstr("@24 sm2 exit"));
