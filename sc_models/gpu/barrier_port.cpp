@@ -75,6 +75,7 @@ void BarrierPort::access(const WordRequest& request) {
     if (request.write && word != request.data) {
       std::memcpy(bytes, &request.data, sizeof word);
       ++state_->environment.memory_changes;
+      ++state_->environment.mbarrier_changes;
     }
   }
   if (request.write) return;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+#include <functional>
 
 #include "sc_models/gpu/operations.h"
 
@@ -30,18 +30,13 @@ constexpr std::uint32_t kReadsMemory = bit(InstructionClass::kSharedLoad) | bit(
                                        bit(InstructionClass::kGlobalLoad) | bit(InstructionClass::kGlobalAtomic) |
                                        bit(InstructionClass::kMbarrier) | bit(InstructionClass::kBarrier);
 
-std::uint32_t value_of(const PolledObject& object, const BlockRun& block) {
-  std::uint32_t value = 0;
-  const std::uint64_t address = object.address / sizeof value * sizeof value;
-  const std::uint8_t* bytes = nullptr;
-  if (object.kind == PolledObject::Kind::kGlobal) {
-    bytes = block.environment.device->memory.find(address, sizeof value);
-  } else if (object.kind != PolledObject::Kind::kClusterStatus && object.rank < block.cluster->blocks.size() &&
-             address + sizeof value <= block.shared.size()) {
-    bytes = &block.cluster->blocks[object.rank].shared[address];
-  }
-  if (bytes != nullptr) std::memcpy(&value, bytes, sizeof value);
-  return value;
+// Whether a loop changes what another polls. Then they may be getting on, though each look finds the same values.
+bool overlap(std::vector<const std::uint8_t*>& changed, const std::vector<std::span<const std::uint8_t>>& polled) {
+  std::sort(changed.begin(), changed.end(), std::less());
+  return std::any_of(polled.begin(), polled.end(), [&](std::span<const std::uint8_t> bytes) {
+    const auto first = std::lower_bound(changed.begin(), changed.end(), bytes.data(), std::less());
+    return first != changed.end() && std::less()(*first, bytes.data() + bytes.size());
+  });
 }
 
 }  // namespace
@@ -69,11 +64,12 @@ std::optional<GpuFault> HangDetector::look() {
 
   Survey survey{.stuck = !awaited && std::none_of(sms.begin(), sms.end(), [](const Sm* sm) { return sm->copying(); })};
   for_each_live_warp([&](WarpRun& warp) { examine(warp, survey); });
+  if (survey.stuck && overlap(survey.changed, survey.polled)) survey.stuck = false;
   certain_looks_ = survey.stuck && !survey.side_effects && !progressed ? certain_looks_ + 1 : 0;
-  if (!survey.stuck || survey.polled != polled_) stuck_since_ = state_->instructions;
+  if (!survey.stuck || survey.values != values_) stuck_since_ = state_->instructions;
   looked_ = state_->now;
   changes_ = changes;
-  polled_ = survey.polled;
+  values_ = survey.values;
   next_look_ = state_->instructions + cycles_ + kLeastWork + survey.warps * kWorkForEachWarp +
                survey.proofs_tried * kWorkForEachProof;
 
@@ -107,10 +103,13 @@ void HangDetector::examine(WarpRun& warp, Survey& survey) const {
     return;
   }
   ++survey.proved;
-  survey.side_effects |= warp.polling->writes || warp.polling->synchronizes;
+  const std::vector<const std::uint8_t*>& changed = warp.polling->changed;
+  survey.changed.insert(survey.changed.end(), changed.begin(), changed.end());
+  survey.side_effects |= !changed.empty() || warp.polling->synchronizes || warp.polling->stale;
   for (const PolledObject& object : warp.polling->polled) {
     constexpr std::uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
-    survey.polled = (survey.polled + value_of(object, *warp.block)) * kMixer;
+    for (const std::uint8_t byte : object.bytes) survey.values = (survey.values + byte) * kMixer;
+    if (!object.bytes.empty()) survey.polled.push_back(object.bytes);
     // The cluster's status is not in memory, so the proof holds only if the warp has asked since the last change.
     const bool has_asked = (warp.classes_run & bit(InstructionClass::kBarrier)) != 0;
     if (object.kind == PolledObject::Kind::kClusterStatus && !has_asked) survey.stuck = false;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "sc_models/gpu/dispatcher.h"
 
@@ -26,8 +28,10 @@ class HangDetector {
     std::uint64_t proofs_tried = 0;
     std::uint64_t proved = 0;
     bool stuck = true;          // Every lane is blocked or polls, and no copy is in flight.
-    bool side_effects = false;  // The polling loops write or arrive somewhere.
-    std::uint64_t polled = 0;   // A hash of the values that they read.
+    bool side_effects = false;  // The polling loops write or arrive somewhere, or memory changed under them.
+    std::uint64_t values = 0;   // A hash of what they read in memory.
+    std::vector<std::span<const std::uint8_t>> polled;
+    std::vector<const std::uint8_t*> changed;
   };
 
   template <class Visit>
@@ -45,7 +49,7 @@ class HangDetector {
   // As of the last look.
   Cycle looked_ = 0;
   std::uint64_t changes_ = 0;
-  std::uint64_t polled_ = 0;
+  std::uint64_t values_ = 0;
   unsigned certain_looks_ = 0;
 
   // In instructions.

@@ -23,6 +23,7 @@ struct DeviceEnvironment {
   // Counts the instructions and copies that really changed shared or global memory. The harness adds to it when the
   // barrier hardware changes an mbarrier.
   std::uint64_t memory_changes = 0;
+  std::uint64_t mbarrier_changes = 0;  // Those of them that the barrier hardware made.
 };
 
 // One for each launch.

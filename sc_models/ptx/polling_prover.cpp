@@ -1,6 +1,7 @@
 #include "sc_models/ptx/polling_prover.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <set>
@@ -28,6 +29,12 @@ struct Path {
   bool guessed = false;  // it has branched on an unknown value since it last passed the outer loop's start
 };
 
+// An earlier round of a loop that is being unrolled.
+struct Checkpoint {
+  std::optional<Path> path;
+  unsigned rounds = 0;
+};
+
 std::vector<std::uint32_t> call_stack(const ThreadState& threads, unsigned lane, unsigned depth) {
   std::vector<std::uint32_t> sites;
   for (unsigned level = 0; level < depth; ++level) sites.push_back(threads.calls[level][lane].call_pc);
@@ -49,12 +56,13 @@ class Prover {
     for (std::size_t known_unstable = 0;; known_unstable = unstable_.size()) {
       proof_ = {};
       seen_.clear();
+      checkpoints_.clear();
       paths_.clear();
       for (const LaneGroup& group : groups) start(threads, group);
       if (!explore()) return std::nullopt;
       if (unstable_.size() == known_unstable) break;
     }
-    proof_.writes = !unstable_.empty();
+    proof_.changed.assign(unstable_.begin(), unstable_.end());
     const auto is_plain = [&](const PolledObject& object) { return !code_.ops[object.pc].flags.polls; };
     if (!std::all_of(proof_.polled.begin(), proof_.polled.end(), is_plain)) std::erase_if(proof_.polled, is_plain);
     return proof_;
@@ -113,10 +121,10 @@ class Prover {
   // Merges the path with what was seen at the start of this loop. False if that adds nothing.
   bool is_new(Path& path) {
     if (std::find(loops.begin(), loops.end(), path.pc) == loops.end()) loops.push_back(path.pc);
-    if (outer_ && *outer_ != path.pc && !path.guessed) return true;
-    if (outer_ == path.pc) path.guessed = false;
     std::vector<std::uint32_t> key = call_stack(path.threads, first_lane(path.lanes), path.depth);
     key.insert(key.end(), {path.pc, path.lanes});
+    if (outer_ && *outer_ != path.pc && !path.guessed) return !repeats(checkpoints_[key], path);
+    if (outer_ == path.pc) path.guessed = false;
     charge_copy(path);
     const auto [entry, is_first] = seen_.try_emplace(std::move(key), path);
     if (is_first) return true;
@@ -126,19 +134,43 @@ class Prover {
     return true;
   }
 
+  // Brent's search for a cycle, which ends the unrolling of a loop that goes round a few flags.
+  bool repeats(Checkpoint& checkpoint, const Path& path) {
+    if (checkpoint.path && covers(*checkpoint.path, path)) return true;
+    if (std::has_single_bit(++checkpoint.rounds)) {
+      charge_copy(path);
+      checkpoint.path = path;
+    }
+    return false;
+  }
+
+  bool covers(const Path& seen, const Path& path) const {
+    for (std::uint32_t slot = 0; slot < code_.slots; ++slot) {
+      if (newly_unknown(seen, path, slot) != 0) return false;
+    }
+    Path wider = seen;
+    Path same = path;
+    return !widen_stack(wider, same);
+  }
+
+  // The lanes in which the path holds something in a register that `seen` does not allow for.
+  std::uint32_t newly_unknown(const Path& seen, const Path& path, std::uint32_t slot) const {
+    std::uint32_t differing = 0;
+    if (slot >= code_.rows) {
+      const std::uint32_t word = slot - code_.rows;
+      const std::uint32_t row = kFixedRegisters + word / kPtxLanes;
+      differing = seen.threads.rows[row][word % kPtxLanes] ^ path.threads.rows[row][word % kPtxLanes];
+    } else if (slot < kFixedRegisters || slot >= code_.first_value_row) {
+      differing =
+          lanes_where([&](unsigned lane) { return seen.threads.rows[slot][lane] != path.threads.rows[slot][lane]; });
+    }
+    return (differing | path.unknown[slot]) & path.lanes & ~seen.unknown[slot];
+  }
+
   bool widen_registers(Path& seen, const Path& path) const {
     bool widened = false;
     for (std::uint32_t slot = 0; slot < code_.slots; ++slot) {
-      std::uint32_t differing = 0;
-      if (slot >= code_.rows) {
-        const std::uint32_t word = slot - code_.rows;
-        const std::uint32_t row = kFixedRegisters + word / kPtxLanes;
-        differing = seen.threads.rows[row][word % kPtxLanes] ^ path.threads.rows[row][word % kPtxLanes];
-      } else if (slot < kFixedRegisters || slot >= code_.first_value_row) {
-        differing =
-            lanes_where([&](unsigned lane) { return seen.threads.rows[slot][lane] != path.threads.rows[slot][lane]; });
-      }
-      const std::uint32_t added = (differing | path.unknown[slot]) & path.lanes & ~seen.unknown[slot];
+      const std::uint32_t added = newly_unknown(seen, path, slot);
       seen.unknown[slot] |= added;
       widened |= added != 0;
     }
@@ -267,7 +299,9 @@ class Prover {
         if (own) unknown |= 1U << lane;
         std::copy_n(place.host, op.bytes, touched.emplace_back(Touched{place.host, lane}).before.begin());
         const auto kind = place.is_shared() ? PolledObject::Kind::kShared : PolledObject::Kind::kGlobal;
-        if (op.destination_count > 0 && !own) note_polled({kind, place.rank, place.address, path.pc, 1U << lane});
+        if (op.destination_count > 0 && !own) {
+          note_polled({kind, place.rank, place.address, path.pc, 1U << lane, {place.host, op.bytes}});
+        }
       }
     });
     const std::uint64_t changes = block_.device->memory_changes;
@@ -304,6 +338,7 @@ class Prover {
     const auto& entries = answers_.entries;
     const auto entry = std::find_if(entries.begin(), entries.end(), [&](const auto& e) { return e.pc == path.pc; });
     if (entry == entries.end() || (path.lanes & ~entry->lanes) != 0) return false;
+    proof_.stale |= entry->stale;
     note_request(path, op, context);
     if (unknown != 0 && op.unit == InstructionClass::kCollective) unknown = kEveryLane;
     unknown |= entry->varied;
@@ -330,6 +365,7 @@ class Prover {
   PollingProof proof_;
   std::vector<Path> paths_;
   std::map<std::vector<std::uint32_t>, Path> seen_;
+  std::map<std::vector<std::uint32_t>, Checkpoint> checkpoints_;
   std::set<const std::uint8_t*> unstable_;  // the bytes of shared and global memory that the loops change
 };
 
@@ -358,6 +394,7 @@ void record_answer(AnswerLog& answers, std::uint32_t pc, const PtxOp& op, const 
     entry->results[lane] = results;
   });
   entry->lanes |= wake.lanes;
+  entry->stale = false;
 }
 
 }  // namespace cbar

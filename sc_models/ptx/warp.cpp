@@ -146,7 +146,10 @@ std::vector<LaneGroup> Warp::lane_groups() const {
 }
 
 std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, std::uint32_t lanes) {
-  if (answers_.memory_changes != block.device->memory_changes) answers_.entries.clear();
+  if (answers_.mbarrier_changes != block.device->mbarrier_changes) answers_.entries.clear();
+  for (AnswerLog::Entry& entry : answers_.entries)
+    entry.stale |= answers_.memory_changes != block.device->memory_changes;
+  answers_.mbarrier_changes = block.device->mbarrier_changes;
   answers_.memory_changes = block.device->memory_changes;
   answers_.recording = true;
   std::vector<LaneGroup> groups = lane_groups();

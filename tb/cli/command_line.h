@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "tb/cli/exit_status.h"
 #include "tb/input/numbers.h"
+#include "tb/report/exit_status.h"
 
 namespace cbar {
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "sc_models/gpu/gpu.h"
-#include "tb/cli/exit_status.h"
 #include "tb/diagnosis/diagnostic.h"
 #include "tb/engines/engines.h"
 #include "tb/input/workload.h"
+#include "tb/report/exit_status.h"
 #include "tb/report/wait_profile.h"
 
 namespace cbar {

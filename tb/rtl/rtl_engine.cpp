@@ -51,8 +51,6 @@ void require_feature(bool wanted, bool built, const char* feature, const char* r
 
 }  // namespace
 
-RtlFeatures built_rtl_features() { return kBuiltFeatures; }
-
 HardwareSizes built_rtl_sizes(bool assembled) {
   HardwareSizes sizes = kBuiltSizes;
   if (!assembled) sizes.sms = sizes.links = kMaxLinks;

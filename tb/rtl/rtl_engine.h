@@ -32,8 +32,6 @@ struct RtlFeatures {
   bool coverage = false;
 };
 
-RtlFeatures built_rtl_features();
-
 // The parts serve any number of SMs, and fewer warps, slots and links than these. The assembled top, whose registers
 // state its sizes, serves exactly these.
 HardwareSizes built_rtl_sizes(bool assembled);

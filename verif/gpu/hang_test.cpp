@@ -38,6 +38,8 @@ INSTANTIATE_TEST_SUITE_P(Hangs, EachHang,
                              {"mbarrier_moved", {"poll_mbarrier", 32, 1024}, false, 300},
                              {"status", {"poll_status", 2, 64, 0, 2}},
                              {"flag_with_a_count_in_memory", {"poll_and_count"}, true},
+                             {"mbarrier_with_a_count_in_memory", {"poll_mbarrier_and_count", 1, 64}, true},
+                             {"ring_of_flags", {"poll_in_turn"}},
                              {"flag_with_a_barrier", {"poll_together", 1, 128}, true},
                              {"flag_with_a_distant_end", {"poll_almost_forever"}, true}}));
 
@@ -60,6 +62,11 @@ TEST(Hangs, AComputationOrADelayOutlastsTheWatchdogWhileOthersPoll) {
 TEST(Hangs, PollsThatOthersCountAreProgress) {
   Rig rig({}, {.watchdog = 100'000});
   EXPECT_EQ(rig.run({.name = "poll_a_counter", .block = 64, .n = 50'000}), GpuStop::kIdle);
+}
+
+TEST(Hangs, AFlagThatIsSetAgainBetweenLooksIsProgress) {
+  Rig rig({}, {.watchdog = kShortWatchdog});
+  EXPECT_EQ(rig.run({.name = "serve_requests", .block = 64, .n = 100}), GpuStop::kIdle);
 }
 
 TEST(Hangs, ALaunchThatHasYetToStartMayEndThePolling) {

@@ -79,6 +79,16 @@ KERNEL(poll_mbarrier) {
   __syncthreads();
   mbar_wait(&b, 0);
 }
+KERNEL(poll_mbarrier_and_count) {
+  __shared__ u64 b;
+  if (tid() == 0) mbar_init(&b, 1);
+  __syncthreads();
+  if (tid() < 32) mbar_wait(&b, 0);
+  while (!mbar_test_parity(&b, 0)) atomicAdd(out, 1);
+}
+KERNEL(poll_in_turn) {
+  for (u32 i = 0; !static_cast<volatile u32*>(out)[i]; i = (i + 1) % 4) {}
+}
 KERNEL(poll_status) {
   while (cbar_cluster_status() == 0) {}
 }
@@ -197,5 +207,24 @@ KERNEL(wait_everywhere) {
     u32 cycles = u32(clock()) - start;
     // The time-out is 1.755 n cycles. Each move takes a few of them that the clock does not count.
     out[7] = !passed && cycles > n * 5 / 4 && cycles < n * 2;
+  }
+}
+
+// No hang: a client makes n requests, each of which keeps a server busy, so the flag is nearly always set.
+KERNEL(serve_requests) {
+  __shared__ volatile u32 full, done;
+  if (tid() == 0) {
+    for (u32 i = 0; i < n; ++i) {
+      for (full = 1; full;) {}
+    }
+    done = 1;
+  }
+  while (tid() == 32 && !done) {
+    if (!full) continue;
+    u32 v = out[0];
+#pragma unroll 1
+    for (u32 k = 0; k < 500; ++k) v = mix(v, k);
+    out[0] = v;
+    full = 0;
   }
 }

@@ -37,7 +37,7 @@ TEST(Polling, AFlagSpinIsProvedUntilTheFlagIsSet) {
   const PollingProof proof = prove(rig).value_or(PollingProof{});
   ASSERT_THAT(proof.polled, SizeIs(1));
   EXPECT_EQ(proof.polled[0].address, rig.buffer.address);
-  EXPECT_FALSE(proof.writes || proof.synchronizes);
+  EXPECT_FALSE(!proof.changed.empty() || proof.synchronizes);
   rig.set_word(0, 1);
   EXPECT_FALSE(rig.blocks[0].warps[0].prove_polling(rig.blocks[0].environment, UINT32_MAX));
 }
@@ -48,7 +48,7 @@ TEST(Polling, ALockThatIsHeldIsProvedAndLeftAsItWas) {
                ".shared .u32 lock;");
   ASSERT_THAT(proof.polled, SizeIs(1));
   EXPECT_EQ(proof.polled[0].kind, PolledObject::Kind::kShared);
-  EXPECT_FALSE(proof.writes);
+  EXPECT_TRUE(proof.changed.empty());
 }
 
 TEST(Polling, BackOffWithACounterAndATimerIsProved) {
@@ -78,8 +78,11 @@ TEST(Polling, ALoopThatCountsItsPollsInMemorySaysSo) {
   Rig rig(test_kernel("L: red.global.add.u32 [%base+4], 1;" + kPoll + "@%p1 bra L;"));
   rig.run(100);
   const std::uint32_t polls = rig.word(1);
-  EXPECT_TRUE(
-      rig.blocks[0].warps[0].prove_polling(rig.blocks[0].environment, UINT32_MAX).value_or(PollingProof{}).writes);
+  EXPECT_TRUE(rig.blocks[0]
+                  .warps[0]
+                  .prove_polling(rig.blocks[0].environment, UINT32_MAX)
+                  .value_or(PollingProof{})
+                  .changed.size() == sizeof(std::uint32_t));
   EXPECT_EQ(rig.word(1), polls);
 }
 
