@@ -34,8 +34,10 @@ function(cbar_rtl_add_model library module)
     VERBATIM)
   target_sources(${library} PRIVATE ${fast} ${slow} ${folder}/V${module}.h)
   target_include_directories(${library} SYSTEM PRIVATE ${folder})
-  set_source_files_properties(${fast} PROPERTIES COMPILE_OPTIONS "-w;${optimization}")
-  set_source_files_properties(${slow} PROPERTIES COMPILE_OPTIONS "-w;-O0")
+  # Sanitizing Verilator's output would take many times as long as compiling it.
+  set(unchecked -w $<$<BOOL:${CBAR_SANITIZE}>:-fno-sanitize=all>)
+  set_source_files_properties(${fast} PROPERTIES COMPILE_OPTIONS "${unchecked};${optimization}")
+  set_source_files_properties(${slow} PROPERTIES COMPILE_OPTIONS "${unchecked};-O0")
 endfunction()
 
 # cbar_rtl_variant(NAME [LANES n] [WARPS n] [SLOTS n] [BLOCK_WARPS n] [TOP_SMS n] [DIR folder] [DEPENDS file...]

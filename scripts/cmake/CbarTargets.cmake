@@ -1,7 +1,7 @@
 # How every library, program and test suite of the project is compiled.
 include(GNUInstallDirs)
 
-set(CBAR_SANITIZE "" CACHE STRING "Sanitizers for all C++, such as address,undefined")
+set(CBAR_SANITIZE "" CACHE STRING "Sanitizers for all C++ but the Verilated RTL, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)

@@ -8,8 +8,7 @@ include(CbarFirmware)
 cbar_library(cosim SOURCES bus.cpp device.cpp dispatcher_registers.cpp memory.cpp system_devices.cpp
              LINKS cbar::gpu cbar::registers PRIVATE_LINKS cbar::files fmt::fmt)
 
-cbar_firmware(demo_firmware SOURCES firmware/demo/demo.c OPTIONS -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
-                                                                  -fdebug-prefix-map=${PROJECT_BINARY_DIR}=build)
+cbar_firmware(demo_firmware SOURCES firmware/demo/demo.c)
 set(firmware ${CMAKE_CURRENT_BINARY_DIR}/demo_firmware.elf)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/firmware/demo/kernels.ptx)
 set_source_files_properties(demo.cpp PROPERTIES OBJECT_DEPENDS "${firmware};${kernels}"

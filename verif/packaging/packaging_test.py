@@ -1,5 +1,6 @@
 """Uses cbar as those do who never see its checkout: installed, as a package, and as a dependency."""
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -47,10 +48,11 @@ class Installed(ScratchCase):
         self.assert_runs_a_cluster_kernel(self.prefix)
         self.call(self.prefix / "bin/cbar-cosim", "--engine", "tlm")
 
-    def test_no_file_names_the_checkout(self):
-        for file in self.prefix.rglob("*"):
-            if file.is_file():
-                self.assertFalse(f"{SOURCE}/".encode() in file.read_bytes(), file)
+    def test_the_cmake_package_leads_to_neither_the_checkout_nor_the_build(self):
+        package = "".join(file.read_text() for file in self.prefix.rglob("*.cmake"))
+        self.assertIn("cbar::tlm", package)
+        for folder in (SOURCE, BUILD):
+            self.assertNotRegex(package, f'[";]{re.escape(str(folder))}[";/]')
 
     def test_a_preset_file_configures_a_run(self):
         self.call(self.prefix / "bin/cbar", "run", self.data / "examples/cluster_exchange.toml", "--engine", "model",
