@@ -72,7 +72,7 @@ std::string describe_shared(const PtxContext& context, const PtxPlace& place, bo
     return fmt::format("shared memory of rank {}, but the cluster has {} blocks", place.rank, block.cluster.size());
   }
   const std::string name = context.code.describe_shared(place.address);
-  const std::string where = place.space == kCluster ? fmt::format("{} of rank {}", name, place.rank) : name;
+  std::string where = place.space == kCluster ? fmt::format("{} of rank {}", name, place.rank) : name;
   if (!outside) return where;
   if (place.address < context.code.shared_begin) return where + ", before the first shared variable";
   if (place.host == nullptr && place.address < size) return where + ", which needs .shared::cluster";

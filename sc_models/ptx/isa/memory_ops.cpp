@@ -1,6 +1,7 @@
 // Loads, stores, atomics and fences.
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "sc_models/ptx/isa/decoder.h"
 #include "sc_models/ptx/isa/memory.h"
@@ -87,7 +88,7 @@ template <class Word>
 void store(const PtxOp& op, PtxContext& context) {
   for_each_batch(op, context, MemoryUse::kStore, [&](const PtxBatch& batch) {
     std::uint8_t* to = batch.host;
-    if (op.bytes == sizeof(std::uint32_t) && sizeof(Word) == op.bytes && is_coalesced(batch)) {
+    if (std::is_same_v<Word, std::uint32_t> && op.bytes == sizeof(Word) && is_coalesced(batch)) {
       const RegisterRow& row = *context.rows(op.sources[0]);
       const bool differs = std::memcmp(to + batch.offsets[0], row.data(), sizeof row) != 0;
       std::memcpy(to + batch.offsets[0], row.data(), sizeof row);
