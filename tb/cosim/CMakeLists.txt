@@ -22,8 +22,6 @@ add_executable(cbar-cosim demo.cpp firmware_image.cpp hart.cpp main.cpp monitor.
 add_dependencies(cbar-cosim demo_firmware)
 target_link_libraries(cbar-cosim PRIVATE cbar::command_line cbar::cosim cbar::engines cbar::report cbar::rtl cbar::waves
                                          fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libelf PkgConfig::Unicorn)
-# The SystemC library refers to sc_main, which cbar::ports defines in a file that nothing else here needs.
-target_link_options(cbar-cosim PRIVATE LINKER:--undefined=sc_main)
 cbar_warnings(cbar-cosim)
 
 install(DIRECTORY firmware/ DESTINATION ${CMAKE_INSTALL_DATADIR}/cbar/firmware COMPONENT firmware)
