@@ -67,7 +67,8 @@ TEST(Polling, ARetryLimitOrATimeOutIsNoPolling) {
 
 TEST(Polling, ALimitThatIsKeptInMemoryIsSeen) {
   for (const std::string place : {".local .u32 count;", ".shared .u32 count;"}) {
-    EXPECT_FALSE(prove(place + "L:" + kPoll +
+    const std::string start = place + "L:";
+    EXPECT_FALSE(prove(start + kPoll +
                        "ld.u32 %r2, [count]; add.u32 %r3, %r2, 1; st.u32 [count], %r3;"
                        "setp.lt.and.u32 %p1, %r2, 2000000000, %p1; mov.u32 %r2, 0; mov.u32 %r3, 0; @%p1 bra L;"))
         << place;
@@ -117,8 +118,8 @@ TEST(Polling, OnlyTheCudaLibrarysAssertionsAreTakenToHold) {
         ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e); "
         ".func " +
         name + "() { .reg .pred p; setp.lt.u32 p, %clock, 1 << 30; @p ret; call __assertfail, (0, 0, 0, 0, 0); }";
-    EXPECT_EQ(prove("L: call " + name + ";" + kPoll + "@%p1 bra L;", functions).has_value(),
-              name.starts_with("_ZN4cuda"));
+    const std::string call = "L: call " + name + ";";
+    EXPECT_EQ(prove(call + kPoll + "@%p1 bra L;", functions).has_value(), name.starts_with("_ZN4cuda"));
   }
 }
 
