@@ -1,4 +1,5 @@
 # The testbenches and the programs.
+add_subdirectory(support)
 add_subdirectory(rtl)
 add_subdirectory(scoreboard)
 add_subdirectory(input)

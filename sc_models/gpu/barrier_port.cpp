@@ -4,8 +4,20 @@
 #include <cstring>
 
 #include "sc_models/gpu/operations.h"
+#include "sc_models/ports/mbarrier_word.h"
 
 namespace cbar {
+namespace {
+
+void note_landing(BlockRun& block, std::uint32_t address, const MbarrierWord& before, const MbarrierWord& after) {
+  if (after.phase != before.phase || after.expected == 0 || before.expected == 0) {
+    block.bytes_landed.erase(address);
+  } else if (after.tx < before.tx) {
+    block.bytes_landed[address] += before.tx - after.tx;
+  }
+}
+
+}  // namespace
 
 void BarrierPort::attach(BlockRun& block) {
   blocks_[index(block.slot)] = &block;
@@ -61,7 +73,10 @@ void BarrierPort::drive(std::vector<SmInputs>& inputs) {
 inline void BarrierPort::note_accepted(const Operation& operation) {
   ClusterRun& cluster = *clusters_[index(operation.slot)];
   ++cluster.launch->statistics.barrier_operations;
-  if (is_signal(operation.opcode)) ++state_->signals;
+  if (is_signal(operation.opcode)) {
+    ++state_->signals;
+    state_->last_signal = state_->now;
+  }
   state_->count_down(cluster);
 }
 
@@ -74,6 +89,7 @@ void BarrierPort::access(const WordRequest& request) {
     std::memcpy(&word, bytes, sizeof word);
     if (request.write && word != request.data) {
       std::memcpy(bytes, &request.data, sizeof word);
+      note_landing(*owner, request.address, MbarrierWord::decode(word), MbarrierWord::decode(request.data));
       ++state_->environment.memory_changes;
       ++state_->environment.mbarrier_changes;
     }

@@ -49,6 +49,7 @@ struct DeviceState {
   // For the detection of hangs.
   std::uint64_t instructions = 0;
   std::uint64_t signals = 0;  // Operations that the engine accepted and that may let another warp go on.
+  Cycle last_signal = 0;
 };
 
 }  // namespace cbar

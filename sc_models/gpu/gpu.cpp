@@ -187,8 +187,6 @@ std::vector<const ClusterRun*> Gpu::clusters() const {
   return all;
 }
 
-const BlockRun* Gpu::block_at(SmId sm, SlotId slot) const { return machine_->residency.sm(sm).port().block(slot); }
-
 BlockState Gpu::barrier_state(const BlockRun& block) const {
   SlotState slot;
   const ClusterRun& cluster = *block.cluster;

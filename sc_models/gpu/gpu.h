@@ -75,7 +75,6 @@ class Gpu {
 
   // The clusters that are resident or saved, by launch and number. Valid until time goes on.
   std::vector<const ClusterRun*> clusters() const;
-  const BlockRun* block_at(SmId sm, SlotId slot) const;  // Null for a free slot.
 
   // From the engine or, if the block's cluster is saved, from its context.
   BlockState barrier_state(const BlockRun& block) const;

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <cstring>
+#include <utility>
 
 #include "sc_models/gpu/operations.h"
 
@@ -17,26 +18,33 @@ constexpr Cycle kLeastCyclesBetweenLooks = 512;
 constexpr std::uint64_t kLeastWork = 8192;
 constexpr std::uint64_t kWorkForEachWarp = 32;
 constexpr std::uint64_t kWorkForEachProof = 128;
+constexpr std::uint64_t kWorkForEachAddress = 16;
 
 // A proof may need an earlier attempt. So each success pays for this many attempts on further warps: a busy device
 // costs one attempt a look, and a hung one is covered in a few looks.
 constexpr std::uint64_t kAttemptsForEachProof = 32;
 
-// Proved loops that have side effects get this part of the watchdog's patience.
-constexpr std::uint64_t kSideEffectShare = 256;
+// Loops whose proofs leave a doubt get this part of the watchdog's patience.
+constexpr std::uint64_t kUnsureShare = 256;
 
 constexpr std::uint32_t kReadsMemory = bit(InstructionClass::kSharedLoad) | bit(InstructionClass::kSharedAtomic) |
                                        bit(InstructionClass::kRemoteLoad) | bit(InstructionClass::kRemoteAtomic) |
                                        bit(InstructionClass::kGlobalLoad) | bit(InstructionClass::kGlobalAtomic) |
                                        bit(InstructionClass::kMbarrier) | bit(InstructionClass::kBarrier);
 
-// Whether a loop changes what another polls. Then they may be getting on, though each look finds the same values.
-bool overlap(std::vector<const std::uint8_t*>& changed, const std::vector<std::span<const std::uint8_t>>& polled) {
-  std::sort(changed.begin(), changed.end(), std::less());
-  return std::any_of(polled.begin(), polled.end(), [&](std::span<const std::uint8_t> bytes) {
-    const auto first = std::lower_bound(changed.begin(), changed.end(), bytes.data(), std::less());
-    return first != changed.end() && std::less()(*first, bytes.data() + bytes.size());
+// Whether a loop changes what a proof took to be steady.
+bool undermines(const ChangedBytes& changed, const std::vector<const PolledObject*>& polled) {
+  return std::any_of(polled.begin(), polled.end(), [&](const PolledObject* object) {
+    const std::span<const std::uint8_t> bytes = object->bytes;
+    return !object->contended && changed.lower_bound(bytes.data()) != changed.lower_bound(bytes.data() + bytes.size());
   });
+}
+
+void merge(ChangedBytes& all, const ChangedBytes& more) {
+  for (const auto& [byte, change] : more) {
+    Change& known = all.try_emplace(byte, change).first->second;
+    known = std::max(known, change);
+  }
 }
 
 }  // namespace
@@ -63,24 +71,26 @@ std::optional<GpuFault> HangDetector::look() {
   const bool bitten = watchdog_bites(progressed);
 
   Survey survey{.stuck = !awaited && std::none_of(sms.begin(), sms.end(), [](const Sm* sm) { return sm->copying(); })};
+  if (!progressed) changed_.clear();
   for_each_live_warp([&](WarpRun& warp) { examine(warp, survey); });
-  if (survey.stuck && overlap(survey.changed, survey.polled)) survey.stuck = false;
-  certain_looks_ = survey.stuck && !survey.side_effects && !progressed ? certain_looks_ + 1 : 0;
-  if (!survey.stuck || survey.values != values_) stuck_since_ = state_->instructions;
+  remember(survey);
+  certain_looks_ = survey.stuck && !survey.unsure && !progressed ? certain_looks_ + 1 : 0;
   looked_ = state_->now;
   changes_ = changes;
-  values_ = survey.values;
   next_look_ = state_->instructions + cycles_ + kLeastWork + survey.warps * kWorkForEachWarp +
-               survey.proofs_tried * kWorkForEachProof;
+               survey.proofs_tried * kWorkForEachProof + (survey.polled.size() + changed_.size()) * kWorkForEachAddress;
 
   // The second look shows that no wake was on its way during the first.
   if (certain_looks_ >= 2)
     return deadlock(false, "every thread is blocked, or polls for something that nothing will change");
   const std::uint64_t patience = state_->options.watchdog;
-  if (survey.side_effects && state_->instructions - stuck_since_ > patience / kSideEffectShare) {
-    return deadlock(true, fmt::format("every thread is blocked, or polls for something that has not changed in {} warp "
-                                      "instructions",
-                                      state_->instructions - stuck_since_));
+  const std::uint64_t stuck_for = state_->instructions - stuck_since_;
+  // A loop may be slow to come to an arrival or a write that lets another warp go on.
+  const Cycle repeated_since = std::min(survey.repeated_since, survey.contended ? survey.rewritten_since : kNever);
+  if (survey.unsure && stuck_for > patience / kUnsureShare && repeated_since >= stuck_since_cycle_) {
+    return deadlock(true, fmt::format("every thread is blocked, or has polled for {} warp instructions and found "
+                                      "nothing new",
+                                      stuck_for));
   }
   if (!bitten) return std::nullopt;
   return deadlock(true, fmt::format("{} warp instructions have changed no memory and reached no barrier", patience));
@@ -94,26 +104,58 @@ void HangDetector::examine(WarpRun& warp, Survey& survey) const {
     const bool long_blocked = request.since < looked_ && !is_poll(request.operation.opcode);
     if (long_blocked) lanes &= ~request.operation.lanes;
   }
-  if (lanes == 0 || survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof) return;
+  if (lanes == 0) return;
+  if (survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof) return warp.threads.forget_habits();
 
   ++survey.proofs_tried;
-  warp.polling = warp.threads.prove_polling(warp.block->environment, lanes);
+  warp.polling = warp.threads.prove_polling(warp.block->environment, lanes, changed_);
   if (!warp.polling) {
     survey.stuck = false;
     return;
   }
   ++survey.proved;
-  const std::vector<const std::uint8_t*>& changed = warp.polling->changed;
-  survey.changed.insert(survey.changed.end(), changed.begin(), changed.end());
-  survey.side_effects |= !changed.empty() || warp.polling->synchronizes || warp.polling->stale;
-  for (const PolledObject& object : warp.polling->polled) {
-    constexpr std::uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
-    for (const std::uint8_t byte : object.bytes) survey.values = (survey.values + byte) * kMixer;
-    if (!object.bytes.empty()) survey.polled.push_back(object.bytes);
+  const PollingProof& proof = *warp.polling;
+  merge(survey.changed, proof.changed);
+  survey.unsure |= !proof.changed.empty() || proof.synchronizes || proof.stale || proof.assumes;
+  survey.repeated_since = std::min(survey.repeated_since, proof.repeated_since);
+  survey.rewritten_since = std::min(survey.rewritten_since, proof.rewritten_since);
+  for (const PolledObject& object : proof.polled) {
+    if (!object.bytes.empty()) survey.polled.push_back(&object);
+    survey.contended |= object.contended;
     // The cluster's status is not in memory, so the proof holds only if the warp has asked since the last change.
     const bool has_asked = (warp.classes_run & bit(InstructionClass::kBarrier)) != 0;
     if (object.kind == PolledObject::Kind::kClusterStatus && !has_asked) survey.stuck = false;
   }
+}
+
+// What the loops change goes into the next proofs. Any news starts the wait for a verdict again.
+void HangDetector::remember(Survey& survey) {
+  bool news = !survey.stuck;
+  if (survey.stuck) {
+    merge(changed_, survey.changed);
+    for (const PolledObject* object : survey.polled) news |= widen_ranges(object->bytes);
+    survey.stuck = !undermines(survey.changed, survey.polled);
+  } else {
+    changed_.clear();
+    ranges_.clear();
+  }
+  news |= std::exchange(changed_bytes_, changed_.size()) < changed_.size();
+  if (survey.stuck && !news) return;
+  stuck_since_ = state_->instructions;
+  stuck_since_cycle_ = state_->now;
+}
+
+// A semaphore keeps within bounds, and a count that is on its way somewhere does not.
+bool HangDetector::widen_ranges(std::span<const std::uint8_t> bytes) {
+  bool widened = false;
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::int32_t)) {
+    std::int32_t value = 0;
+    std::memcpy(&value, &bytes[at], std::min(sizeof value, bytes.size()));
+    Range& range = ranges_[&bytes[at]];
+    widened |= value < range.least || value > range.most;
+    range = {std::min(range.least, value), std::max(range.most, value)};
+  }
+  return widened;
 }
 
 // A warp that reads no memory in the second half of the watchdog's time computes or counts time, and so is left alone.
@@ -148,6 +190,7 @@ GpuFault HangDetector::deadlock(bool presumed, std::string detail) const {
   GpuFault fault = first.value_or(GpuFault{.kind = FaultKind::kDeadlock, .cycle = state_->now});
   fault.detail = first ? std::move(detail) : "the barrier hardware does not answer a command";
   fault.presumed = presumed;
+  fault.quiet_since = state_->last_signal;
   return fault;
 }
 

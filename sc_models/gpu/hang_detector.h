@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "sc_models/gpu/dispatcher.h"
@@ -27,16 +28,25 @@ class HangDetector {
     std::uint64_t warps = 0;
     std::uint64_t proofs_tried = 0;
     std::uint64_t proved = 0;
-    bool stuck = true;          // Every lane is blocked or polls, and no copy is in flight.
-    bool side_effects = false;  // The polling loops write or arrive somewhere, or memory changed under them.
-    std::uint64_t values = 0;   // A hash of what they read in memory.
-    std::vector<std::span<const std::uint8_t>> polled;
-    std::vector<const std::uint8_t*> changed;
+    bool stuck = true;       // Every lane is blocked or polls, and no copy is in flight.
+    bool unsure = false;     // The loops write or arrive somewhere, memory changed under them, or a proof assumes.
+    bool contended = false;  // One loop waits for what another changes.
+    Cycle repeated_since = kNever;  // The earliest of the proofs'.
+    Cycle rewritten_since = kNever;
+    std::vector<const PolledObject*> polled;  // In memory.
+    ChangedBytes changed;
+  };
+
+  struct Range {
+    std::int32_t least = INT32_MAX;
+    std::int32_t most = INT32_MIN;
   };
 
   template <class Visit>
   void for_each_live_warp(Visit visit) const;
   void examine(WarpRun& warp, Survey& survey) const;
+  void remember(Survey& survey);
+  bool widen_ranges(std::span<const std::uint8_t> bytes);
   bool watchdog_bites(bool progressed);
   GpuFault deadlock(bool presumed, std::string detail) const;
 
@@ -49,8 +59,13 @@ class HangDetector {
   // As of the last look.
   Cycle looked_ = 0;
   std::uint64_t changes_ = 0;
-  std::uint64_t values_ = 0;
   unsigned certain_looks_ = 0;
+  std::size_t changed_bytes_ = 0;
+  Cycle stuck_since_cycle_ = 0;
+
+  // Since a warp was last found to do more than poll: what the loops change, and the values of each polled word.
+  ChangedBytes changed_;
+  std::unordered_map<const std::uint8_t*, Range> ranges_;
 
   // In instructions.
   std::uint64_t stuck_since_ = 0;

@@ -24,6 +24,7 @@ struct GpuFault {
   std::uint32_t pc = 0;
   std::optional<Operation> operation;  // That caused it, if that is known.
   bool presumed = false;               // A deadlock that the watchdog reported, and that is not proved.
+  Cycle quiet_since = 0;               // Of a deadlock: the last arrival at any barrier, or exit.
 };
 
 // The references are valid during the call. A warp is identified by its launch, block position and number.

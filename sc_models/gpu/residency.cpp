@@ -87,6 +87,7 @@ void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
                                 cluster.position.z * shape.z + within.z},
                          .rank = rank};
     block.shared.assign(shared_bytes, 0);
+    block.bytes_landed.clear();
     cluster.shared[rank] = {block.shared};
     block.live_warps = warps;
     block.warps.resize(warps);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -64,6 +65,7 @@ struct BlockRun {
   std::uint32_t live_warps = 0;
   std::vector<std::uint8_t> shared;
   TimedQueue<CopyInFlight> copies;
+  std::map<std::uint32_t, std::uint32_t> bytes_landed;  // For reports: on each mbarrier in its present phase, if any.
 
   // Where it is or, while its cluster is saved, where it was.
   SmId sm{};

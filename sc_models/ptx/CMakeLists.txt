@@ -1,9 +1,10 @@
 # The PTX front end and the warp executor. They need no SystemC and hold no barrier logic.
 cbar_library(ptx
   SOURCES
-    global_memory.cpp lane_groups.cpp module.cpp polling_prover.cpp program.cpp warp.cpp
+    global_memory.cpp lane_groups.cpp module.cpp program.cpp warp.cpp
     syntax/expression_parser.cpp syntax/lexer.cpp syntax/parser.cpp syntax/syntax.cpp
     link/function_builder.cpp link/fusion.cpp link/layout.cpp link/symbols.cpp
+    polling/evidence.cpp polling/history.cpp polling/path.cpp polling/prover.cpp
     isa/addressing.cpp isa/barrier_ops.cpp isa/bit_ops.cpp isa/collective_ops.cpp isa/compare_ops.cpp isa/context.cpp
     isa/control_ops.cpp isa/convert_ops.cpp isa/copy_ops.cpp isa/decoder.cpp isa/float_format.cpp isa/float_ops.cpp
     isa/function_ops.cpp isa/integer_ops.cpp isa/memory_ops.cpp isa/move_ops.cpp isa/runtime_calls.cpp isa/special_functions.cpp

@@ -168,15 +168,18 @@ SourcePlace KernelProgram::place(std::uint32_t pc) const {
   result.ptx_line = op.statement != nullptr ? op.statement->line : syntax.functions[op.function].line;
   if (op.statement == nullptr) return result;
   result.text = printable_ptx(op.statement->text);
-  const auto fill = [&](CudaLine from, std::string& file, std::uint32_t& line) {
-    const auto found = syntax.files.find(from.file);
-    if (from.line == 0 || found == syntax.files.end()) return;
-    file = found->second;
-    line = from.line;
-  };
-  fill(op.statement->source, result.cuda_file, result.cuda_line);
-  fill(op.statement->caller, result.caller_file, result.caller_line);
+  for (std::uint32_t at = op.statement->location; at != 0; at = syntax.locations[at].caller) {
+    const PtxLocation& location = syntax.locations[at];
+    const auto file = syntax.files.find(location.file);
+    if (location.line != 0 && file != syntax.files.end()) result.cuda.push_back({file->second, location.line});
+  }
   return result;
+}
+
+std::vector<std::string> KernelProgram::cuda_files() const {
+  std::vector<std::string> files;
+  for (const auto& [number, file] : code_->module.syntax().files) files.push_back(file);
+  return files;
 }
 
 std::string KernelProgram::describe_shared(std::uint32_t offset) const { return code_->describe_shared(offset); }

@@ -5,22 +5,27 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sc_models/ptx/module.h"
 #include "sc_models/ptx/step.h"
 
 namespace cbar {
 
+struct CudaLine {
+  std::string file;
+  std::uint32_t line = 0;
+
+  bool operator==(const CudaLine&) const = default;
+};
+
 // Where an instruction came from.
 struct SourcePlace {
   std::string ptx_file;
   std::uint32_t ptx_line = 0;
-  std::string text;       // the instruction, on one line
-  std::string function;   // demangled
-  std::string cuda_file;  // empty without -lineinfo or -G
-  std::uint32_t cuda_line = 0;
-  std::string caller_file;  // if the CUDA line was inlined, the outermost line that called it
-  std::uint32_t caller_line = 0;
+  std::string text;            // the instruction, on one line
+  std::string function;        // demangled
+  std::vector<CudaLine> cuda;  // empty without -lineinfo or -G; then the calls that inlined it, the outermost last
 };
 
 struct PtxCode;
@@ -41,6 +46,7 @@ class KernelProgram {
   static constexpr std::uint32_t kReservedSharedBytes = 1024;
 
   SourcePlace place(std::uint32_t pc) const;
+  std::vector<std::string> cuda_files() const;
 
   // A shared offset in words: "full+8".
   std::string describe_shared(std::uint32_t offset) const;

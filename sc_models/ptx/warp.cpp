@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "sc_models/ptx/isa/context.h"
-#include "sc_models/ptx/polling_prover.h"
+#include "sc_models/ptx/polling/prover.h"
 
 namespace cbar {
 namespace {
 
 // How much of the other lanes' patience an instruction uses up. Waiting costs time, so it counts for more.
+constexpr std::uint32_t kBusyPoll = LaneGroups::kPatience / 1024;  // It changed memory, so it may be real work.
 constexpr std::uint32_t kVainPoll = LaneGroups::kPatience / 32;
 constexpr std::uint32_t kVainWait = LaneGroups::kPatience / 2;
 
@@ -21,7 +22,7 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
   live_ = low_bits(kEveryLane, std::min<std::uint64_t>(threads, kPtxLanes));
   blocked_ = 0;
   groups_.reset({.lanes = live_});
-  answers_ = {};
+  history_ = {};
 
   threads_.warp = index;
   threads_.rows.assign(code_->rows, RegisterRow{});
@@ -45,6 +46,7 @@ void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out)
   out.kind = lanes != 0 ? op.request : StepKind::kOrdinary;
   out.type = op.unit;
   out.pc = group.pc;
+  if (history_.keeps_habits()) history_.note_step(op, context, group.lanes);
   const std::uint64_t changes = block.device->memory_changes;
   try {
     if (lanes != 0) op.run(op, context);
@@ -67,10 +69,10 @@ void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out)
     }
     return;
   }
-  if (op.flags.polls && lanes != 0 && block.device->memory_changes == changes) {
+  if (op.flags.polls && lanes != 0) {
     const bool waits = out.kind == StepKind::kSleep ||
                        (out.kind == StepKind::kMbarrier && out.mbarrier.action == MbarrierAction::kTryWait);
-    groups_.note_poll(waits ? kVainWait : kVainPoll);
+    groups_.note_poll(block.device->memory_changes != changes ? kBusyPoll : waits ? kVainWait : kVainPoll);
   }
   move_on(op, context, lanes);
 }
@@ -104,7 +106,7 @@ void Warp::resume(std::uint32_t lanes, std::uint64_t result) {
   if (groups_.converged() && blocked_ == 0) {
     LaneGroup& group = groups_.current();
     const PtxOp& op = code_->ops[group.pc];
-    if (op.finish != nullptr || answers_.recording) finish_requests(lanes, result);
+    if (op.finish != nullptr || history_.keeps_answers()) finish_requests(lanes, result);
     group.pc = op.next;
     group.blocked = false;
     return;
@@ -134,7 +136,7 @@ void Warp::finish_requests(std::uint32_t lanes, std::uint64_t result) {
   });
   for_each_request([&](std::uint32_t pc, const PtxOp& op) {
     if (op.finish != nullptr) op.finish(op, wake);
-    if (answers_.recording) record_answer(answers_, pc, op, wake);
+    if (history_.keeps_answers()) history_.note_answer(pc, op, wake);
   });
 }
 
@@ -145,19 +147,15 @@ std::vector<LaneGroup> Warp::lane_groups() const {
   return groups;
 }
 
-std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, std::uint32_t lanes) {
-  if (answers_.mbarrier_changes != block.device->mbarrier_changes) answers_.entries.clear();
-  for (AnswerLog::Entry& entry : answers_.entries)
-    entry.stale |= answers_.memory_changes != block.device->memory_changes;
-  answers_.mbarrier_changes = block.device->mbarrier_changes;
-  answers_.memory_changes = block.device->memory_changes;
-  answers_.recording = true;
+std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, std::uint32_t lanes,
+                                                const ChangedBytes& changed_by_others) {
   std::vector<LaneGroup> groups = lane_groups();
   for (LaneGroup& group : groups) group.lanes &= lanes;
   std::erase_if(groups, [](const LaneGroup& group) { return group.lanes == 0; });
   if (groups.empty()) return std::nullopt;
-  std::optional<PollingProof> proof = prove_endless(*code_, block, threads_, groups, answers_);
-  for (AnswerLog::Entry& entry : answers_.entries) entry.varied = 0;
+  history_.begin_proof(*block.device);
+  std::optional<PollingProof> proof = prove_endless({*code_, block, threads_, groups, history_, changed_by_others});
+  history_.end_proof(proof.has_value());
   return proof;
 }
 

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "sc_models/ptx/lane_groups.h"
-#include "sc_models/ptx/polling.h"
+#include "sc_models/ptx/polling/history.h"
+#include "sc_models/ptx/polling/proof.h"
 #include "sc_models/ptx/program.h"
 #include "sc_models/ptx/step.h"
 #include "sc_models/ptx/thread_state.h"
@@ -24,7 +25,6 @@ class Warp {
   void start(const KernelProgram& program, const BlockEnvironment& block, std::uint32_t index);
 
   std::uint32_t live_lanes() const { return live_; }
-  std::uint32_t blocked_lanes() const { return blocked_; }
   bool finished() const { return live_ == 0; }
 
   // Can change only in step() and resume(). It may be false although some lanes are not blocked: they wait to
@@ -48,7 +48,11 @@ class Warp {
   // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
   // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once
   // since an earlier call, with no change to memory in between, so ask again from time to time.
-  std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes);
+  std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes,
+                                            const ChangedBytes& changed_by_others = {});
+
+  // Stops the watch on single instructions that a proof may have begun, which slows the warp down.
+  void forget_habits() { history_.forget_habits(); }
 
  private:
   void move_on(const PtxOp& op, const PtxContext& context, std::uint32_t guarded_lanes);
@@ -60,7 +64,7 @@ class Warp {
   std::uint32_t blocked_ = 0;
   LaneGroups groups_;
   ThreadState threads_;
-  AnswerLog answers_;
+  WarpHistory history_;
 };
 
 }  // namespace cbar

@@ -6,12 +6,12 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "tb/cli/interrupt.h"
-#include "tb/cli/wave_options.h"
 #include "tb/coverage/coverage.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/regress/regression.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
+#include "tb/support/interrupt.h"
+#include "tb/waves/wave_options.h"
 
 namespace cbar {
 namespace {

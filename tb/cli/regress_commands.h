@@ -1,8 +1,8 @@
 // `cbar regress` and `cbar replay`.
 #pragma once
 
-#include "tb/cli/command_line.h"
 #include "tb/regress/trial.h"
+#include "tb/support/command_line.h"
 
 namespace cbar {
 

@@ -7,16 +7,16 @@
 #include <cstdlib>
 
 #include "sc_models/ports/simulate.h"
-#include "tb/cli/interrupt.h"
 #include "tb/cli/progress.h"
 #include "tb/cli/run_options.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/report/json_report.h"
 #include "tb/report/summary.h"
 #include "tb/report/timeline.h"
 #include "tb/report/wave_labels.h"
 #include "tb/rtl/rtl_engine.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
+#include "tb/support/interrupt.h"
 #include "tb/trace/recorder.h"
 
 namespace cbar {
@@ -49,9 +49,9 @@ class KernelRun {
   // Every input is read, and every refusal made, before any output is opened.
   explicit KernelRun(const RunOptions& options) : options_(options), progress_(!options.quiet) {
     const Scenario scenario = scenario_for(options);
-    check_outputs(options, scenario);
     GlobalMemory memory;
     workload_ = load_workload(scenario, memory);
+    check_outputs(options, scenario, workload_);
 
     watch_ = std::make_unique<InterruptWatch>();
     make_hardware(scenario.config);

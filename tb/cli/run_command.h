@@ -1,7 +1,7 @@
 // `cbar run`: runs a kernel or a scenario, and reports on it.
 #pragma once
 
-#include "tb/cli/command_line.h"
+#include "tb/support/command_line.h"
 
 namespace cbar {
 

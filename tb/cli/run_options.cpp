@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "tb/cli/wave_options.h"
+#include "tb/diagnosis/wording.h"
 #include "tb/input/arguments.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/input/settings.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
+#include "tb/waves/wave_options.h"
 
 namespace cbar {
 namespace {
@@ -134,9 +135,14 @@ struct PathUse {
   std::string buffer;  // That it fills or dumps.
 };
 
-std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenario) {
+std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenario, const Workload& workload) {
   std::vector<PathUse> inputs = {{"the input", options.input}, {"the configuration", scenario.config_file}};
   for (const LaunchSpec& launch : scenario.launches) inputs.push_back({"the kernel", launch.file});
+  for (const LaunchRequest& request : workload.requests) {
+    for (const std::string& file : request.program.cuda_files()) {
+      inputs.push_back({"the kernel's source", find_source(request.program.place(0).ptx_file, file).value_or("")});
+    }
+  }
   for (const BufferSpec& buffer : scenario.buffers) {
     if (buffer.initial) inputs.push_back({"the input of a buffer", buffer.initial->file, buffer.name});
     if (buffer.expected) inputs.push_back({"an expected output", buffer.expected->file});
@@ -167,7 +173,7 @@ Scenario scenario_for(const RunOptions& options) {
   return scenario;
 }
 
-void check_outputs(const RunOptions& options, const Scenario& scenario) {
+void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload) {
   check_wave_options(options.waves);
   std::vector<PathUse> outputs = {{"--json", options.json == "-" ? "" : options.json},
                                   {"--timeline", options.timeline},
@@ -178,7 +184,7 @@ void check_outputs(const RunOptions& options, const Scenario& scenario) {
   }
   for (const BufferFile& dump : options.dumps) outputs.push_back({"--dump", dump.path, dump.buffer});
 
-  std::vector<PathUse> taken = inputs_of(options, scenario);
+  std::vector<PathUse> taken = inputs_of(options, scenario, workload);
   for (const PathUse& output : outputs) {
     if (output.path.empty()) continue;
     at_place(output.what, [&] { check_writable(output.path); });

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "sc_models/gpu/gpu.h"
-#include "tb/cli/command_line.h"
 #include "tb/engines/engines.h"
-#include "tb/input/scenario.h"
+#include "tb/input/workload.h"
+#include "tb/support/command_line.h"
 #include "tb/waves/waves.h"
 
 namespace cbar {
@@ -49,6 +49,6 @@ std::vector<OptionGroup> run_option_groups(RunOptions& options);
 Scenario scenario_for(const RunOptions& options);
 
 // Refuses an output that cannot be written, or that would overwrite an input or another output.
-void check_outputs(const RunOptions& options, const Scenario& scenario);
+void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload);
 
 }  // namespace cbar

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

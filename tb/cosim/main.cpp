@@ -3,17 +3,17 @@
 
 #include <cstdio>
 
-#include "tb/cli/command_line.h"
-#include "tb/cli/wave_options.h"
 #include "tb/cosim/demo.h"
 #include "tb/cosim/monitor.h"
 #include "tb/cosim/report.h"
 #include "tb/engines/engines.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/input/kernel_file.h"
 #include "tb/report/wave_labels.h"
 #include "tb/rtl/rtl_engine.h"
+#include "tb/support/command_line.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
+#include "tb/waves/wave_options.h"
 
 namespace cbar {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tb/cli/interrupt.h"
 #include "tb/cosim/clock.h"
+#include "tb/support/interrupt.h"
 
 namespace cbar {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "tb/cosim/clock.h"
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

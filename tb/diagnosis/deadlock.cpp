@@ -18,6 +18,12 @@ constexpr std::size_t kMostLines = 22;  // After which no further paragraph begi
 constexpr std::size_t kMostRows = 3;
 constexpr std::size_t kMostCycleSteps = 4;
 
+// For the effects of an operation to show.
+constexpr Cycle kCyclesToSettle = 50;
+
+// How likely an obstacle is to be the cause of the others.
+enum class Blame : std::uint8_t { kVictim, kUnserved, kPartlyServed, kWrongBytes, kInCycle, kCause };
+
 // By Obstacle::Kind.
 constexpr std::array kHelp = {
     "every live lane of a warp has to reach the barrier before the warp counts as arrived",
@@ -27,13 +33,17 @@ constexpr std::array kHelp = {
     "every live thread of the cluster has to arrive; look for a branch or loop that only some of them take",
     "every thread of the grid has to call grid.sync() equally often",
     "check the count of mbarrier.init, the bytes of expect_tx, and the parity that the wait asks for",
-    "find the thread that should write the flag; in a tile, every thread has to sync equally often",
+    "every thread of a tile has to sync equally often",
+    "find the thread that should write the flag",
     "find the thread that should write the flag; if its block is not resident, launch fewer, with --cooperative",
     "the loop waits for a status that the cluster barrier will not reach",
     "the loop's condition depends on nothing that another thread or the time can change",
     "if the loop is only long, raise --watchdog",
 };
 static_assert(kHelp.size() == index(Kind::kSpin) + 1);
+
+constexpr const char* kContendedHelp =
+    "find the thread that should release it; if the pollers only keep each other out, --schedule random gets further";
 
 const LaunchRun& launch_of(const Obstacle& obstacle) { return *obstacle.block->cluster->launch; }
 
@@ -50,7 +60,7 @@ struct Paragraph {
   std::size_t copies = 0;
   std::vector<const Stall*> waiting;
   std::set<const Stall*> missing;
-  int blame = 0;  // Higher if it is more likely to be the cause of the others.
+  Blame blame{};
 };
 
 class DeadlockReport {
@@ -112,15 +122,23 @@ class DeadlockReport {
            (obstacle.names_the_missing() || stall.obstacle->names_the_missing());
   }
 
-  int blame(const Obstacle& obstacle, const ObstacleAccount& account) const {
+  // An mbarrier that has had nothing in this phase is likely to wait for a warp that is itself stuck.
+  static Blame blame_mbarrier(const Obstacle& obstacle) {
+    const MbarrierWord word = read_mbarrier(*obstacle.block, obstacle.id).value_or(MbarrierWord{});
+    if (word.tx < 0 || (word.tx > 0 && obstacle.block->bytes_landed.contains(obstacle.id))) return Blame::kWrongBytes;
+    return word.pending != 0 && word.pending < word.expected ? Blame::kPartlyServed : Blame::kUnserved;
+  }
+
+  Blame blame(const Obstacle& obstacle, const ObstacleAccount& account) const {
     const auto is_stalled = [](const Stall* stall) { return stall->obstacle != nullptr; };
     const bool waits_for_others = std::any_of(account.missing.begin(), account.missing.end(), is_stalled);
-    if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? 4 : 2;
-    if (!waits_for_others) return 4;
+    if (obstacle.kind == Kind::kMbarrier) return blame_mbarrier(obstacle);
+    if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? Blame::kCause : Blame::kUnserved;
+    if (!waits_for_others) return Blame::kCause;
     const auto passes_here = [&](const WaitStep& step) { return step.obstacle == &obstacle; };
     const auto is_forced = [](const WaitStep& step) { return step.obstacle->names_the_missing(); };
     const bool forced = std::all_of(cycle_.begin(), cycle_.end(), is_forced);
-    return forced && std::any_of(cycle_.begin(), cycle_.end(), passes_here) ? 3 : 1;
+    return forced && std::any_of(cycle_.begin(), cycle_.end(), passes_here) ? Blame::kInCycle : Blame::kVictim;
   }
 
   void gather_paragraphs() {
@@ -212,16 +230,22 @@ ThreadPlace place_of(const Stall& stall) {
 
 }  // namespace
 
-void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic) {
+void explain_deadlock(const Gpu& gpu, const GpuFault& fault, Diagnostic& diagnostic) {
+  const bool certain = !fault.presumed;
   diagnostic.certain = certain;
   diagnostic.notes.push_back(
       fmt::format("the deadlock is {}: {}", certain ? "certain" : "presumed by the watchdog", diagnostic.message));
+  if (const Cycle settled = fault.quiet_since + kCyclesToSettle; fault.quiet_since != 0 && settled < fault.cycle) {
+    diagnostic.notes.push_back(
+        fmt::format("nothing has arrived at a barrier since cycle {}; --vcd-to {} ends the waves there",
+                    fault.quiet_since, settled));
+  }
   const DeadlockReport report(gpu);
   if (report.paragraphs().empty()) return;
   const Paragraph& root = report.paragraphs().front();
   diagnostic.message = fmt::format("{} is stuck: {}", root.first->name, root.state);
   diagnostic.place = place_of(*root.waiting.front());
-  diagnostic.help = kHelp[index(root.first->kind)];
+  diagnostic.help = root.first->contended ? kContendedHelp : kHelp[index(root.first->kind)];
   diagnostic.details = report.lines();
 }
 

@@ -8,6 +8,6 @@ namespace cbar {
 
 // The diagnostic comes with the detector's reason as its message. Its message and place become those of the barrier
 // that is most likely at the root.
-void explain_deadlock(const Gpu& gpu, bool certain, Diagnostic& diagnostic);
+void explain_deadlock(const Gpu& gpu, const GpuFault& fault, Diagnostic& diagnostic);
 
 }  // namespace cbar

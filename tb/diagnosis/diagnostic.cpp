@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "tb/diagnosis/wording.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {
@@ -15,16 +14,6 @@ namespace {
 constexpr std::uint64_t kMostSourceBytes = 16U << 20;
 constexpr std::size_t kMostLineBytes = 110;
 constexpr std::size_t kMostTextBytes = 1000;
-
-// PTX may have been compiled elsewhere, so its source is also looked for beside it.
-std::optional<std::string> find_source(const SourcePlace& source, const std::string& file) {
-  namespace fs = std::filesystem;
-  for (const std::string& path : {beside(source.ptx_file, file), beside(source.ptx_file, fs::path(file).filename())}) {
-    std::error_code ignored;
-    if (fs::is_regular_file(path, ignored)) return path;
-  }
-  return std::nullopt;
-}
 
 std::optional<std::string> read_line(const std::string& path, std::uint32_t number) {
   // The name comes from the PTX, which should not be able to have just any file printed.
@@ -52,9 +41,10 @@ std::string quote(const std::string& file, std::uint32_t number, const std::opti
 
 std::string quote(const SourcePlace& source) {
   std::string text;
-  if (const CudaLine cuda = cuda_line(source); !cuda.file.empty()) {
-    const std::optional<std::string> path = find_source(source, cuda.file);
-    text = quote(path.value_or(cuda.file), cuda.line, path ? read_line(*path, cuda.line) : std::nullopt);
+  for (const CudaLine& cuda : {cuda_line(source), inlined_line(source).value_or(CudaLine{})}) {
+    if (cuda.file.empty()) continue;
+    const std::optional<std::string> path = find_source(source.ptx_file, cuda.file);
+    text += quote(path.value_or(cuda.file), cuda.line, path ? read_line(*path, cuda.line) : std::nullopt);
   }
   return text + quote(source.ptx_file, source.ptx_line, source.text);
 }

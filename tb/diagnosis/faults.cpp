@@ -197,7 +197,7 @@ Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
                            fault.lanes, launch.request.program.place(fault.pc)},
       .help = wording.help};
   if (fault.kind == kDeadlock) {
-    explain_deadlock(gpu, !fault.presumed, diagnostic);
+    explain_deadlock(gpu, fault, diagnostic);
   } else if (fault.operation && wording.explain != nullptr && fault.detail.empty()) {
     if (const BlockRun* block = find_block(gpu, fault)) {
       const unsigned block_threads = hardware_sizes(gpu.config()).block_warps * kWarpLanes;

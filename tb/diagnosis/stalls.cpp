@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <set>
@@ -75,8 +76,16 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   };
   const bool resident = warp.block->cluster->resident();
   if (warp.polling && resident) {
-    for (const PolledObject& object : warp.polling->polled)
-      add(object.lanes, object.pc, &polled(warp, object), "polling");
+    // Lanes that also poll global memory are likely to be passing it on through shared memory.
+    std::vector<PolledObject> objects = warp.polling->polled;
+    std::stable_partition(objects.begin(), objects.end(),
+                          [](const PolledObject& object) { return object.kind != PolledObject::Kind::kShared; });
+    for (const PolledObject& object : objects) {
+      if ((object.lanes & rest) == 0) continue;
+      Obstacle& obstacle = polled(warp, object);
+      obstacle.contended |= object.contended;
+      add(object.lanes, object.pc, &obstacle, "polling");
+    }
   }
   const bool loops = warp.polling && warp.polling->polled.empty();
   for (const BarrierRequest& request : warp.requests) {
@@ -145,9 +154,11 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
   if (object.kind == PolledObject::Kind::kMbarrier) {
     return obstacle_at({Kind::kMbarrier, &holder, address}, holder, address, mbarrier_name(holder, address));
   }
+  if (address < KernelProgram::kReservedSharedBytes) {
+    return obstacle_at({Kind::kTile, &holder, object.pc}, holder, address, "the barrier of a large tile");
+  }
   return obstacle_at({Kind::kSharedFlag, &holder, object.pc}, holder, address,
-                     address < KernelProgram::kReservedSharedBytes ? "the barrier of a large tile"
-                                                                   : "the shared flag " + shared_name(holder, address));
+                     "the shared flag " + shared_name(holder, address));
 }
 
 ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
@@ -222,10 +233,13 @@ ObstacleAccount StallGraph::account_for_polls(const Obstacle& obstacle) const {
   if (obstacle.kind == Kind::kMbarrier) {
     const std::optional<MbarrierWord> word = read_mbarrier(holder, obstacle.id);
     account.state = "it " + (word ? mbarrier_state(*word) : "is not set up");
+    if (const auto landed = holder.bytes_landed.find(obstacle.id); landed != holder.bytes_landed.end()) {
+      account.state += fmt::format(", after {} came", counted(landed->second, "byte"));
+    }
   } else if (obstacle.kind == Kind::kStatus) {
     account.state = account_for_warps({Kind::kCluster, &holder}).state;
   } else {
-    account.state = "its value does not change";
+    account.state = obstacle.contended ? "only those who poll it change it" : "its value does not change";
   }
   for (const ClusterRun* cluster : clusters_) {
     if (cluster != holder.cluster && obstacle.kind != Kind::kGlobalFlag) continue;

@@ -37,6 +37,7 @@ struct Obstacle {
     kCluster,
     kGrid,
     kMbarrier,
+    kTile,
     kSharedFlag,
     kGlobalFlag,
     kStatus,
@@ -49,6 +50,7 @@ struct Obstacle {
   std::uint64_t id = 0;             // A barrier's id, a group's number, a mask or an address.
   std::string name;
   std::vector<const Stall*> waiters;
+  bool contended = false;  // A flag that polling loops change.
 
   // Whether the rules say who has to arrive. Any thread that can reach an mbarrier or a flag might release it.
   bool names_the_missing() const { return kind <= Kind::kGrid; }

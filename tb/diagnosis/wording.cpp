@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "sc_models/ports/ids.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {
@@ -50,14 +54,38 @@ std::string position(Dim3 place) {
   return place.y == 0 && place.z == 0 ? std::to_string(place.x) : fmt::format("({},{},{})", place.x, place.y, place.z);
 }
 
-CudaLine cuda_line(const SourcePlace& source) {
-  if (!source.caller_file.empty()) return {source.caller_file, source.caller_line};
-  return {source.cuda_line == 0 ? "" : source.cuda_file, source.cuda_line};
+CudaLine cuda_line(const SourcePlace& source) { return source.cuda.empty() ? CudaLine{} : source.cuda.back(); }
+
+std::optional<CudaLine> inlined_line(const SourcePlace& source) {
+  const CudaLine outermost = cuda_line(source);
+  const std::string folder = outermost.file.substr(0, outermost.file.find_last_of("/\\") + 1);
+  const auto is_own = [&](const CudaLine& line) {
+    return line.file.starts_with(folder) && line.file.find_first_of("/\\", folder.size()) == std::string::npos;
+  };
+  const auto own = std::find_if(source.cuda.begin(), source.cuda.end(), is_own);
+  return own == source.cuda.end() || *own == outermost ? std::nullopt : std::optional(*own);
+}
+
+std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file) {
+  namespace fs = std::filesystem;
+  for (const std::string& path : {beside(ptx_file, cuda_file), beside(ptx_file, fs::path(cuda_file).filename())}) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored)) return path;
+  }
+  return std::nullopt;
 }
 
 std::string brief_place(const SourcePlace& source) {
   const CudaLine cuda = cuda_line(source);
   return cuda.file.empty() ? file_and_line(source.ptx_file, source.ptx_line) : file_and_line(cuda.file, cuda.line);
+}
+
+std::string nested_place(const SourcePlace& source) {
+  const std::optional<CudaLine> inner = inlined_line(source);
+  if (!inner) return brief_place(source);
+  const bool same_file = inner->file == cuda_line(source).file;
+  return brief_place(source) + " > " +
+         (same_file ? std::to_string(inner->line) : file_and_line(inner->file, inner->line));
 }
 
 std::string full_place(const SourcePlace& source) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,15 +33,20 @@ std::string counted(std::uint64_t count, std::string_view noun);
 // "3", or "(3,1,0)".
 std::string position(Dim3 place);
 
-// The line of the user's own code: for an inlined instruction, the outermost call.
-struct CudaLine {
-  std::string file;  // Empty without -lineinfo.
-  std::uint32_t line = 0;
-};
+// For an inlined instruction, the outermost call. Its file is empty without -lineinfo.
 CudaLine cuda_line(const SourcePlace& source);
+
+// The innermost line that was inlined there and is the user's own, which is taken to mean in the same folder.
+std::optional<CudaLine> inlined_line(const SourcePlace& source);
+
+// PTX may have been compiled elsewhere, so its source is also looked for beside it.
+std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file);
 
 // "ring.cu:12", or "ring.ptx:80" without -lineinfo.
 std::string brief_place(const SourcePlace& source);
+
+// The same with any inlined line: "ring.cu:12 > 5", or "ring.cu:12 > queue.cuh:5".
+std::string nested_place(const SourcePlace& source);
 
 // "ring.cu:12 (ring.ptx:80)", or "ring.ptx:80".
 std::string full_place(const SourcePlace& source);

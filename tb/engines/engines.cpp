@@ -3,9 +3,9 @@
 #include "sc_models/barrier/model_engine.h"
 #include "sc_models/tlm/tlm_engine.h"
 #include "tb/engines/lockstep.h"
-#include "tb/input/input_error.h"
 #include "tb/rtl/rtl_engine.h"
 #include "tb/scoreboard/scoreboard.h"
+#include "tb/support/input_error.h"
 #include "tb/waves/waves.h"
 
 namespace cbar {

@@ -3,7 +3,6 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${device_header})
 file(READ ${device_header} DEVICE_HEADER)
 configure_file(device_header.h.in device_header.h @ONLY)
 
-cbar_library(files SOURCES files.cpp input_error.cpp numbers.cpp PRIVATE_LINKS fmt::fmt)
 cbar_library(input
   SOURCES arguments.cpp buffers.cpp kernel_file.cpp scenario.cpp settings.cpp toml_value.cpp workload.cpp
   LINKS cbar::files cbar::gpu

@@ -5,8 +5,8 @@
 #include <cctype>
 #include <limits>
 
-#include "tb/input/input_error.h"
-#include "tb/input/numbers.h"
+#include "tb/support/input_error.h"
+#include "tb/support/numbers.h"
 
 namespace cbar {
 namespace {

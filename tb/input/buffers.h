@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tb/input/numbers.h"
+#include "tb/support/numbers.h"
 
 namespace cbar {
 

@@ -10,8 +10,8 @@
 #include <filesystem>
 
 #include "device_header.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tb/input/numbers.h"
 #include "tb/input/toml_value.h"
+#include "tb/support/numbers.h"
 
 namespace cbar {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "tb/input/files.h"
-#include "tb/input/numbers.h"
+#include "tb/support/files.h"
+#include "tb/support/numbers.h"
 
 namespace cbar {
 

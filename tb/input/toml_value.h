@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 

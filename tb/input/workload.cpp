@@ -5,8 +5,8 @@
 #include <map>
 
 #include "tb/input/arguments.h"
-#include "tb/input/input_error.h"
 #include "tb/input/kernel_file.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

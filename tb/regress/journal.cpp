@@ -7,8 +7,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

@@ -8,10 +8,10 @@
 #include <filesystem>
 #include <set>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/regress/report.h"
 #include "tb/regress/reproducer.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/regress/shrink.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

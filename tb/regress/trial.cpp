@@ -7,9 +7,9 @@
 #include "sc_models/ports/forwarding_engine.h"
 #include "sc_models/ports/simulate.h"
 #include "tb/coverage/coverage.h"
-#include "tb/input/input_error.h"
 #include "tb/regress/journal.h"
 #include "tb/stimulus/random_stimulus.h"
+#include "tb/support/input_error.h"
 #include "tb/trace/player.h"
 
 namespace cbar {

@@ -1,4 +1,5 @@
 cbar_library(report SOURCES json_report.cpp run_report.cpp summary.cpp timeline.cpp wait_profile.cpp wave_labels.cpp
-             LINKS cbar::diagnosis cbar::input cbar::waves PRIVATE_LINKS fmt::fmt nlohmann_json::nlohmann_json)
+             LINKS cbar::diagnosis cbar::engines cbar::input cbar::waves
+             PRIVATE_LINKS fmt::fmt nlohmann_json::nlohmann_json)
 # It runs once, and optimizing nlohmann-json takes long.
 set_source_files_properties(json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -9,8 +9,8 @@
 #include "tb/diagnosis/diagnostic.h"
 #include "tb/engines/engines.h"
 #include "tb/input/workload.h"
-#include "tb/report/exit_status.h"
 #include "tb/report/wait_profile.h"
+#include "tb/support/exit_status.h"
 
 namespace cbar {
 

@@ -6,7 +6,7 @@
 
 #include "tb/diagnosis/stalls.h"
 #include "tb/diagnosis/wording.h"
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {
@@ -87,7 +87,7 @@ std::string describe_last(const std::optional<LastArrival>& last) {
 }
 
 Row site_row(const BarrierSite& site) {
-  return {brief_place(site.source),
+  return {nested_place(site.source),
           std::string(name(site.opcode)),
           with_commas(site.waits),
           with_commas(site.cycles),

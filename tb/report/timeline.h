@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sc_models/gpu/observer.h"
-#include "tb/input/files.h"
+#include "tb/support/files.h"
 
 namespace cbar {
 

@@ -146,7 +146,7 @@ std::vector<BarrierSite> WaitProfile::sites() const {
       if (tally == nullptr) continue;
       const SourcePlace source = kernel.program.place(pc);
       const auto key =
-          std::tuple(kernel.program.kernel().plain_name, source.ptx_file, brief_place(source), tally->opcode);
+          std::tuple(kernel.program.kernel().plain_name, source.ptx_file, nested_place(source), tally->opcode);
       Tally& sum = lines.try_emplace(key, Line{source}).first->second.tally;
       sum.waits += tally->waits;
       sum.cycles += tally->cycles;

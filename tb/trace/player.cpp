@@ -8,8 +8,8 @@
 
 #include "sc_models/ports/context.h"
 #include "sc_models/ports/field_printer.h"
-#include "tb/input/input_error.h"
 #include "tb/stimulus/port_driver.h"
+#include "tb/support/input_error.h"
 #include "tb/trace/output_log.h"
 
 namespace cbar {

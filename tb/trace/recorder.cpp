@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/stimulus/port_driver.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 #include "tb/trace/trace.h"
 
 namespace cbar {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <span>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
-#include "tb/input/numbers.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
+#include "tb/support/numbers.h"
 #include "tb/trace/trace.h"
 
 namespace cbar {

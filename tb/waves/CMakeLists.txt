@@ -1,6 +1,7 @@
 cbar_library(waves
-  SOURCES device_signals.cpp save_file.cpp signal_store.cpp spool.cpp wave_export.cpp wave_writer.cpp waves.cpp
-  LINKS cbar::ports cbar::files)
+  SOURCES device_signals.cpp save_file.cpp signal_store.cpp spool.cpp wave_export.cpp wave_options.cpp
+          wave_writer.cpp waves.cpp
+  LINKS cbar::command_line cbar::files cbar::ports PRIVATE_LINKS fmt::fmt)
 
 # Older releases of Verilator ship the source of GTKWave's FST library.
 set(fst_folder ${VERILATOR_ROOT}/include/gtkwave)

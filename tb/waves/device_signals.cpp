@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tb/input/input_error.h"
+#include "sc_models/ports/mbarrier_word.h"
+#include "tb/support/input_error.h"
 #include "tb/waves/port_signals.h"
 
 namespace cbar {
@@ -65,6 +66,9 @@ std::array<WarpMask, kWarpBits.size()> warp_bits(const std::vector<WarpState>& w
   }
   return masks;
 }
+
+// A kernel may have thousands. The memory port shows them all.
+constexpr std::size_t kMostMbarriers = 32;
 
 enum Label : std::uint8_t { kKernel, kCluster, kLine, kLabels };
 
@@ -199,6 +203,7 @@ void DeviceSignals::record_sm(unsigned side, const Engine& engine, SmId id) {
   const Sm* sm = find_sm(id);
   if (sm == nullptr) return;
   record_port(store_, sm->outputs.on(side), out);
+  if (out.memory && out.memory->write && index(out.memory->slot) < sizes_.slots) record_mbarrier(side, id, *out.memory);
 
   // Only a step changes a slot. Its commit names the slot, except that of a visit.
   SlotMask stepped = out.event ? bit(out.event->slot) : 0;
@@ -215,6 +220,9 @@ void DeviceSignals::record_slot(unsigned side, const Engine& engine, SmId id, Sl
   signals.warps_in_sm = state_.place.warps;
   if (!state_.occupied) {
     for (unsigned label = 0; label < kLabels; ++label) store_.set(signals.labels.on(side) + label, 0);
+    for (const auto& [address, group] : signals.mbarriers) {
+      for (unsigned field = 0; field < group.size; ++field) store_.set(group.on(side) + field, 0);
+    }
   }
 
   unsigned next = signals.state.on(side);
@@ -258,6 +266,28 @@ void DeviceSignals::record_barriers(unsigned side, SmId id, SlotId slot) {
     store_.set(next++, round.target);
     store_.set(next++, waiters[barrier]);
     store_.set(next, round.sum);
+  }
+}
+
+void DeviceSignals::record_mbarrier(unsigned side, SmId id, const WordRequest& write) {
+  std::map<std::uint32_t, Group>& groups = find_slot(sms_[index(id)], id, write.slot).mbarriers;
+  if (!groups.contains(write.address) && groups.size() == kMostMbarriers) return;
+  Group& group = groups[write.address];
+  if (group.size == 0) {
+    group = declare([&](WaveScope& root) {
+      WaveScope& scope =
+          slot_scope(root, id, write.slot).child("mbarriers").child("at", static_cast<int>(write.address));
+      store_.add(scope, {"phase", kDecimal, 1, kAlways});
+      store_.add(scope, {"pending", kDecimal, 20, kAlways});
+      store_.add(scope, {"expected", kDecimal, 20});
+      store_.add(scope, {"bytes_owed", kDecimal, 20, kIfUsed});
+      store_.add(scope, {"bytes_early", kDecimal, 21, kIfUsed});
+    });
+  }
+  const MbarrierWord word = MbarrierWord::decode(write.data);
+  unsigned next = group.on(side);
+  for (const int value : {int{word.phase}, word.pending, word.expected, std::max(word.tx, 0), std::max(-word.tx, 0)}) {
+    store_.set(next++, value);
   }
 }
 

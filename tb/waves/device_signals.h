@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -48,6 +49,7 @@ class DeviceSignals {
     Group labels;
     Group state;
     std::array<Group, kNamedBarriers> barriers;
+    std::map<std::uint32_t, Group> mbarriers;  // By address.
     std::vector<Group> warps;
     WarpMask warps_in_sm = 0;
   };
@@ -68,6 +70,7 @@ class DeviceSignals {
   void record_sm(unsigned side, const Engine& engine, SmId id);
   void record_slot(unsigned side, const Engine& engine, SmId id, SlotId slot);
   void record_barriers(unsigned side, SmId id, SlotId slot);
+  void record_mbarrier(unsigned side, SmId id, const WordRequest& write);
   void record_warps(unsigned side, SmId id, SlotId slot);
   void label(SmId id, SlotId slot, unsigned which, std::uint64_t value);
 

@@ -1,5 +1,5 @@
 // Takes the place of fst_writer.cpp where Verilator no longer ships GTKWave's FST library.
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 #include "tb/waves/wave_writer.h"
 
 namespace cbar {

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <vector>
 
-#include "tb/input/files.h"
+#include "tb/support/files.h"
 #include "tb/waves/spool.h"
 #include "tb/waves/wave_writer.h"
 

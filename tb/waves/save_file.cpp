@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {
@@ -105,7 +105,7 @@ class SaveFile {
     for (const auto& child : scope.children) {
       if (is_slot(*child) && !with_slots) continue;
       for (Row& row : rows_of(*child, path, with_slots)) {
-        if (child->name != "named_barriers") row.label = child->name + ' ' + row.label;
+        if (child->name != "named_barriers" && child->name != "mbarriers") row.label = child->name + ' ' + row.label;
         rows.push_back(std::move(row));
       }
     }

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

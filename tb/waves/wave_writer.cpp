@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tb/input/files.h"
+#include "tb/support/files.h"
 
 namespace cbar {
 namespace {

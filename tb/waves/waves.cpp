@@ -4,8 +4,8 @@
 
 #include "sc_models/ports/forwarding_engine.h"
 #include "sc_models/ports/names.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 #include "tb/waves/device_signals.h"
 #include "tb/waves/save_file.h"
 #include "tb/waves/wave_export.h"

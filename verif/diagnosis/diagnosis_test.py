@@ -1,5 +1,6 @@
 """What a user is told of faults, warnings and deadlocks."""
 import json
+import re
 
 from program_case import BODY_LINE, CORPUS, EXAMPLES, ProgramCase
 
@@ -53,6 +54,20 @@ class Faults(ProgramCase):
 
     def test_the_cuda_line_is_quoted(self):
         self.assert_says(self.cbar("run", EXAMPLES / "hang.toml", status=1).stderr, "hang.cu:12 12 | __syncthreads();")
+
+    def test_an_inlined_line_of_the_users_is_quoted_and_a_librarys_is_not(self):
+        self.write("k.cu", "void meet() {\n  sync_in_library();\n}\nmeet();\n")
+        launch = self.kernel(""".loc 1 4 1
+        .loc 1 2 3, function_name $L__a, inlined_at 1 4 1
+        .loc 2 90 3, function_name $L__b, inlined_at 1 2 3
+        bar.sync 0; bar.sync 16;""")
+        with open(self.folder / "k.ptx", "a") as ptx:
+            ptx.write('.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        run = self.cbar("run", *launch, status=1)
+        self.assert_says(run.stderr, "--> k.cu:4 4 | meet(); --> k.cu:2 2 | sync_in_library(); --> k.ptx")
+        self.write("k.ptx", (self.folder / "k.ptx").read_text().replace("bar.sync 16;", ""))
+        self.assert_says(self.cbar("run", *launch).stdout, "k.cu:4 > 2 sync")
+        self.assert_says(self.cbar("run", *launch, "--json", "k.cu", status=2).stderr, "is also the kernel's source")
 
     def test_misuses_of_an_mbarrier_are_told_apart(self):
         for use, phrase in [
@@ -124,6 +139,31 @@ class Deadlocks(ProgramCase):
         poll: mbarrier.test_wait.shared.b64 %p1, [bars], %d0; @!%p1 bra poll;"""
         self.assert_says(self.explain(body), "3 of 8 arrivals pending", "block 0, warp 0, lanes 5-31 exited",
                          "block 0, warp 1 exited")
+
+    def test_of_several_mbarriers_the_one_that_had_too_few_bytes_is_blamed(self):
+        body = """setp.eq.u32 %p0, %thread, 0; @%p0 mbarrier.init.shared.b64 [bars], 1;
+        @%p0 mbarrier.init.shared.b64 [bars+8], 1; @%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bars+8], 64;
+        @%p0 mbarrier.complete_tx.shared.b64 [bars+8], 48; bar.sync 0;
+        min.u32 %r0, %warp, 1; mov.u32 %r1, bars; mad.lo.u32 %r1, %r0, 8, %r1;
+        poll: mbarrier.try_wait.parity.shared.b64 %p1, [%r1], 0; @!%p1 bra poll;"""
+        self.assert_says(self.explain(body, block=128), "mbarrier bars+8 is stuck", "16 bytes owed, after 48 bytes came")
+
+    def test_the_cycle_in_which_polling_began_is_given_for_the_waves(self):
+        body = SET_UP + "poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @!%p1 bra poll;"
+        last = re.findall(r"since cycle \d+; --vcd-to (\d+)", self.explain(body))[0]
+        self.explain(body, "--vcd", "k.vcd", "--vcd-to", last, "--vcd-last", 60)
+        self.assert_says((self.folder / "k.vcd").read_text(), "ssync", "sparked")
+
+    def test_a_semaphore_that_nobody_releases_is_named(self):
+        body = """poll: atom.global.add.u32 %r0, [%out], -1; setp.gt.s32 %p0, %r0, 0; @%p0 exit;
+        red.global.add.u32 [%out], 1; bra poll;"""
+        self.assert_says(self.explain(body), "the flag out is stuck: only those who poll it change it", "presumed")
+
+    def test_a_flag_is_blamed_and_not_its_copy_in_shared_memory(self):
+        body = """setp.eq.u32 %p0, %thread, 0;
+        poll: ld.volatile.shared.u32 %r1, [bars]; bar.sync 0; @%p0 ld.volatile.global.u32 %r0, [%out];
+        @%p0 st.volatile.shared.u32 [bars], %r0; bar.sync 0; setp.eq.u32 %p1, %r1, 0; @%p1 bra poll;"""
+        self.assert_says(self.explain(body), "the flag out is stuck")
 
     def test_warps_that_all_differ_still_fit_one_screen(self):
         body = "mad.lo.u32 %r0, %warp, %block, %warp; rem.u32 %r0, %r0, 13; bar.sync %r0, 1024;"

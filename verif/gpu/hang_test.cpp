@@ -24,6 +24,7 @@ TEST_P(EachHang, IsFoundWithEveryClusterAtRest) {
   ASSERT_EQ(rig.run(GetParam().kernel), GpuStop::kDeadlock);
   EXPECT_EQ(rig.gpu.faults().back().kind, FaultKind::kDeadlock);
   EXPECT_EQ(rig.gpu.faults().back().presumed, GetParam().presumed);
+  EXPECT_LT(rig.statistics().warp_instructions, kShortWatchdog / 2) << "it was left to the watchdog";
   for (const ClusterRun* cluster : rig.gpu.clusters()) EXPECT_EQ(cluster->state, ClusterState::kRunning);
 }
 
@@ -40,8 +41,44 @@ INSTANTIATE_TEST_SUITE_P(Hangs, EachHang,
                              {"flag_with_a_count_in_memory", {"poll_and_count"}, true},
                              {"mbarrier_with_a_count_in_memory", {"poll_mbarrier_and_count", 1, 64}, true},
                              {"ring_of_flags", {"poll_in_turn"}},
-                             {"flag_with_a_barrier", {"poll_together", 1, 128}, true},
-                             {"flag_with_a_distant_end", {"poll_almost_forever"}, true}}));
+                             {"flag_with_prints", {"poll_and_print"}},
+                             {"flag_with_a_distant_complaint", {"poll_and_complain"}, true},
+                             {"semaphore", {"poll_semaphore", 8, 64}, true},
+                             {"semaphore_moved", {"poll_semaphore", 8, 64}, true, 300},
+                             {"flag_under_a_lock", {"poll_under_a_lock", 4}, true},
+                             {"flag_with_mbarrier_phases", {"poll_between_phases", 1, 64}, true},
+                             {"flag_with_a_log", {"poll_and_log"}, true},
+                             {"flag_with_a_log_on_the_stack", {"poll_and_log_locally"}, true},
+                             {"flags_by_remainder", {"poll_by_remainder", 1, 64, 100}, true},
+                             {"flag_with_a_barrier", {"poll_together", 1, 128}, true}}));
+
+TEST(Hangs, APollWithADistantEndIsLeftToTheWatchdog) {
+  Rig rig({}, {.watchdog = kShortWatchdog});
+  ASSERT_EQ(rig.run({"poll_almost_forever"}), GpuStop::kDeadlock);
+  EXPECT_TRUE(rig.gpu.faults().back().presumed);
+  EXPECT_GE(rig.statistics().warp_instructions, kShortWatchdog);
+}
+
+TEST(Hangs, APollThatSynchronizesTheGridIsFound) {
+  Rig rig;
+  LaunchRequest request = rig.request({"poll_with_the_grid", 4, 64});
+  request.cooperative = true;
+  rig.gpu.submit(request);
+  EXPECT_EQ(rig.run(10'000'000), GpuStop::kDeadlock);
+}
+
+class EachSlowKernel : public testing::TestWithParam<const char*> {};
+
+// Each makes no visible progress for many times as long as a real hang of its kind is given.
+TEST_P(EachSlowKernel, RunsToItsEnd) {
+  Rig rig({}, {.watchdog = 4 * kShortWatchdog});
+  const bool contends = std::string_view(GetParam()) == "share_a_semaphore";
+  EXPECT_EQ(rig.run({GetParam(), contends ? 3U : 1U, 64, 30'000}), GpuStop::kIdle);
+}
+
+INSTANTIATE_TEST_SUITE_P(Hangs, EachSlowKernel,
+                         testing::Values("share_a_semaphore", "retry_a_semaphore", "count_rarely", "add_up_a_toggle",
+                                         "scan_slowly", "signal_late", "arrive_slowly"));
 
 TEST(Hangs, ThePollingWarpsSayWhatTheyPoll) {
   Rig rig;

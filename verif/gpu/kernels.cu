@@ -1,5 +1,7 @@
 // Kernels for the harness's tests. Each takes a zeroed buffer and one number.
 // nvcc -std=c++17 -arch=sm_90a -ptx kernels.cu
+#include <cstdio>
+
 #include "../silicon/src/litmus.cuh"
 
 extern "C" __device__ unsigned cbar_cluster_status();
@@ -226,5 +228,89 @@ KERNEL(serve_requests) {
     for (u32 k = 0; k < 500; ++k) v = mix(v, k);
     out[0] = v;
     full = 0;
+  }
+}
+
+// Polls that have side effects, and that nothing will satisfy.
+__device__ inline volatile u32& word(u32* out, u32 index) { return out[index]; }
+
+KERNEL(poll_semaphore) {
+  while (tid() == 0 && static_cast<int>(atomicSub(out, 1)) <= 0) atomicAdd(out, 1);
+  __syncthreads();
+}
+KERNEL(poll_under_a_lock) {
+  for (u32 ready = tid(); !ready; atomicExch(out, 0)) {
+    while (atomicCAS(out, 0, 1)) {}
+    ready = word(out, 1);
+  }
+}
+KERNEL(poll_with_the_grid) {
+  while (!word(out, 0)) cg::this_grid().sync();
+}
+KERNEL(poll_between_phases) {
+  __shared__ u64 b;
+  if (tid() == 0) mbar_init(&b, block_size());
+  __syncthreads();
+  for (u32 phase = 0; !word(out, 0); phase ^= 1) mbar_arrive(&b), mbar_wait(&b, phase);
+}
+KERNEL(poll_and_log) {
+  for (u32 i = 0; !word(out, 0); ++i) word(out, 1 + i % 64) = i;
+}
+KERNEL(poll_and_log_locally) {
+  u32 log[16];
+  for (u32 i = 0; !word(out, 0); ++i) log[i % 16] = i;
+  out[1] = log[n % 16];
+}
+KERNEL(poll_by_remainder) {
+  for (u32 i = tid(); !word(out, i % n); ++i) {}
+}
+KERNEL(poll_and_complain) {
+  for (u32 i = 1; !word(out, 0); ++i) {
+    if (i == n) word(out, 1) = 1;
+  }
+}
+KERNEL(poll_and_print) {
+  for (u32 i = 1; !word(out, 0); ++i) {
+    if (i % 1000 == 0) printf("waiting\n");
+  }
+}
+
+// No hangs, though each looks like one of those above for a time that grows with n.
+KERNEL(share_a_semaphore) {
+  if (tid() != 0) return;
+  if (bid() == 0) atomicAdd(out, 1);
+  for (u32 i = 0; i < 200; ++i) {
+    while (static_cast<int>(atomicSub(out, 1)) <= 0) atomicAdd(out, 1), __nanosleep(500 + 300 * bid());
+    delay(n), atomicAdd(out, 1);
+  }
+}
+KERNEL(retry_a_semaphore) {
+  for (u32 i = 0; i < n && static_cast<int>(atomicSub(out, 1)) <= 0; ++i) atomicAdd(out, 1);
+}
+KERNEL(count_rarely) {
+  for (u32 i = 1; tid() == 0 && word(out, 0) < 8; ++i) {
+    if (i % n == 0) atomicAdd(out, 1);
+  }
+}
+KERNEL(add_up_a_toggle) {
+  for (u32 sum = 0; tid() == 0 && sum < n;) sum += atomicXor(out, 1);
+}
+KERNEL(scan_slowly) {
+  word(out, 4) = 1;
+  for (u32 i = 0; !word(out, i / n); ++i) {}
+}
+KERNEL(signal_late) {
+  for (u32 i = 1; tid() == 0 && !word(out, 0); ++i) {
+    if (i == n) word(out, 1) = 1;
+  }
+  while (tid() == 32 && !word(out, 0)) word(out, 0) = word(out, 1);
+}
+KERNEL(arrive_slowly) {
+  if (tid() < 32) {
+    do {
+      delay(20 * n), bar_sync(1, 64), bar_sync(2, 64);
+    } while (!word(out, 0));
+  } else {
+    for (u32 i = 0; i < 4; ++i) bar_sync(1, 64), word(out, 0) = i / 3, bar_sync(2, 64);
   }
 }

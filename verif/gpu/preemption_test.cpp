@@ -79,7 +79,7 @@ TEST(Preemption, ASuspendedLaunchKeepsItsBarriersAndItsClockStandsStill) {
   EXPECT_EQ(rig.run(50'000), GpuStop::kTimeUp);
   EXPECT_EQ(rig.state(id), LaunchState::kSuspended);
   EXPECT_EQ(rig.gpu.next_activity(), kNever);
-  EXPECT_EQ(rig.gpu.block_at(SmId{0}, SlotId{0}), nullptr);
+  for (const ClusterRun* cluster : rig.gpu.clusters()) EXPECT_FALSE(cluster->resident());
   EXPECT_EQ(rig.gpu.barrier_state(rig.gpu.clusters().back()->blocks[0]).named[2].arrivals, 1);
 
   EXPECT_TRUE(rig.gpu.resume(id) && rig.gpu.kill(stuck));

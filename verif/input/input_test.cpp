@@ -5,10 +5,10 @@
 
 #include "tb/diagnosis/wording.h"
 #include "tb/input/arguments.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
 #include "tb/input/scenario.h"
 #include "tb/input/settings.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

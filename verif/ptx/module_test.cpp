@@ -137,8 +137,7 @@ TEST(Module, MapsAPcToItsPtxAndCudaLines) {
   EXPECT_FALSE(rig.run());
   EXPECT_EQ(place.ptx_line, 9);
   EXPECT_EQ(place.text, "@!%p1 trap;");
-  EXPECT_EQ(std::pair(place.cuda_file, place.cuda_line), std::pair(std::string("lib.h"), 31U));
-  EXPECT_EQ(std::pair(place.caller_file, place.caller_line), std::pair(std::string("my dir/main.cu"), 7U));
+  EXPECT_EQ(place.cuda, (std::vector<CudaLine>{{"lib.h", 31}, {"lib.h", 20}, {"my dir/main.cu", 7}}));
 }
 
 TEST(Module, KernelsOfOneFileShareItsVariables) {

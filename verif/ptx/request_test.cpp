@@ -22,7 +22,7 @@ struct Requests {
     for (WarpStep step; warp.runnable() && step.kind != kFault;) {
       warp.step(rig.blocks[0].environment, 0, step);
       if (step.kind != kOrdinary && step.kind != kExit) steps.push_back(step);
-      warp.resume(warp.blocked_lanes(), answer);
+      warp.resume(UINT32_MAX, answer);
     }
   }
 
@@ -65,7 +65,8 @@ TEST(NamedBarrier, OnlyTheHarnessLetsLanesGoOn) {
   Rig rig(test_kernel("bar.sync 0; st.global.u32 [%out], 1;"), {.threads = 3});
   Warp& warp = rig.blocks[0].warps[0];
   for (WarpStep step; warp.runnable();) warp.step(rig.blocks[0].environment, 0, step);
-  EXPECT_EQ(warp.blocked_lanes(), 7);
+  ASSERT_EQ(warp.lane_groups().size(), 1U);
+  EXPECT_TRUE(warp.lane_groups()[0].blocked);
   warp.resume(2);
   EXPECT_FALSE(rig.run());
   EXPECT_THAT(rig.words(3), ElementsAre(0, 1, 0));

@@ -5,9 +5,9 @@
 #include "sc_models/barrier/model_engine.h"
 #include "sc_models/ports/simulate.h"
 #include "sc_models/tlm/tlm_engine.h"
-#include "tb/input/input_error.h"
 #include "tb/scoreboard/scoreboard.h"
 #include "tb/stimulus/random_stimulus.h"
+#include "tb/support/input_error.h"
 #include "tb/trace/player.h"
 
 namespace cbar {

@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "tb/engines/lockstep.h"
-#include "tb/input/files.h"
-#include "tb/input/input_error.h"
+#include "tb/support/files.h"
+#include "tb/support/input_error.h"
 #include "verif/engines/tampered_model.h"
 #include "verif/rules/port_bench.h"
 #include "verif/waves/vcd_file.h"
@@ -68,6 +68,21 @@ TEST_F(WaveFiles, ShowOperationsCountersTargetsAndWaitBitsInTheirCycles) {
   EXPECT_EQ(vcd.story("model.sm0.slot0.warp1"), "- running barrier_3 running");
   EXPECT_EQ(vcd.story("model.sm0.wake.warps"), "0 3 0");
   EXPECT_EQ(files(), 2);
+}
+
+TEST_F(WaveFiles, ShowEachMbarriersPhaseArrivalsAndBytesUntilTheSlotIsFreed) {
+  const BenchCluster cluster = start().launch({});
+  for (const Op& op : {Op::init(2), Op::arrive_expect_tx(64), Op::complete_tx(96), Op::arrive_expect_tx(32)}) {
+    cluster[0][0].run(op.on(8));
+  }
+  bench->finish(cluster);
+  const VcdFile vcd = finish();
+
+  EXPECT_EQ(vcd.story("model.sm0.slot0.mbarriers.at8.pending"), "0 2 1 2 0");
+  EXPECT_EQ(vcd.story("model.sm0.slot0.mbarriers.at8.bytes_owed"), "0 64 0");
+  EXPECT_EQ(vcd.story("rtl.sm0.slot0.mbarriers.at8.bytes_early"), "0 32 0");
+  EXPECT_EQ(vcd.story("rtl.sm0.slot0.mbarriers.at8.phase"), "0 1 0");
+  EXPECT_THAT(read("run.gtkw"), HasSubstr("+{at8 pending}"));
 }
 
 TEST_F(WaveFiles, GiveBothEnginesTheSameNamesAndTimeBase) {

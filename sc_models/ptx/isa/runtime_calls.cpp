@@ -180,7 +180,7 @@ bool make_runtime_call(PtxOp& op, std::string_view name) {
   if (found == kFunctions.end() || found->arguments != op.arguments.size()) return false;
   op.run = found->run;
   op.request = found->request;
-  op.effect = PtxEffect::kOther;
+  op.effect = op.run == print ? PtxEffect::kPrint : PtxEffect::kOther;
   if (!blocks_lanes(op.request)) return true;
   op.effect = PtxEffect::kRequest;
   op.unit = InstructionClass::kBarrier;

@@ -71,6 +71,7 @@ enum class PtxEffect : std::uint8_t {
   kReturn,
   kEnd,  // of the thread
   kRequest,
+  kPrint,
   kOther,
 };
 

@@ -98,17 +98,19 @@ class Parser {
   void location() {
     const auto read = [this] { return Location{values_.count(), values_.count(), values_.count()}; };
     const Location here = read();
-    CudaLine caller;
+    const auto add = [this](const Location& place, std::uint32_t caller) {
+      syntax_.locations.push_back({place[0], place[1], caller});
+      return location_numbers_[place] = syntax_.locations.size() - 1;
+    };
+    std::uint32_t caller = 0;
     if (lexer_.accept(",")) {
       lexer_.expect("function_name");
       skip_past("inlined_at");
       const Location site = read();
-      caller = callers_[site].line != 0 ? callers_[site] : CudaLine{site[0], site[1]};
+      caller = location_numbers_.contains(site) ? location_numbers_[site] : add(site, 0);
     }
-    callers_[here] = caller;
-    if (here[1] == 0) return;
-    source_ = {here[0], here[1]};
-    caller_ = caller;
+    const std::uint32_t number = add(here, caller);
+    if (here[1] != 0) location_ = number;
   }
 
   void skip_past(std::string_view end) {
@@ -178,7 +180,7 @@ class Parser {
     parameters(result);
     KernelInfo info = attributes();
     result.has_body = !lexer_.accept(";");
-    source_ = caller_ = {};
+    location_ = 0;
     if (result.has_body) block(result, 0);
     if (result.has_body && result.is_kernel) add_kernel(result, std::move(info));
 
@@ -270,7 +272,7 @@ class Parser {
 
   void statement(PtxFunction& function, std::uint32_t scope) {
     const char* const begin = lexer_.peek().text.data();
-    PtxStatement result{.scope = scope, .line = lexer_.peek().line, .source = source_, .caller = caller_};
+    PtxStatement result{.scope = scope, .line = lexer_.peek().line, .location = location_};
     if (lexer_.accept("@")) {
       const bool negated = lexer_.accept("!");
       const std::string_view name = lexer_.expect(Token::kWord, "a predicate").text;
@@ -313,9 +315,8 @@ class Parser {
   PtxLexer lexer_;
   PtxExpressionParser values_;
   std::uint32_t depth_ = 0;
-  CudaLine source_;
-  CudaLine caller_;
-  std::map<Location, CudaLine> callers_;  // the outermost caller of each location, as last seen
+  std::uint32_t location_ = 0;
+  std::map<Location, std::uint32_t> location_numbers_;  // as last seen
 };
 
 }  // namespace

@@ -75,10 +75,11 @@ struct PtxScope {
   std::unordered_map<std::string_view, PtxLabel> labels;
 };
 
-// A line of a .file.
-struct CudaLine {
+// A line of a .file, as a .loc gives it.
+struct PtxLocation {
   std::uint32_t file = 0;
   std::uint32_t line = 0;
+  std::uint32_t caller = 0;  // if the line was inlined, an earlier location
 };
 
 struct PtxStatement {
@@ -89,8 +90,7 @@ struct PtxStatement {
   std::optional<PtxExpression> guard;
   std::uint32_t scope = 0;
   std::uint32_t line = 0;
-  CudaLine source;
-  CudaLine caller;
+  std::uint32_t location = 0;
 };
 
 struct PtxFunction {
@@ -110,6 +110,7 @@ struct PtxSyntax {
   std::vector<PtxFunction> functions;
   std::unordered_map<std::string_view, std::uint32_t> function_names;
   std::unordered_map<std::uint32_t, std::string> files;
+  std::vector<PtxLocation> locations = {{}};  // the first stands for none
   std::vector<KernelInfo> kernels;
 
   // Throws a PtxError that quotes the line.

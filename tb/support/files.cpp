@@ -1,4 +1,4 @@
-#include "tb/input/files.h"
+#include "tb/support/files.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

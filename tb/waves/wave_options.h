@@ -1,7 +1,7 @@
 // The options for waves, which every command that can write them shares.
 #pragma once
 
-#include "tb/cli/command_line.h"
+#include "tb/support/command_line.h"
 #include "tb/waves/waves.h"
 
 namespace cbar {

@@ -1,6 +1,6 @@
-#include "tb/cli/wave_options.h"
+#include "tb/waves/wave_options.h"
 
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

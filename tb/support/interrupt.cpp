@@ -1,4 +1,4 @@
-#include "tb/cli/interrupt.h"
+#include "tb/support/interrupt.h"
 
 #include <csignal>
 #include <initializer_list>

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "tb/input/numbers.h"
-#include "tb/report/exit_status.h"
+#include "tb/support/exit_status.h"
+#include "tb/support/numbers.h"
 
 namespace cbar {
 

@@ -1,4 +1,4 @@
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "tb/cli/command_line.h"
+#include "tb/support/command_line.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include <cstdlib>
 
 #include "sc_models/ports/engine.h"
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {

@@ -8,15 +8,21 @@
 
 #include "sc_models/ptx/isa/context.h"
 #include "sc_models/ptx/lane_groups.h"
-#include "sc_models/ptx/polling.h"
+#include "sc_models/ptx/polling/history.h"
+#include "sc_models/ptx/polling/proof.h"
 
 namespace cbar {
 
-std::optional<PollingProof> prove_endless(const PtxCode& code, const BlockEnvironment& block,
-                                          const ThreadState& threads, const std::vector<LaneGroup>& groups,
-                                          const AnswerLog& answers);
+// Lanes that may only be polling.
+struct Suspect {
+  const PtxCode& code;
+  const BlockEnvironment& block;
+  const ThreadState& threads;
+  std::vector<LaneGroup> groups;
+  WarpHistory& history;
+  const ChangedBytes& changed_by_others;
+};
 
-// Notes the results that a request has just written.
-void record_answer(AnswerLog& answers, std::uint32_t pc, const PtxOp& op, const PtxWake& wake);
+std::optional<PollingProof> prove_endless(const Suspect& suspect);
 
 }  // namespace cbar

@@ -1,4 +1,4 @@
-#include "tb/input/numbers.h"
+#include "tb/support/numbers.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "sc_models/ports/ids.h"
-#include "tb/input/input_error.h"
+#include "tb/support/input_error.h"
 
 namespace cbar {
 namespace {
