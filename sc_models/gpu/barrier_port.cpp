@@ -53,7 +53,8 @@ void BarrierPort::drive(std::vector<SmInputs>& inputs) {
   const bool word = words_.next() <= now;
   if (!issue && !command && !word) return;
 
-  SmInputs& driven = inputs.emplace_back();
+  static constexpr SmInputs kUndriven{};  // A copy is several times faster than the string instruction that clears.
+  SmInputs& driven = inputs.emplace_back(kUndriven);
   driven.sm = sm_;
   if (issue) {
     driven.issue = operations_.front();

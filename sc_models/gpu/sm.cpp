@@ -176,15 +176,11 @@ inline void Sm::issue(WarpRun& warp) {
 
 // The warp runs ahead of the device's time, and then waits for it.
 inline void Sm::issue_burst(WarpRun& warp) {
-  const Cycle start = state_->now;
-  const Cycle end = start + state_->vary(kBurst);
-  Cycle time = start;
-  do {
-    warp.threads.step(warp.block->environment, time++, step_);
-    warp.classes_run |= bit(step_.type);
-  } while (step_.kind == StepKind::kOrdinary && time < end && warp.threads.runnable());
-  warp.not_before = step_.kind == StepKind::kOrdinary ? time : serve(warp, time - 1).next;
-  count(warp, time - start);
+  const Warp::Burst burst = warp.threads.run(warp.block->environment, state_->now, state_->vary(kBurst), step_);
+  const Cycle end = state_->now + burst.steps;
+  warp.classes_run |= burst.classes;
+  warp.not_before = step_.kind == StepKind::kOrdinary ? end : serve(warp, end - 1).next;
+  count(warp, burst.steps);
 }
 
 inline void Sm::count(WarpRun& warp, std::uint64_t instructions) {

@@ -24,14 +24,15 @@ class TimedQueue {
   std::span<const Entry> entries() const { return std::span(entries_).subspan(head_); }
 
   void push(Cycle due, const Item& item) {
+    if (empty() || entries_.back().due <= due) return entries_.push_back({due, item});
     auto place = entries_.end();
     while (place != entries_.begin() + head_ && place[-1].due > due) --place;
     entries_.insert(place, {due, item});
   }
 
   void pop() {
-    ++head_;
-    if (head_ == entries_.size() || (head_ >= kSlack && 2 * head_ >= entries_.size())) compact();
+    if (++head_ == entries_.size()) return clear();
+    if (head_ >= kSlack && 2 * head_ >= entries_.size()) compact();
   }
 
   // Removes the entries for which `take` returns true. It sees them in order.

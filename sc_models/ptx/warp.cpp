@@ -33,14 +33,31 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
 }
 
 void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out) {
+  PtxContext context(*code_, threads_, block, out);
+  context.now = now;
+  step(context);
+}
+
+Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uint32_t most, WarpStep& out) {
+  PtxContext context(*code_, threads_, block, out);
+  Burst burst;
+  do {
+    context.now = now + burst.steps++;
+    step(context);
+    burst.classes |= 1U << static_cast<unsigned>(out.type);
+  } while (out.kind == StepKind::kOrdinary && burst.steps < most && runnable());
+  return burst;
+}
+
+[[gnu::always_inline]] inline void Warp::step(PtxContext& context) {
   LaneGroup& group = groups_.current();
   const PtxOp& op = code_->ops[group.pc];
-  PtxContext context(*code_, threads_, block, out);
+  const BlockEnvironment& block = context.block;
+  WarpStep& out = context.out;
   const std::uint32_t lanes =
       op.guard.is_register || !op.guard.negated ? group.lanes & context.predicate(op.guard) : group.lanes;
   context.lanes = lanes;
   context.converged = lanes == live_;
-  context.now = now;
   context.next = op.next;
   context.depth = group.depth;
   out.kind = lanes != 0 ? op.request : StepKind::kOrdinary;

@@ -38,6 +38,13 @@ class Warp {
   // Runs one instruction for one group of lanes. `now` is the device's cycle.
   void step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out);
 
+  // Takes steps, a cycle apart, until one is not ordinary, the warp is not runnable, or there have been `most`.
+  struct Burst {
+    std::uint32_t steps = 0;
+    std::uint32_t classes = 0;  // a bit for each InstructionClass among them
+  };
+  Burst run(const BlockEnvironment& block, std::uint64_t now, std::uint32_t most, WarpStep& out);
+
   // Lets blocked lanes go on, and gives each the result of its own request. Lanes that are not blocked are ignored.
   // The lanes of one warp sync have to be resumed in one call.
   void resume(std::uint32_t lanes, std::uint64_t result = 0);
@@ -55,6 +62,7 @@ class Warp {
   void forget_habits() { history_.forget_habits(); }
 
  private:
+  void step(PtxContext& context);
   void move_on(const PtxOp& op, const PtxContext& context, std::uint32_t guarded_lanes);
   void finish_requests(std::uint32_t lanes, std::uint64_t result);
 

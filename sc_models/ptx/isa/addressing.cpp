@@ -137,6 +137,23 @@ PtxPlace locate_shared(const PtxContext& context, const PtxAddress& address, uns
                        .message = describe(context, place, false) + " is not in shared memory"};
 }
 
+[[gnu::flatten]] PtxRow locate_row(const PtxContext& context, const PtxOp& op, MemoryUse use) {
+  constexpr std::uint32_t kWord = sizeof(std::uint32_t);
+  const PtxAddress& address = op.addresses[0];
+  const RegisterRow* base = context.rows(address.base);
+  const std::uint32_t first = base[0].front();
+  if (context.lanes != kEveryLane || base[0].back() != std::uint64_t{first} + (kPtxLanes - 1) * kWord) return {};
+  std::uint32_t strays = 0;
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kPtxLanes; ++lane) strays |= (base[0][lane] - lane * kWord) ^ first;
+  if (address.base.rows == 2) {
+    for (unsigned lane = 0; lane < kPtxLanes; ++lane) strays |= base[1][lane] ^ base[1].front();
+  }
+  const PtxPlace place = resolve(context, address, 0);
+  const bool good = problem_of(context, place, {use, sizeof(RegisterRow), kWord}) == Problem::kNone;
+  return good && strays == 0 && place.space != kLocal ? PtxRow{place.host, place.space} : PtxRow{};
+}
+
 void locate_batch(const PtxContext& context, const PtxOp& op, std::uint32_t lanes, MemoryUse use, PtxBatch& batch) {
   const PtxAddress& address = op.addresses[0];
   const unsigned leader = first_lane(lanes);

@@ -71,7 +71,7 @@ struct PtxRegisters {
     if (converged) {
       file[row] = values;
     } else {
-      blend_row(row, values);
+      blend_row(row, RegisterRow(values));  // Were the address of `values` to escape, its loop would not be vectorized.
     }
   }
 
@@ -165,6 +165,7 @@ void write_all_lanes(PtxRegisters& registers, PtxOperand destination, Compute co
   constexpr bool kWide = sizeof(compute(0)) == 8;
   RegisterRow low;
   RegisterRow high;
+#pragma GCC unroll 8
   for (unsigned lane = 0; lane < kPtxLanes; ++lane) {
     const auto bits = std::bit_cast<std::conditional_t<kWide, std::uint64_t, std::uint32_t>>(compute(lane));
     low[lane] = static_cast<std::uint32_t>(bits);

@@ -47,6 +47,13 @@ struct PtxBatch {
 // Resolves the access of a load, store or atomic for the first of `lanes`, and for all that go to the same buffer.
 void locate_batch(const PtxContext& context, const PtxOp& op, std::uint32_t lanes, MemoryUse use, PtxBatch& batch);
 
+// 32 words in a row, one for each lane, as most kernels arrange.
+struct PtxRow {
+  std::uint8_t* host = nullptr;  // null for any other access, and for a bad one
+  PtxSpace space = PtxSpace::kGlobal;
+};
+PtxRow locate_row(const PtxContext& context, const PtxOp& op, MemoryUse use);
+
 // Gives a plain load or store its handler, once its type, address and registers are set.
 void make_transfer(PtxOp& op);
 

@@ -21,6 +21,12 @@ InstructionClass unit_of(PtxSpace space, MemoryUse use) {
   return static_cast<InstructionClass>(static_cast<unsigned>(load) + static_cast<unsigned>(use));
 }
 
+void note_access(const PtxOp& op, PtxContext& context, InstructionClass unit) {
+  context.out.type = unit;
+  context.out.order = op.order;
+  context.out.scope = op.scope;
+}
+
 // `access` returns whether it changed memory.
 template <class Access>
 void for_each_batch(const PtxOp& op, PtxContext& context, MemoryUse use, Access access) {
@@ -31,9 +37,7 @@ void for_each_batch(const PtxOp& op, PtxContext& context, MemoryUse use, Access 
     if (access(batch) && batch.space != PtxSpace::kLocal) ++context.block.device->memory_changes;
     slowest = std::max(slowest, unit_of(batch.space, use));
   }
-  context.out.type = slowest;
-  context.out.order = op.order;
-  context.out.scope = op.scope;
+  note_access(op, context, slowest);
 }
 
 // From the top down, so that of several lanes that store to one address the lowest wins, as on the GPU.
@@ -47,25 +51,11 @@ void for_each_in(const PtxBatch& batch, Visit visit) {
   for (std::uint32_t rest = batch.lanes; rest != 0; rest ^= std::bit_floor(rest)) visit(std::bit_width(rest) - 1);
 }
 
-// Whether all lanes access one run of words, as most kernels arrange.
-bool is_coalesced(const PtxBatch& batch) {
-  constexpr std::uint32_t kWord = sizeof(std::uint32_t);
-  if (batch.lanes != kEveryLane || batch.offsets.back() - batch.offsets[0] != (kPtxLanes - 1) * kWord) return false;
-  std::uint32_t gaps = 0;
-  for (unsigned lane = 0; lane < kPtxLanes; ++lane) gaps |= batch.offsets[lane] ^ (batch.offsets[0] + lane * kWord);
-  return gaps == 0;
-}
-
 // Values of more than 32 bits move as several words.
 template <class Word>
 void load(const PtxOp& op, PtxContext& context) {
   for_each_batch(op, context, MemoryUse::kLoad, [&](const PtxBatch& batch) {
     const std::uint8_t* from = batch.host;
-    if (sizeof(Word) == op.bytes && op.destinations[0].rows * sizeof(std::uint32_t) == op.bytes &&
-        is_coalesced(batch)) {
-      std::memcpy(context.file[op.destinations[0].index].data(), from + batch.offsets[0], sizeof(RegisterRow));
-      return false;
-    }
     const unsigned words = op.type->rows();
     for_each_write(op, [&](PtxOperand destination) {
       RegisterRow* rows = context.file + destination.index;
@@ -88,12 +78,6 @@ template <class Word>
 void store(const PtxOp& op, PtxContext& context) {
   for_each_batch(op, context, MemoryUse::kStore, [&](const PtxBatch& batch) {
     std::uint8_t* to = batch.host;
-    if (std::is_same_v<Word, std::uint32_t> && op.bytes == sizeof(Word) && is_coalesced(batch)) {
-      const RegisterRow& row = *context.rows(op.sources[0]);
-      const bool differs = std::memcmp(to + batch.offsets[0], row.data(), sizeof row) != 0;
-      std::memcpy(to + batch.offsets[0], row.data(), sizeof row);
-      return differs;
-    }
     Word changed = 0;
     for (unsigned i = 0; i < op.source_count; ++i) {
       const RegisterRow* rows = context.rows(op.sources[i]);
@@ -110,6 +94,20 @@ void store(const PtxOp& op, PtxContext& context) {
     }
     return changed != 0;
   });
+}
+
+// One register's load or store, which is a plain copy if the lanes' words lie in a row.
+template <MemoryUse Use>
+void transfer_word(const PtxOp& op, PtxContext& context) {
+  const PtxRow place = locate_row(context, op, Use);
+  if (place.host == nullptr) return (Use == MemoryUse::kLoad ? load<std::uint32_t> : store<std::uint32_t>)(op, context);
+  if constexpr (Use == MemoryUse::kLoad) {
+    std::memcpy(context.file[op.destinations[0].index].data(), place.host, sizeof(RegisterRow));
+  } else if (const RegisterRow& row = *context.rows(op.sources[0]); std::memcmp(place.host, &row, sizeof row) != 0) {
+    std::memcpy(place.host, &row, sizeof row);
+    ++context.block.device->memory_changes;
+  }
+  note_access(op, context, unit_of(place.space, Use));
 }
 
 // The modifiers that loads, stores and atomics have in common. Cache hints change no result.
@@ -262,6 +260,9 @@ void make_transfer(PtxOp& op) {
     op.run = is_load ? load<std::uint32_t> : store<std::uint32_t>;
   }
   op.bytes = op.type->bytes() * (op.destination_count + op.source_count);
+  if (op.type->bits == 32 && op.bytes == sizeof(std::uint32_t) && op.destinations[0].rows <= 1) {
+    op.run = is_load ? transfer_word<MemoryUse::kLoad> : transfer_word<MemoryUse::kStore>;
+  }
   op.unit = unit_of(op.addresses[0].space, is_load ? MemoryUse::kLoad : MemoryUse::kStore);
   op.effect = is_load ? PtxEffect::kLoad : PtxEffect::kStore;
 }
