@@ -31,7 +31,7 @@ struct BarrierTables {
     cluster_barrier.write(slot, state);
   }
 
-  void read(WarpId warp, WarpState& state, std::uint32_t time) const {
+  [[gnu::always_inline]] void read(WarpId warp, WarpState& state, std::uint32_t time) const {
     state.live = lane_gather.live(warp);
     state.gather = lane_gather.gathered(warp);
     state.park = parked_waits.read(warp, time);

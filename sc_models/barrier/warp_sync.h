@@ -42,6 +42,7 @@ class WarpSync {
   }
 
   void read(WarpId warp, WarpState& state) const {
+    if (!has_member(syncing_, warp)) return state.syncs.clear();
     state.syncs = parties_[index(warp)];
     std::sort(state.syncs.begin(), state.syncs.end(),
               [](const SyncState& a, const SyncState& b) { return lowest_bit(a.lanes) < lowest_bit(b.lanes); });

@@ -1,18 +1,25 @@
 // Lets Engine::inspect read a unit's state without a cycle passing. It is bound into every unit, and inspector.cpp is
-// its other half. Each answer has the fields of one C++ type, in the order of sc_models/ports/fields.h.
+// its other half. A record's fields are in the order of sc_models/ports/fields.h.
 module cbar_inspector;
   import cbar_pkg::*;
 
-  typedef longint unsigned answer_t[19];
+  typedef longint unsigned answer_t[20];
 
   export "DPI-C" function cbar_inspect;
 
+  // A SlotState, the open barriers, and then a WarpSets of inspector.cpp.
   function automatic void describe_slot(input slot_t slot, output answer_t answer);
     place_t place = u_context_port.u_places.rows_q[slot];
-    answer[0:8] = '{
+    warps_t intricate = ~(u_live_lanes.live_q & u_live_lanes.whole_q) | u_lane_gather.gathering_o |
+                        u_warp_sync.syncing_o | u_parked_waits.parked_o | u_parked_waits.passed_q;
+    answer[0:15] = '{
         64'(u_context_port.occupied_o[slot]), 64'(u_context_port.frozen_o[slot]),
         64'(place.cluster), 64'(place.rank), 64'(place.cluster_size), 64'(place.group_size), 64'(place.warps),
-        64'(u_cluster_barrier.u_rounds.rows_q[slot]), 64'(u_named_barriers.u_open.rows_q[slot])};
+        64'(u_cluster_barrier.u_rounds.rows_q[slot]), 64'(u_named_barriers.u_open.rows_q[slot]),
+        64'({Lanes{1'b1}}), 64'(intricate), 64'(u_named_barriers.waiting_o),
+        64'(u_cluster_barrier.arrived_o), 64'(u_cluster_barrier.owes_wait_q),
+        64'(u_cluster_barrier.cluster_wait_o), 64'(u_cluster_barrier.group_wait_o)};
+    for (int b = 0; b < BarrierW; b++) answer[16+b] = 64'(u_named_barriers.u_wait_ids.planes_q[b*Warps+:Warps]);
   endfunction
 
   function automatic void describe_round(input slot_t slot, input barrier_t id, output answer_t answer);
@@ -22,24 +29,18 @@ module cbar_inspector;
         64'(round.tag), 64'(round.seen)};
   endfunction
 
-  // The deadline stands in for the cycles that remain, and the syncing lanes for the list of warp syncs.
+  // The live lanes, a GatherState, a ParkState with the deadline for the cycles that remain, and the syncing lanes.
   function automatic void describe_warp(input warp_t warp, output answer_t answer);
     lanes_t   live = '0, syncing = '0, parked = '0;
-    barrier_t wait_id = '0;
     gather_t  gather = '0;
     address_t address = '0;
     cycle_t   deadline = '0;
     if (u_live_lanes.live_q[warp]) live = u_live_lanes.whole_q[warp] ? '1 : u_live_lanes.u_rows.rows_q[warp];
     if (u_lane_gather.gathering_o[warp]) gather = u_lane_gather.u_rows.rows_q[warp];
     if (u_warp_sync.syncing_o[warp]) syncing = u_warp_sync.u_lanes.rows_q[warp];
-    if (u_named_barriers.waiting_o[warp]) begin
-      for (int b = 0; b < BarrierW; b++) wait_id[b] = u_named_barriers.u_wait_ids.planes_q[b*Warps+int'(warp)];
-    end
     if (u_parked_waits.parked_o[warp]) {address[AddressW-1:3], deadline, parked} = u_parked_waits.u_rows.rows_q[warp];
-    answer = '{
-        64'(live), 64'(u_named_barriers.waiting_o[warp]), 64'(wait_id),
-        64'(u_cluster_barrier.arrived_o[warp]), 64'(u_cluster_barrier.owes_wait_q[warp]),
-        64'(u_cluster_barrier.cluster_wait_o[warp]), 64'(u_cluster_barrier.group_wait_o[warp]),
+    answer[0:12] = '{
+        64'(live),
         64'(gather.lanes), 64'(gather.votes), 64'(gather.opcode), 64'(gather.id), 64'(gather.target),
         64'(gather.aligned), 64'(gather.tag),
         64'(parked), 64'(address), 64'(deadline), 64'(u_parked_waits.passed_q[warp]),

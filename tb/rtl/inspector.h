@@ -23,10 +23,10 @@ class UnitInspector {
 
  private:
   enum class Question : std::uint8_t { kSlot, kRound, kWarp, kSyncMask };
-  using Answer = std::array<unsigned long long, 19>;
+  using Answer = std::array<unsigned long long, 20>;
 
   Answer ask(Question question, unsigned row, unsigned item = 0) const;
-  void inspect_warp(unsigned warp, Cycle now, WarpState& state) const;
+  void inspect_lanes(unsigned warp, Cycle now, WarpState& state) const;
 
   const void* scope_;
   Export function_;

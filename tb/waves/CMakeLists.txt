@@ -2,6 +2,8 @@ cbar_library(waves
   SOURCES device_signals.cpp save_file.cpp signal_store.cpp spool.cpp wave_export.cpp wave_options.cpp
           wave_writer.cpp waves.cpp
   LINKS cbar::command_line cbar::files cbar::ports PRIVATE_LINKS fmt::fmt)
+# These see every change of every signal.
+set_source_files_properties(device_signals.cpp signal_store.cpp fst_writer.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # Older releases of Verilator ship the source of GTKWave's FST library.
 set(fst_folder ${VERILATOR_ROOT}/include/gtkwave)
@@ -18,7 +20,7 @@ set_source_files_properties(${fst_sources} PROPERTIES LANGUAGE CXX)
 add_library(cbar_fst STATIC ${fst_sources})
 set_target_properties(cbar_fst PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_definitions(cbar_fst PRIVATE FST_CONFIG_INCLUDE="fst_config.h")
-target_compile_options(cbar_fst PRIVATE -w -fno-sanitize=all)
+target_compile_options(cbar_fst PRIVATE -w -O3 -funroll-loops -fno-sanitize=all)
 target_include_directories(cbar_fst SYSTEM PUBLIC ${VERILATOR_ROOT}/include)
 target_link_libraries(cbar_fst PUBLIC ZLIB::ZLIB)
 target_sources(cbar_waves PRIVATE fst_writer.cpp)

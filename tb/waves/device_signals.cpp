@@ -57,14 +57,11 @@ constexpr std::array kWarpBits = {
     WarpBit{"cluster_barrier", "group_wait", [](const WarpState& warp) { return warp.group_wait; }},
     WarpBit{"parked_waits", "parked", [](const WarpState& warp) { return warp.park.lanes != 0; }}};
 
-// A fold rather than a loop, so that the tests are inlined.
+// All that the waves show of a warp, as one number: a bit for each of kWarpBits, and above them its state. A fold
+// rather than a loop, so that the tests are inlined.
 template <std::size_t... Bit>
-std::array<WarpMask, kWarpBits.size()> warp_bits(const std::vector<WarpState>& warps, std::index_sequence<Bit...>) {
-  std::array<WarpMask, kWarpBits.size()> masks{};
-  for (unsigned warp = 0; warp < warps.size(); ++warp) {
-    ((masks[Bit] |= WarpMask{kWarpBits[Bit].is_set(warps[warp])} << warp), ...);
-  }
-  return masks;
+std::uint16_t summarize(const WarpState& warp, std::index_sequence<Bit...>) {
+  return describe(warp) << kWarpBits.size() | ((unsigned{kWarpBits[Bit].is_set(warp)} << Bit) | ...);
 }
 
 // A kernel may have thousands. The memory port shows them all.
@@ -233,38 +230,39 @@ void DeviceSignals::record_slot(unsigned side, const Engine& engine, SmId id, Sl
   store_.set(next++, state_.place.warps);
   store_.set(next++, block.phase() ? 1 : 0);
   store_.set(next++, block.rounds);
-  for (const WarpMask mask : warp_bits(block.warps, std::make_index_sequence<kWarpBits.size()>())) {
-    store_.set(next++, mask);
-  }
+  record_warps(side, id, slot, next);
   record_barriers(side, id, slot);
-  record_warps(side, id, slot);
 }
 
 void DeviceSignals::record_barriers(unsigned side, SmId id, SlotId slot) {
-  std::array<WarpMask, kNamedBarriers> waiters{};
-  for (unsigned warp = 0; warp < state_.block.warps.size(); ++warp) {
-    const WarpState& state = state_.block.warps[warp];
-    if (state.named_wait) waiters[index(state.wait_id) % kNamedBarriers] |= bit(warp);
-  }
-
   Slot& signals = *sms_[index(id)].slots[index(slot)];
+  std::uint32_t open = 0;
   for (unsigned barrier = 0; barrier < kNamedBarriers; ++barrier) {
-    const NamedState& round = state_.block.named[barrier];
-    Group& group = signals.barriers[barrier];
-    if (group.size == 0 && round.arrivals == 0) continue;
-    if (group.size == 0) {
-      group = declare([&](WaveScope& root) {
-        WaveScope& scope = slot_scope(root, id, slot).child("named_barriers").child("id", static_cast<int>(barrier));
-        store_.add(scope, {"arrivals", kDecimal, 7, kIfUsed});
-        store_.add(scope, {"target", kDecimal, 7, kIfUsed});
-        store_.add(scope, {"waiters", kHex, sizes_.block_warps});
-        store_.add(scope, {"sum", kDecimal, 13, kIfUsed});
-      });
+    if (state_.block.named[barrier].arrivals != 0) open |= bit(barrier);
+  }
+  for (const unsigned barrier : Members(open & ~signals.barriers_used)) {
+    signals.barriers[barrier] = declare([&](WaveScope& root) {
+      WaveScope& scope = slot_scope(root, id, slot).child("named_barriers").child("id", static_cast<int>(barrier));
+      store_.add(scope, {"arrivals", kDecimal, 7, kIfUsed});
+      store_.add(scope, {"target", kDecimal, 7, kIfUsed});
+      store_.add(scope, {"waiters", kHex, sizes_.block_warps});
+      store_.add(scope, {"sum", kDecimal, 13, kIfUsed});
+    });
+  }
+  signals.barriers_used |= open;
+
+  for (const unsigned barrier : Members(signals.barriers_used)) {
+    WarpMask waiters = 0;
+    WarpMask self = 1;
+    for (const WarpState& warp : state_.block.warps) {
+      if (warp.named_wait && index(warp.wait_id) == barrier) waiters |= self;
+      self <<= 1;
     }
-    unsigned next = group.on(side);
+    const NamedState& round = state_.block.named[barrier];
+    unsigned next = signals.barriers[barrier].on(side);
     store_.set(next++, round.arrivals);
     store_.set(next++, round.target);
-    store_.set(next++, waiters[barrier]);
+    store_.set(next++, waiters);
     store_.set(next, round.sum);
   }
 }
@@ -291,16 +289,29 @@ void DeviceSignals::record_mbarrier(unsigned side, SmId id, const WordRequest& w
   }
 }
 
-void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot) {
+// The slot's signals of kWarpBits begin at `first_mask`.
+void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned first_mask) {
   const std::vector<WarpState>& states = state_.block.warps;
-  std::vector<Group>& groups = sms_[index(id)].slots[index(slot)]->warps;
+  Slot& signals = *sms_[index(id)].slots[index(slot)];
+  std::vector<Group>& groups = signals.warps;
   while (groups.size() < states.size()) {
     groups.push_back(declare([&](WaveScope& root) {
       store_.add(slot_scope(root, id, slot), {"warp" + std::to_string(groups.size()), kText, 0, kIfUsed, kWarpStates});
     }));
   }
-  for (unsigned warp = 0; warp < groups.size(); ++warp) {
-    store_.set(groups[warp].on(side), warp < states.size() ? describe(states[warp]) : 0);
+  signals.summaries.resize(sides_.size());
+  std::array<WarpMask, kWarpBits.size()> flips{};
+  unsigned flipped = 0;
+  for (unsigned warp = 0, warps = groups.size(), live = states.size(); warp < warps; ++warp) {
+    const unsigned summary = warp < live ? summarize(states[warp], std::make_index_sequence<kWarpBits.size()>()) : 0;
+    const unsigned changes = std::exchange(signals.summaries[side][warp], summary) ^ summary;
+    if (changes == 0) continue;
+    store_.set(groups[warp].on(side), summary >> kWarpBits.size());
+    for (const unsigned mask : Members(changes & low_bits(kWarpBits.size()))) flips[mask] |= bit(warp);
+    flipped |= changes;
+  }
+  for (const unsigned mask : Members(flipped & low_bits(kWarpBits.size()))) {
+    store_.set(first_mask + mask, store_.value(first_mask + mask) ^ flips[mask]);
   }
 }
 

@@ -51,6 +51,8 @@ class DeviceSignals {
     std::array<Group, kNamedBarriers> barriers;
     std::map<std::uint32_t, Group> mbarriers;  // By address.
     std::vector<Group> warps;
+    std::vector<std::array<std::uint16_t, kMaxWarps>> summaries;  // Of each warp as last recorded, for each side.
+    std::uint32_t barriers_used = 0;
     WarpMask warps_in_sm = 0;
   };
 
@@ -71,7 +73,7 @@ class DeviceSignals {
   void record_slot(unsigned side, const Engine& engine, SmId id, SlotId slot);
   void record_barriers(unsigned side, SmId id, SlotId slot);
   void record_mbarrier(unsigned side, SmId id, const WordRequest& write);
-  void record_warps(unsigned side, SmId id, SlotId slot);
+  void record_warps(unsigned side, SmId id, SlotId slot, unsigned first_mask);
   void label(SmId id, SlotId slot, unsigned which, std::uint64_t value);
 
   SignalStore& store_;

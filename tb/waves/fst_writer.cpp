@@ -42,11 +42,18 @@ class FstWriter final : public WaveWriter {
 
   void set_cycle(Cycle cycle) override {
     // The library's own blocks are 128 MiB. It sorts one much faster if it fits the cache, but each lists all signals.
-    if (pending_bytes_ > (1 << 20) + 64 * widths_.size()) {
+    if (pending_bytes_ > (1 << 21) + 64 * widths_.size()) {
       fstWriterFlushContext(fst_.get());
       pending_bytes_ = 0;
     }
     fstWriterEmitTimeChange(fst_.get(), cycle);
+  }
+
+  void write_number(unsigned handle, std::uint64_t value) override {
+    std::array<char, 64> digits;
+    spell_in_binary(value, widths_[handle], digits.data());
+    fstWriterEmitValueChange(fst_.get(), handle, digits.data());
+    pending_bytes_ += widths_[handle] + kRecordBytes;
   }
 
   void write_bits(unsigned handle, std::string_view digits) override {

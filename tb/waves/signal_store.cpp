@@ -44,6 +44,11 @@ std::string_view SignalStore::text(unsigned signal, std::uint64_t value) const {
   return value <= words.size() ? words[value - 1] : "undefined";
 }
 
+void SignalStore::change(unsigned signal, std::uint64_t value) {
+  values_[signal] = value;
+  if (recording_) newer_->put({signal + 1, value});
+}
+
 void SignalStore::set_later(unsigned signal, std::uint64_t value, Cycle cycle) {
   if (cycle <= now_) return set(signal, value);
   if (cycle <= options_.to) later_.insert({cycle, {signal, value}});
@@ -64,17 +69,14 @@ void SignalStore::move_to(Cycle cycle) {
   recording_ = newer_ && !past_window();
   if (!recording_) return;
   if (options_.last != 0 && cycle - newer_start_ >= options_.last && newer_->has_flushed()) start_spool(cycle);
-  newer_->put(kCycleMark);
-  newer_->put(cycle);
+  newer_->put({kCycleMark, cycle});
 }
 
 void SignalStore::start_spool(Cycle cycle) {
   older_ = std::exchange(newer_, std::make_unique<Spool>(options_.path));
   newer_start_ = cycle;
   for (unsigned signal = 0; signal < size(); ++signal) {
-    if (values_[signal] == 0) continue;
-    newer_->put(signal + 1);
-    newer_->put(values_[signal]);
+    if (values_[signal] != 0) newer_->put({signal + 1, values_[signal]});
   }
 }
 
@@ -92,9 +94,10 @@ Cycle SignalStore::first_cycle() const {
 
 void SignalStore::replay(Listener& listener) {
   std::vector<std::uint64_t> shown(size());
+  std::vector<std::uint64_t> used(size());
   bool begun = false;
   const auto show = [&](unsigned signal) {
-    if (shown[signal] != 0) infos_[signal].used = true;
+    used[signal] |= shown[signal];
     listener.change(signal, shown[signal]);
   };
   const auto begin = [&] {
@@ -106,8 +109,7 @@ void SignalStore::replay(Listener& listener) {
   for (Spool* spool : {older_.get(), newer_.get()}) {
     if (spool == nullptr) continue;
     for (spool->rewind(); !spool->at_end();) {
-      const std::uint64_t key = spool->get();
-      const std::uint64_t value = spool->get();
+      const auto [key, value] = spool->get();
       if (key != kCycleMark) {
         if (std::exchange(shown[key - 1], value) != value && begun) show(key - 1);
       } else if (value > first_cycle()) {
@@ -117,6 +119,7 @@ void SignalStore::replay(Listener& listener) {
     }
   }
   begin();
+  for (unsigned signal = 0; signal < size(); ++signal) infos_[signal].used = used[signal] != 0;
 }
 
 }  // namespace cbar

@@ -64,12 +64,8 @@ class SignalStore {
   void advance(Cycle cycle);
   bool past_window() const { return now_ > options_.to; }
 
-  void set(unsigned signal, std::uint64_t value) {
-    if (values_[signal] == value) return;
-    values_[signal] = value;
-    if (!recording_) return;
-    newer_->put(signal + 1);
-    newer_->put(value);
+  [[gnu::always_inline]] void set(unsigned signal, std::uint64_t value) {
+    if (values_[signal] != value) change(signal, value);
   }
 
   void set_later(unsigned signal, std::uint64_t value, Cycle cycle);
@@ -83,6 +79,7 @@ class SignalStore {
  private:
   static constexpr unsigned kCycleMark = 0;  // In a spool, in place of a signal's number plus one.
 
+  void change(unsigned signal, std::uint64_t value);
   void move_to(Cycle cycle);
   void start_spool(Cycle cycle);
 

@@ -13,7 +13,6 @@ namespace cbar {
 namespace {
 
 constexpr std::size_t kBufferBytes = 256 << 10;
-constexpr std::size_t kLongestNumber = 10;
 
 // Beside the output there is room for it, unless it is a device or a pipe.
 std::string scratch_pattern(const std::string& output) {
@@ -42,7 +41,7 @@ ScratchFile::~ScratchFile() { std::remove(path_.c_str()); }
 Spool::Spool(const std::string& output)
     : output_(output),
       file_(std::fopen(ScratchFile(output).path().c_str(), "w+b"), std::fclose),
-      buffer_(kBufferBytes + kLongestNumber),
+      buffer_(kBufferBytes + kLongestEntry),
       next_(buffer_.data()),
       limit_(next_ + kBufferBytes) {
   if (!file_) refuse_to_write(output_);
@@ -62,8 +61,10 @@ void Spool::rewind() {
 }
 
 void Spool::refill() {
+  const std::size_t left = limit_ - next_;
+  std::memmove(buffer_.data(), next_, left);
   next_ = buffer_.data();
-  limit_ = next_ + std::fread(next_, 1, kBufferBytes, file_.get());
+  limit_ = next_ + left + std::fread(next_ + left, 1, kBufferBytes - left, file_.get());
   if (std::ferror(file_.get()) != 0) refuse_to_write(output_);
 }
 

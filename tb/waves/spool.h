@@ -1,11 +1,16 @@
 // Scratch space on disk, next to the file that is being made, so that a run of any length needs no more memory.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "sc_models/ports/ids.h"
 
 namespace cbar {
 
@@ -28,39 +33,48 @@ using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 // Throws the InputError for `errno`.
 [[noreturn]] void refuse_to_write(const std::string& output);
 
-// A sequence of numbers, seven bits to a byte: first written, then read once.
+// A sequence of entries, each of as few bytes as its value needs: first written, then read once.
 class Spool {
  public:
+  struct Entry {
+    std::uint32_t key = 0;  // Below 2^28.
+    std::uint64_t value = 0;
+  };
+
   explicit Spool(const std::string& output);
 
-  void put(std::uint64_t number) {
+  void put(Entry entry) {
     if (next_ > limit_) flush();
-    std::uint8_t* next = next_;
-    for (; number >= kMore; number >>= 7) *next++ = number | kMore;
-    *next++ = number;
-    next_ = next;
+    const std::uint32_t bytes = (std::bit_width(entry.value) + 7) / 8;
+    const std::uint32_t head = entry.key << kSizeBits | bytes;
+    std::uint8_t* const at = std::exchange(next_, next_ + sizeof head + bytes);
+    std::memcpy(at, &head, sizeof head);
+    std::memcpy(at + sizeof head, &entry.value, sizeof entry.value);
   }
 
   bool has_flushed() const { return flushed_; }
   void rewind();
 
   bool at_end() {
-    if (next_ == limit_) refill();
-    return next_ == limit_;
+    if (limit_ - next_ < kLongestEntry) refill();
+    return next_ >= limit_;
   }
 
-  std::uint64_t get() {
-    std::uint64_t number = 0;
-    for (unsigned shift = 0; !at_end(); shift += 7) {
-      const std::uint64_t byte = *next_++;
-      number |= (byte & ~kMore) << shift;
-      if (byte < kMore) break;
-    }
-    return number;
+  // Only if not at_end().
+  Entry get() {
+    std::uint32_t head = 0;
+    std::uint64_t value = 0;
+    std::memcpy(&head, next_, sizeof head);
+    std::memcpy(&value, next_ + sizeof head, sizeof value);
+    const unsigned bytes = head & low_bits(kSizeBits);
+    next_ += sizeof head + bytes;
+    return {head >> kSizeBits, value & low_bits(8 * bytes)};
   }
 
  private:
-  static constexpr std::uint64_t kMore = 0x80;
+  static_assert(std::endian::native == std::endian::little);
+  static constexpr unsigned kSizeBits = 4;
+  static constexpr int kLongestEntry = 12;
 
   void flush();
   void refill();

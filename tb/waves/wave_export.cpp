@@ -1,8 +1,5 @@
 #include "tb/waves/wave_export.h"
 
-#include <array>
-#include <bit>
-#include <cstring>
 #include <fstream>
 #include <unordered_map>
 #include <utility>
@@ -82,30 +79,6 @@ class RtlTrace {
   Cycle next_cycle_ = kNever;
 };
 
-// The binary digits of a number, without leading zeros.
-class BinaryDigits {
- public:
-  explicit BinaryDigits(std::uint64_t value) : count_(std::bit_width(value | 1)) {
-    for (char* end = digits_.end(); end > digits_.end() - count_; end -= 8, value >>= 8) {
-      std::memcpy(end - 8, kOfByte[value & 0xff].data(), 8);
-    }
-  }
-
-  std::string_view view() const { return {digits_.end() - count_, count_}; }
-
- private:
-  static constexpr auto kOfByte = [] {
-    std::array<std::array<char, 8>, 256> table{};
-    for (unsigned byte = 0; byte < table.size(); ++byte) {
-      for (unsigned place = 0; place < 8; ++place) table[byte][7 - place] = (byte & bit(place)) != 0 ? '1' : '0';
-    }
-    return table;
-  }();
-
-  std::size_t count_;
-  std::array<char, 64> digits_;
-};
-
 class Exporter final : public SignalStore::Listener {
  public:
   Exporter(SignalStore& store, const std::string& path, const std::string& rtl_trace)
@@ -130,7 +103,7 @@ class Exporter final : public SignalStore::Listener {
   void change(unsigned signal, std::uint64_t value) override {
     const Target target = targets_[signal];
     if (target.is_text) return writer_->write_text(target.handle, store_.text(signal, value));
-    writer_->write_bits(target.handle, BinaryDigits(value).view());
+    writer_->write_number(target.handle, value);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -36,6 +37,15 @@ class VcdWriter final : public WaveWriter {
   void set_cycle(Cycle cycle) override {
     if (std::exchange(declaring_, false)) put("$enddefinitions $end\n");
     put('#' + std::to_string(cycle) + '\n');
+  }
+
+  void write_number(unsigned handle, std::uint64_t value) override {
+    const Variable& variable = variables_[handle];
+    const unsigned bits = std::bit_width(value | 1);
+    char* out = reserve(64 + kFrameBytes);
+    if (!variable.scalar) *out++ = 'b';
+    spell_in_binary(value, bits, out);
+    end_line(out + bits, variable);
   }
 
   void write_bits(unsigned handle, std::string_view digits) override {
@@ -95,8 +105,10 @@ class VcdWriter final : public WaveWriter {
   }
 
   char* reserve(std::size_t bytes) {
-    if (used_ + bytes > buffer_.size()) flush();
-    if (bytes > buffer_.size()) buffer_.resize(bytes);
+    if (used_ + bytes > buffer_.size()) {
+      flush();
+      buffer_.resize(std::max(bytes, buffer_.size()));
+    }
     return buffer_.data() + used_;
   }
 

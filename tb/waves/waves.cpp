@@ -121,6 +121,7 @@ void Waves::label_block(SmId sm, SlotId slot, std::string_view kernel, std::uint
 void Waves::label_line(SmId sm, SlotId slot, unsigned ptx_line) { run_->signals.label_line(sm, slot, ptx_line); }
 
 WaveSignal Waves::add_signal(const std::string& scope, const std::string& name, WaveFormat format, unsigned bits) {
+  if (format != WaveFormat::kText && (bits == 0 || bits > 64)) throw InputError(name + " must have 1 to 64 bits");
   return WaveSignal{run_->store.add(run_->store.root().child(scope), {name, format, bits, Showing::kAlways})};
 }
 
