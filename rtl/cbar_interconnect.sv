@@ -26,6 +26,10 @@ module cbar_interconnect #(
   localparam int UpW    = cbar_pkg::UpW;
   localparam int IndexW = Links > 1 ? $clog2(Links) : 1;
 
+  if (Links < 1 || Links > 16) begin : g_illegal_links
+    $error("An interconnect joins 1 to 16 SMs");
+  end
+
   (* mem2reg *) logic [UpW-1:0] heads [Links];
   logic [Links-1:0]   queued, pick;
   logic [IndexW-1:0]  link, link_q;

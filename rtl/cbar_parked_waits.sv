@@ -101,16 +101,19 @@ module cbar_parked_waits (
   // Alarm //
   ///////////
 
-  logic stays_armed, none_left;
+  logic stays_armed, none_left, parks_sooner, visits_sooner;
 
   assign stays_armed = alarm_valid_o && !rings;
   assign none_left   = (step_i.action == cbar_pkg::DoFree || wakes) && (parked_o & ~done) == '0;
 
+  assign parks_sooner  = !cbar_pkg::reached(time_i + 32'(errand_i.value), alarm_o);
+  assign visits_sooner = !cbar_pkg::reached(deadline, alarm_o);
+
   always_ff @(posedge clk_i) begin
     if (parks_i) begin
-      if (!stays_armed || !cbar_pkg::reached(time_i + 32'(errand_i.value), alarm_o)) alarm_o <= deadline_d;
+      if (!stays_armed || parks_sooner) alarm_o <= deadline_d;
     end else if (visits && !wakes) begin
-      if (!stays_armed || !cbar_pkg::reached(deadline, alarm_o)) alarm_o <= deadline;
+      if (!stays_armed || visits_sooner) alarm_o <= deadline;
     end
     alarm_valid_o <= rst_ni && (parks_i || (visits && !wakes) || (stays_armed && !none_left));
   end

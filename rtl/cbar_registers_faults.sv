@@ -23,6 +23,7 @@ module cbar_registers_faults #(
   localparam int FaultW = cbar_pkg::FaultW;
 
   logic [3:0] sm;
+  cbar_pkg::fault_t lowest_fault;
 
   for (genvar unit = 0; unit < Sms; unit++) begin : g_unit
     // The kind is a fault's first field.
@@ -34,13 +35,21 @@ module cbar_registers_faults #(
   assign loses_o = hold_i ? |faults_o : |(faults_o & (faults_o - 1'b1));
   assign sm = 4'(cbar_pkg::lowest(64'(faults_o)));
 
+  // A variable part-select would make a barrel shifter, seven times the size.
+  always_comb begin
+    lowest_fault = fault_i[FaultW-1:0];
+    for (int unit = 1; unit < Sms; unit++) begin
+      if (sm == 4'(unit)) lowest_fault = fault_i[unit*FaultW+:FaultW];
+    end
+  end
+
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       first_o <= '0;
       first_sm_o <= '0;
       first_time_o <= '0;
     end else if (latches_o) begin
-      first_o <= fault_i[32'(sm)*FaultW+:FaultW];
+      first_o <= lowest_fault;
       first_sm_o <= sm;
       first_time_o <= time_i;
     end

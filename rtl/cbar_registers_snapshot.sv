@@ -56,8 +56,8 @@ module cbar_registers_snapshot #(
     block_reply = '0;
     named_reply = '0;
     for (int sm = 0; sm < Sms; sm++) begin
-      if (block_valid_i[sm]) block_reply |= block_reply_i[sm*cbar_pkg::BlockReplyW+:cbar_pkg::BlockReplyW];
-      if (named_valid_i[sm]) named_reply |= named_reply_i[sm*cbar_pkg::NamedReplyW+:cbar_pkg::NamedReplyW];
+      if (block_valid_i[sm]) block_reply = block_reply_i[sm*cbar_pkg::BlockReplyW+:cbar_pkg::BlockReplyW];
+      if (named_valid_i[sm]) named_reply = named_reply_i[sm*cbar_pkg::NamedReplyW+:cbar_pkg::NamedReplyW];
     end
   end
 
@@ -108,7 +108,7 @@ module cbar_registers_snapshot #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    // The replies are merged with an OR, and would corrupt a snapshot that has ended.
+    // Of several replies all but one would be lost.
     one_unit_replies: assert (!rst_ni || !block_busy_o || $countones({block_valid_i, named_valid_i}) <= 1);
   end
 `endif

@@ -20,12 +20,13 @@ module cbar_registers_watchdog #(
   localparam int Warps = cbar_pkg::Warps;
 
   logic [Sms*Warps-1:0] suspects_q, remaining;
+  logic any_remain;
   logic [3:0] first_sm;
   cbar_pkg::warps_t first_warps;
 
   assign remaining = suspects_q & waiting_i;
-  assign bark_o = enable_i && |remaining && cbar_pkg::reached(time_i, alarm_o);
-  assign alarm_valid_o = |suspects_q;
+  assign any_remain = |remaining;
+  assign bark_o = enable_i && any_remain && cbar_pkg::reached(time_i, alarm_o);
 
   always_comb begin
     first_sm = '0;
@@ -39,21 +40,24 @@ module cbar_registers_watchdog #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
+    if (!rst_ni || bark_o || !enable_i) begin
       suspects_q <= '0;
+      alarm_valid_o <= 1'b0;
+    end else begin
+      suspects_q <= any_remain ? remaining : waiting_i;
+      alarm_valid_o <= |waiting_i;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
       alarm_o <= '0;
       sm_o <= '0;
       warp_o <= '0;
     end else if (bark_o) begin
-      suspects_q <= '0;
       sm_o <= first_sm;
       warp_o <= cbar_pkg::lowest(64'(first_warps));
-    end else if (!enable_i) begin
-      suspects_q <= '0;
-    end else if (|remaining) begin
-      suspects_q <= remaining;
-    end else if (alarm_valid_o || |waiting_i) begin
-      suspects_q <= waiting_i;
+    end else if (enable_i && !any_remain && (alarm_valid_o || |waiting_i)) begin
       alarm_o <= time_i + 32'(period_i);
     end
   end

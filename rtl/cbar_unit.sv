@@ -225,6 +225,19 @@ module cbar_unit (
   assign waiting_o    = (gathering | syncing | named_wait | cluster_wait | group_wait) & ~held;
   assign idle_o       = inbox_empty && sequencer_idle && mbarrier_empty && !up_valid_o;
 
+  if (cbar_pkg::Lanes != 1 << cbar_pkg::LaneW || cbar_pkg::Lanes < 2 || cbar_pkg::Lanes > 64) begin : g_illegal_lanes
+    $error("CBAR_LANES must be a power of two, up to 64");
+  end
+  if (cbar_pkg::Warps < 2 || cbar_pkg::Warps > 64) begin : g_illegal_warps
+    $error("CBAR_WARPS must be 2 to 64");
+  end
+  if (cbar_pkg::BlockWarps < 2 || cbar_pkg::BlockWarps > 64) begin : g_illegal_block_warps
+    $error("CBAR_BLOCK_WARPS must be 2 to 64");
+  end
+  if (cbar_pkg::Slots < 2 || cbar_pkg::Slots > 32) begin : g_illegal_slots
+    $error("CBAR_SLOTS must be 2 to 32");
+  end
+
 `ifndef SYNTHESIS
   cbar_unit_checker u_checker (
     .clk_i, .rst_ni,

@@ -13,6 +13,13 @@ class Synthesis(ToolCase):
                           f"-DCBAR_LANES={lanes}", f"-DCBAR_WARPS={warps}", f"-DCBAR_SLOTS={slots}",
                           f"-DCBAR_BLOCK_WARPS={block_warps}", f"-GSms={sms}")
 
+    def test_illegal_sizes_are_refused_by_name(self):
+        for size, says in [("-DCBAR_LANES=24", "CBAR_LANES must be"), ("-DCBAR_WARPS=65", "CBAR_WARPS must be"),
+                           ("-DCBAR_BLOCK_WARPS=1", "CBAR_BLOCK_WARPS must be"),
+                           ("-DCBAR_SLOTS=33", "CBAR_SLOTS must be"), ("-GSms=17", "1 to 16 SMs")]:
+            self.assertIn(says, self.tool("verilator", "--lint-only", "--top-module", "cbar_top", size,
+                                          "-F", ROOT / "rtl/cbar.f", succeeds=False))
+
     def test_the_top_synthesizes_without_a_latch_and_its_tables_are_memories(self):
         report = self.tool(ROOT / "scripts/synth", "--size", "small")
         self.assertRegex(report, r"`cbar_top`\*\*( \| [1-9][\d,]+){4} \|")
