@@ -7,7 +7,7 @@ set(CBAR_RTL_WARPS 64 CACHE STRING "Warps in an SM of the RTL: 2 to 64")
 set(CBAR_RTL_SLOTS 32 CACHE STRING "Blocks in an SM of the RTL: 2 to 32")
 set(CBAR_RTL_BLOCK_WARPS 32 CACHE STRING "Warps in the largest block of the RTL: 2 to CBAR_RTL_WARPS")
 set(CBAR_RTL_TOP_SMS 4 CACHE STRING "SMs in the assembled RTL top: 1 to 16")
-option(CBAR_RTL_TRACE "Let waves show the RTL's internal signals" OFF)
+option(CBAR_RTL_TRACE "Let waves show the RTL's internal signals" ON)
 option(CBAR_RTL_COVERAGE "Count the RTL's lines and branches" OFF)
 
 function(cbar_rtl_require_range size low high)
