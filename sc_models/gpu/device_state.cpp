@@ -25,7 +25,8 @@ GpuFault DeviceState::locate(FaultKind kind, const WarpRun& warp, std::uint32_t 
                  .slot = block.slot,
                  .warp = warp.number,
                  .lanes = lanes,
-                 .pc = pc};
+                 .pc = pc,
+                 .callers = warp.threads.callers(lanes, pc)};
   if (warp.last_unawaited && warp.last_unawaited->tag == pc) fault.operation = warp.last_unawaited;
   for (const BarrierRequest& request : warp.requests) {
     if (request.operation.tag == pc && (request.operation.lanes & lanes) != 0) fault.operation = request.operation;

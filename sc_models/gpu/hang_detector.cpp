@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "sc_models/gpu/operations.h"
@@ -26,6 +25,9 @@ constexpr std::uint64_t kAttemptsForEachProof = 32;
 
 // Loops whose proofs leave a doubt get this part of the watchdog's patience.
 constexpr std::uint64_t kUnsureShare = 256;
+
+// Enough to tell a word that goes back and forth from one that starts again from zero.
+constexpr unsigned kLooksAtContention = 8;
 
 constexpr std::uint32_t kReadsMemory = bit(InstructionClass::kSharedLoad) | bit(InstructionClass::kSharedAtomic) |
                                        bit(InstructionClass::kRemoteLoad) | bit(InstructionClass::kRemoteAtomic) |
@@ -84,13 +86,10 @@ std::optional<GpuFault> HangDetector::look() {
   if (certain_looks_ >= 2)
     return deadlock(false, "every thread is blocked, or polls for something that nothing will change");
   const std::uint64_t patience = state_->options.watchdog;
-  const std::uint64_t stuck_for = state_->instructions - stuck_since_;
-  // A loop may be slow to come to an arrival or a write that lets another warp go on.
-  const Cycle repeated_since = std::min(survey.repeated_since, survey.contended ? survey.rewritten_since : kNever);
-  if (survey.unsure && stuck_for > patience / kUnsureShare && repeated_since >= stuck_since_cycle_) {
+  if (survey.unsure && has_waited_enough(survey)) {
     return deadlock(true, fmt::format("every thread is blocked, or has polled for {} warp instructions and found "
                                       "nothing new",
-                                      stuck_for));
+                                      state_->instructions - stuck_since_));
   }
   if (!bitten) return std::nullopt;
   return deadlock(true, fmt::format("{} warp instructions have changed no memory and reached no barrier", patience));
@@ -133,32 +132,37 @@ void HangDetector::remember(Survey& survey) {
   bool news = !survey.stuck;
   if (survey.stuck) {
     merge(changed_, survey.changed);
-    for (const PolledObject* object : survey.polled) news |= widen_ranges(object->bytes);
+    for (const PolledObject* object : survey.polled) news |= words_.note(object->bytes);
     survey.stuck = !undermines(survey.changed, survey.polled);
   } else {
     changed_.clear();
-    ranges_.clear();
+    words_.clear();
   }
   news |= std::exchange(changed_bytes_, changed_.size()) < changed_.size();
-  if (survey.stuck && !news) return;
+  ++stuck_looks_;
+  if (news || !survey.stuck) start_waiting();
+}
+
+void HangDetector::start_waiting() {
   stuck_since_ = state_->instructions;
   stuck_since_cycle_ = state_->now;
+  stuck_looks_ = 0;
+  words_.forget_moves();
 }
 
-// A semaphore keeps within bounds, and a count that is on its way somewhere does not.
-bool HangDetector::widen_ranges(std::span<const std::uint8_t> bytes) {
-  bool widened = false;
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::int32_t)) {
-    std::int32_t value = 0;
-    std::memcpy(&value, &bytes[at], std::min(sizeof value, bytes.size()));
-    Range& range = ranges_[&bytes[at]];
-    widened |= value < range.least || value > range.most;
-    range = {std::min(range.least, value), std::max(range.most, value)};
+bool HangDetector::has_waited_enough(const Survey& survey) {
+  // A loop may be slow to come to an arrival or a write that lets another warp go on.
+  const Cycle repeated_since = std::min(survey.repeated_since, survey.contended ? survey.rewritten_since : kNever);
+  if (state_->instructions - stuck_since_ <= state_->options.watchdog / kUnsureShare ||
+      repeated_since < stuck_since_cycle_ || (survey.contended && stuck_looks_ < kLooksAtContention)) {
+    return false;
   }
-  return widened;
+  if (!words_.drifts()) return true;
+  start_waiting();
+  return false;
 }
 
-// A warp that reads no memory in the second half of the watchdog's time computes or counts time, and so is left alone.
+// A warp that makes no poll in the second half of the watchdog's time computes or counts time, and so is left alone.
 bool HangDetector::watchdog_bites(bool progressed) {
   const std::uint64_t barren = state_->instructions - barren_since_;
   const bool expired = half_way_ && barren >= state_->options.watchdog;
@@ -166,7 +170,8 @@ bool HangDetector::watchdog_bites(bool progressed) {
 
   bool computes = false;
   for_each_live_warp([&](WarpRun& warp) {
-    computes |= warp.classes_run != 0 && (warp.classes_run & kReadsMemory) == 0;
+    const bool polls = warp.threads.take_polled() && (warp.classes_run & kReadsMemory) != 0;
+    computes |= warp.classes_run != 0 && !polls;
     warp.classes_run = 0;
   });
   half_way_ = !progressed && !expired;

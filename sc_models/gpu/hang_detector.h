@@ -2,11 +2,10 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "sc_models/gpu/dispatcher.h"
+#include "sc_models/gpu/polled_words.h"
 
 namespace cbar {
 
@@ -37,16 +36,12 @@ class HangDetector {
     ChangedBytes changed;
   };
 
-  struct Range {
-    std::int32_t least = INT32_MAX;
-    std::int32_t most = INT32_MIN;
-  };
-
   template <class Visit>
   void for_each_live_warp(Visit visit) const;
   void examine(WarpRun& warp, Survey& survey) const;
   void remember(Survey& survey);
-  bool widen_ranges(std::span<const std::uint8_t> bytes);
+  void start_waiting();
+  bool has_waited_enough(const Survey& survey);
   bool watchdog_bites(bool progressed);
   GpuFault deadlock(bool presumed, std::string detail) const;
 
@@ -62,10 +57,11 @@ class HangDetector {
   unsigned certain_looks_ = 0;
   std::size_t changed_bytes_ = 0;
   Cycle stuck_since_cycle_ = 0;
+  unsigned stuck_looks_ = 0;
 
   // Since a warp was last found to do more than poll: what the loops change, and the values of each polled word.
   ChangedBytes changed_;
-  std::unordered_map<const std::uint8_t*, Range> ranges_;
+  PolledWords words_;
 
   // In instructions.
   std::uint64_t stuck_since_ = 0;

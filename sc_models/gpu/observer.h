@@ -22,6 +22,7 @@ struct GpuFault {
   std::uint32_t warp = 0;   // In the block.
   std::uint32_t lanes = 0;  // None for the operation of a copy.
   std::uint32_t pc = 0;
+  std::vector<std::uint32_t> callers;  // The PCs of the calls that the lanes are in, the outermost first.
   std::optional<Operation> operation;  // That caused it, if that is known.
   bool presumed = false;               // A deadlock that the watchdog reported, and that is not proved.
   Cycle quiet_since = 0;               // Of a deadlock: the last arrival at any barrier, or exit.

@@ -40,4 +40,11 @@ struct ThreadState {
   std::vector<std::array<CallFrame, kPtxLanes>> calls;  // by the caller's depth
 };
 
+// The PCs of the calls that a lane is in, the outermost first.
+inline std::vector<std::uint32_t> call_stack(const ThreadState& threads, unsigned lane, unsigned depth) {
+  std::vector<std::uint32_t> sites(depth);
+  for (unsigned level = 0; level < depth; ++level) sites[level] = threads.calls[level][lane].call_pc;
+  return sites;
+}
+
 }  // namespace cbar

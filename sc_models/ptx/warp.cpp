@@ -21,6 +21,7 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
   const std::uint64_t threads = block.launch->block.volume() - std::uint64_t{index} * kPtxLanes;
   live_ = low_bits(kEveryLane, std::min<std::uint64_t>(threads, kPtxLanes));
   blocked_ = 0;
+  polled_ = false;
   groups_.reset({.lanes = live_});
   history_ = {};
 
@@ -63,6 +64,7 @@ Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uin
   out.kind = lanes != 0 ? op.request : StepKind::kOrdinary;
   out.type = op.unit;
   out.pc = group.pc;
+  polled_ |= op.flags.polls;
   if (history_.keeps_habits()) history_.note_step(op, context, group.lanes);
   const std::uint64_t changes = block.device->memory_changes;
   try {
@@ -152,8 +154,8 @@ void Warp::finish_requests(std::uint32_t lanes, std::uint64_t result) {
     for_each_lane(wake.lanes, [&](unsigned lane) { wake.offered[lane] = wake.read(op.sources[0], lane); });
   });
   for_each_request([&](std::uint32_t pc, const PtxOp& op) {
+    if (history_.keeps_answers()) return history_.finish_and_note(pc, op, wake);
     if (op.finish != nullptr) op.finish(op, wake);
-    if (history_.keeps_answers()) history_.note_answer(pc, op, wake);
   });
 }
 
@@ -162,6 +164,14 @@ std::vector<LaneGroup> Warp::lane_groups() const {
   if (groups_.current().lanes != 0) groups.push_back(groups_.current());
   std::sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return first_lane(a.lanes) < first_lane(b.lanes); });
   return groups;
+}
+
+std::vector<std::uint32_t> Warp::callers(std::uint32_t lanes, std::uint32_t pc) const {
+  for (const LaneGroup& group : lane_groups()) {
+    if (group.pc == pc && (group.lanes & lanes) != 0)
+      return call_stack(threads_, first_lane(group.lanes & lanes), group.depth);
+  }
+  return {};
 }
 
 std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, std::uint32_t lanes,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sc_models/ptx/lane_groups.h"
@@ -52,11 +53,17 @@ class Warp {
   // Where the live lanes are, for reports.
   std::vector<LaneGroup> lane_groups() const;
 
+  // The calls that the first of `lanes` is in, the outermost first. None unless it is at `pc`.
+  std::vector<std::uint32_t> callers(std::uint32_t lanes, std::uint32_t pc) const;
+
   // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
   // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once
   // since an earlier call, with no change to memory in between, so ask again from time to time.
   std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes,
                                             const ChangedBytes& changed_by_others = {});
+
+  // Whether it has run an instruction that can wait for another thread, such as a volatile load, since the last call.
+  bool take_polled() { return std::exchange(polled_, false); }
 
   // Stops the watch on single instructions that a proof may have begun, which slows the warp down.
   void forget_habits() { history_.forget_habits(); }
@@ -70,6 +77,7 @@ class Warp {
   const IssueInfo* issue_ = nullptr;
   std::uint32_t live_ = 0;
   std::uint32_t blocked_ = 0;
+  bool polled_ = false;
   LaneGroups groups_;
   ThreadState threads_;
   WarpHistory history_;

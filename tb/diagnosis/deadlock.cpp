@@ -37,6 +37,7 @@ constexpr std::array kHelp = {
     "find the thread that should write the flag",
     "find the thread that should write the flag; if its block is not resident, launch fewer, with --cooperative",
     "the loop waits for a status that the cluster barrier will not reach",
+    "find the thread whose vote should end the loop",
     "the loop's condition depends on nothing that another thread or the time can change",
     "if the loop is only long, raise --watchdog",
 };
@@ -132,6 +133,7 @@ class DeadlockReport {
   Blame blame(const Obstacle& obstacle, const ObstacleAccount& account) const {
     const auto is_stalled = [](const Stall* stall) { return stall->obstacle != nullptr; };
     const bool waits_for_others = std::any_of(account.missing.begin(), account.missing.end(), is_stalled);
+    if (obstacle.kind == Kind::kMeetingLoop) return Blame::kVictim;
     if (obstacle.kind == Kind::kMbarrier) return blame_mbarrier(obstacle);
     if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? Blame::kCause : Blame::kUnserved;
     if (!waits_for_others) return Blame::kCause;
@@ -145,8 +147,9 @@ class DeadlockReport {
     std::map<std::tuple<LaunchId, std::string, std::string, std::uint32_t>, std::size_t> numbers;
     for (const Obstacle* obstacle : graph_.obstacles()) {
       const ObstacleAccount account = graph_.account(*obstacle);
-      const auto [entry, added] = numbers.try_emplace(
-          {launch_of(*obstacle).id, obstacle->name, account.state, obstacle->waiters.front()->pc}, paragraphs_.size());
+      const auto [entry, added] =
+          numbers.try_emplace({launch_of(*obstacle).id, obstacle->name, account.state, obstacle->waiters.front()->site},
+                              paragraphs_.size());
       if (added) paragraphs_.push_back({obstacle, account.state});
       Paragraph& paragraph = paragraphs_[entry->second];
       ++paragraph.copies;
@@ -224,8 +227,10 @@ class DeadlockReport {
 ThreadPlace place_of(const Stall& stall) {
   const BlockRun& block = *stall.warp->block;
   const LaunchRun& launch = *block.cluster->launch;
-  return {launch_name(launch), block.cluster->position, block.environment.id, block.environment.rank,
-          index(block.sm),     stall.warp->number,      stall.lanes,          launch.request.program.place(stall.pc)};
+  return {launch_name(launch),  block.cluster->position,
+          block.environment.id, block.environment.rank,
+          index(block.sm),      stall.warp->number,
+          stall.lanes,          place_from(launch.request.program, stall.pc, stall.site)};
 }
 
 }  // namespace
@@ -237,7 +242,7 @@ void explain_deadlock(const Gpu& gpu, const GpuFault& fault, Diagnostic& diagnos
       fmt::format("the deadlock is {}: {}", certain ? "certain" : "presumed by the watchdog", diagnostic.message));
   if (const Cycle settled = fault.quiet_since + kCyclesToSettle; fault.quiet_since != 0 && settled < fault.cycle) {
     diagnostic.notes.push_back(
-        fmt::format("nothing has arrived at a barrier since cycle {}; --vcd-to {} ends the waves there",
+        fmt::format("no thread has exited or come to a barrier since cycle {}; --vcd-to {} ends the waves there",
                     fault.quiet_since, settled));
   }
   const DeadlockReport report(gpu);

@@ -189,21 +189,20 @@ const BlockRun* find_block(const Gpu& gpu, const GpuFault& fault) {
 Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
   const FaultWording& wording = kWordings[index(fault.kind)];
   const LaunchRun& launch = gpu.launch(fault.launch);
+  const KernelProgram& program = launch.request.program;
   Diagnostic diagnostic{
       .kind = std::string(name(fault.kind)),
       .message = fault.detail.empty() ? wording.message : fault.detail,
       .cycle = fault.cycle,
       .place = ThreadPlace{launch_name(launch), fault.cluster, fault.block, fault.rank, index(fault.sm), fault.warp,
-                           fault.lanes, launch.request.program.place(fault.pc)},
+                           fault.lanes, place_from(program, fault.pc, own_site(program, fault.pc, fault.callers))},
       .help = wording.help};
   if (fault.kind == kDeadlock) {
     explain_deadlock(gpu, fault, diagnostic);
   } else if (fault.operation && wording.explain != nullptr && fault.detail.empty()) {
     if (const BlockRun* block = find_block(gpu, fault)) {
       const unsigned block_threads = hardware_sizes(gpu.config()).block_warps * kWarpLanes;
-      wording.explain(
-          {fault, *fault.operation, *block, launch.request.program, gpu.barrier_state(*block), block_threads},
-          diagnostic);
+      wording.explain({fault, *fault.operation, *block, program, gpu.barrier_state(*block), block_threads}, diagnostic);
     }
   } else if (fault.operation && is_warning(fault.kind) && is_named(fault.operation->opcode)) {
     diagnostic.notes.push_back(fmt::format("it is barrier {}", index(fault.operation->id)));

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "tb/diagnosis/wording.h"
 
@@ -48,6 +49,7 @@ bool has_arrived(const BlockState& state, std::uint32_t warp, const Obstacle& ob
 }  // namespace
 
 StallGraph::StallGraph(const Gpu& gpu) : gpu_(gpu), clusters_(gpu.clusters()) {
+  list_flags();
   for (const ClusterRun* cluster : clusters_) {
     for (const BlockRun& block : cluster->blocks) {
       BlockStalls& entry = blocks_[&block];
@@ -62,6 +64,22 @@ StallGraph::StallGraph(const Gpu& gpu) : gpu_(gpu), clusters_(gpu.clusters()) {
   std::erase_if(order_, [](const Obstacle* obstacle) { return obstacle->waiters.empty(); });
 }
 
+StallGraph::Key StallGraph::flag_key(const WarpRun& warp, const PolledObject& object) {
+  if (object.kind == PolledObject::Kind::kGlobal) return {Kind::kGlobalFlag, &launch_of(*warp.block), object.pc};
+  return {Kind::kSharedFlag, &warp.block->cluster->blocks[object.rank], object.pc};
+}
+
+void StallGraph::list_flags() {
+  for (const ClusterRun* cluster : clusters_) {
+    for (const BlockRun& block : cluster->blocks) {
+      for (const WarpRun& warp : block.warps) {
+        if (!warp.polling) continue;
+        for (const PolledObject& object : warp.polling->polled) flags_[flag_key(warp, object)].insert(object.address);
+      }
+    }
+  }
+}
+
 void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   if (warp.threads.finished()) {
     block.stalls.push_back({.warp = &warp, .activity = Stall::kExited});
@@ -70,9 +88,21 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   if (exited_lanes(warp) != 0)
     block.stalls.push_back({.warp = &warp, .lanes = exited_lanes(warp), .activity = Stall::kExited});
   std::uint32_t rest = warp.threads.live_lanes();
+  const KernelProgram& program = launch_of(*warp.block).request.program;
+  const auto add_in = [&](const std::vector<std::uint32_t>& callers, std::uint32_t lanes, std::uint32_t pc,
+                          Obstacle* obstacle, std::string_view activity) {
+    lanes &= std::exchange(rest, rest & ~lanes);
+    if (lanes == 0) return;
+    const Stall stall{&warp, lanes, pc, own_site(program, pc, callers), obstacle, activity};
+    const auto same = std::find_if(block.stalls.begin(), block.stalls.end(), [&](const Stall& other) {
+      return std::tie(other.warp, other.pc, other.site, other.obstacle, other.activity) ==
+             std::tie(stall.warp, stall.pc, stall.site, stall.obstacle, stall.activity);
+    });
+    if (same == block.stalls.end()) return block.stalls.push_back(stall);
+    same->lanes |= lanes;
+  };
   const auto add = [&](std::uint32_t lanes, std::uint32_t pc, Obstacle* obstacle, std::string_view activity) {
-    if ((lanes & rest) != 0) block.stalls.push_back({&warp, lanes & rest, pc, obstacle, activity});
-    rest &= ~lanes;
+    add_in(warp.threads.callers(lanes, pc), lanes, pc, obstacle, activity);
   };
   const bool resident = warp.block->cluster->resident();
   if (warp.polling && resident) {
@@ -84,7 +114,7 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
       if ((object.lanes & rest) == 0) continue;
       Obstacle& obstacle = polled(warp, object);
       obstacle.contended |= object.contended;
-      add(object.lanes, object.pc, &obstacle, "polling");
+      add_in(object.callers, object.lanes, object.pc, &obstacle, "polling");
     }
   }
   const bool loops = warp.polling && warp.polling->polled.empty();
@@ -99,7 +129,10 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
     if (!resident) {
       add(group.lanes, group.pc, nullptr, "preempted, and not resident");
     } else if (loops || (warp.threads.runnable() && !warp.polling)) {
-      const Key key = {loops ? Kind::kLoop : Kind::kSpin, warp.block, 0};
+      const Key key = {!loops                       ? Kind::kSpin
+                       : warp.polling->synchronizes ? Kind::kMeetingLoop
+                                                    : Kind::kLoop,
+                       warp.block, 0};
       add(group.lanes, group.pc, &obstacle_at(key, *warp.block, 0, "a loop"), "going round");
     } else {
       add(group.lanes, group.pc, nullptr, "waiting to reconverge");
@@ -134,7 +167,25 @@ Obstacle* StallGraph::blocking(const WarpRun& warp, const Operation& operation, 
   return &polled(warp, {PolledObject::Kind::kMbarrier, block.environment.rank, operation.address});
 }
 
-// All the flags that one instruction polls make one obstacle, which is named after the first.
+// A few flags that one instruction polls are an obstacle each, and more are one together.
+Obstacle& StallGraph::flag(const WarpRun& warp, const PolledObject& object) {
+  constexpr std::size_t kMostApart = 4;
+  const bool global = object.kind == PolledObject::Kind::kGlobal;
+  const BlockRun& holder = global ? *warp.block : warp.block->cluster->blocks[object.rank];
+  const auto name = [&](std::uint64_t address) {
+    return global ? gpu_.memory().describe(address) : shared_name(holder, address);
+  };
+  const std::string_view noun = global ? "flag" : "shared flag";
+  Key key = flag_key(warp, object);
+  const std::set<std::uint64_t>& all = flags_.at(key);
+  if (all.size() > kMostApart) {
+    return obstacle_at(key, holder, *all.begin(),
+                       fmt::format("a {} among {} to {}", noun, name(*all.begin()), name(*all.rbegin())));
+  }
+  std::get<std::uint64_t>(key) = ~object.address;  // No PC is that high.
+  return obstacle_at(key, holder, object.address, fmt::format("the {} {}", noun, name(object.address)));
+}
+
 Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
   const BlockRun& own = *warp.block;
   const LaunchRun& launch = launch_of(own);
@@ -147,8 +198,7 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
     if (workspace != 0 && address - workspace < KernelLaunch::kGridWorkspaceBytes) {
       return obstacle_at({Kind::kGrid, &launch, 0}, own, 0, "the grid barrier");
     }
-    return obstacle_at({Kind::kGlobalFlag, &launch, object.pc}, own, address,
-                       "the flag " + gpu_.memory().describe(address));
+    return flag(warp, object);
   }
   const BlockRun& holder = own.cluster->blocks[object.rank];
   if (object.kind == PolledObject::Kind::kMbarrier) {
@@ -157,14 +207,14 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
   if (address < KernelProgram::kReservedSharedBytes) {
     return obstacle_at({Kind::kTile, &holder, object.pc}, holder, address, "the barrier of a large tile");
   }
-  return obstacle_at({Kind::kSharedFlag, &holder, object.pc}, holder, address,
-                     "the shared flag " + shared_name(holder, address));
+  return flag(warp, object);
 }
 
 ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
   if (obstacle.kind <= Kind::kWarpSync) return account_for_lanes(obstacle);
   if (obstacle.kind <= Kind::kCluster) return account_for_warps(obstacle);
   if (obstacle.kind == Kind::kGrid) return account_for_grid(obstacle);
+  if (obstacle.kind == Kind::kMeetingLoop) return {"it keeps passing a barrier, whose result does not change"};
   if (obstacle.kind == Kind::kLoop) return {"nothing that it reads can end it"};
   if (obstacle.kind == Kind::kSpin) return {"it changes nothing, and shows no sign of ending"};
   return account_for_polls(obstacle);

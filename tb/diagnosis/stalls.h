@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -21,6 +22,7 @@ struct Stall {
   const WarpRun* warp = nullptr;
   std::uint32_t lanes = 0;  // None if the whole warp has exited.
   std::uint32_t pc = 0;
+  std::uint32_t site = 0;  // See own_site.
   Obstacle* obstacle = nullptr;
   std::string_view activity;  // "blocked at", "polling", "exited"; the obstacle's name follows it.
 
@@ -41,8 +43,9 @@ struct Obstacle {
     kSharedFlag,
     kGlobalFlag,
     kStatus,
-    kLoop,  // Proved to be endless.
-    kSpin,  // Only suspected by the watchdog.
+    kMeetingLoop,  // It waits only for the result of a barrier that it keeps passing.
+    kLoop,         // Proved to be endless.
+    kSpin,         // Only suspected by the watchdog.
   };
 
   Kind kind{};
@@ -78,9 +81,12 @@ class StallGraph {
   };
   using Key = std::tuple<Obstacle::Kind, const void*, std::uint64_t>;
 
+  static Key flag_key(const WarpRun& warp, const PolledObject& object);
+  void list_flags();
   void add_warp(const WarpRun& warp, BlockStalls& block);
   Obstacle& obstacle_at(const Key& key, const BlockRun& block, std::uint64_t id, std::string name);
   Obstacle* blocking(const WarpRun& warp, const Operation& operation, const WarpState& state);
+  Obstacle& flag(const WarpRun& warp, const PolledObject& object);
   Obstacle& polled(const WarpRun& warp, const PolledObject& object);
 
   ObstacleAccount account_for_lanes(const Obstacle& obstacle) const;
@@ -91,6 +97,7 @@ class StallGraph {
   const Gpu& gpu_;
   std::vector<const ClusterRun*> clusters_;
   std::map<const BlockRun*, BlockStalls> blocks_;
+  std::map<Key, std::set<std::uint64_t>> flags_;  // The addresses that each instruction polls.
   std::map<Key, Obstacle> obstacles_;
   std::vector<const Obstacle*> order_;
 };

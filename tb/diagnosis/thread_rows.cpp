@@ -16,9 +16,10 @@ struct Likeness {
   std::string_view activity;
   std::string_view obstacle;
   std::uint32_t pc = 0;
+  std::uint32_t site = 0;
   std::uint32_t lanes = 0;  // Zero for all that are live.
 
-  auto key() const { return std::tie(launch, activity, obstacle, pc, lanes); }
+  auto key() const { return std::tie(launch, activity, obstacle, pc, site, lanes); }
   bool operator<(const Likeness& other) const { return key() < other.key(); }
 };
 
@@ -73,7 +74,7 @@ std::vector<BlockSet> name_blocks(const Blocks& blocks) {
 
 std::string describe(const Likeness& likeness, const LaunchRun& launch) {
   if (likeness.activity == Stall::kExited) return std::string(likeness.activity);
-  const std::string place = full_place(launch.request.program.place(likeness.pc));
+  const std::string place = full_place(place_from(launch.request.program, likeness.pc, likeness.site));
   if (!likeness.obstacle.empty()) return fmt::format("{} {}, {}", likeness.activity, likeness.obstacle, place);
   return fmt::format("{}{} {}", likeness.activity, likeness.activity.ends_with(" at") ? "" : " at", place);
 }
@@ -106,9 +107,12 @@ std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, cons
   std::map<Likeness, Population> populations;
   for (const Stall* stall : stalls) {
     const BlockRun& block = *stall->warp->block;
-    const Likeness likeness{block.cluster->launch->id, stall->activity,
+    const Likeness likeness{block.cluster->launch->id,
+                            stall->activity,
                             stall->obstacle != nullptr && !waiters ? std::string_view(stall->obstacle->name) : "",
-                            stall->pc, stall->lanes == stall->warp->threads.live_lanes() ? 0 : stall->lanes};
+                            stall->pc,
+                            stall->site,
+                            stall->lanes == stall->warp->threads.live_lanes() ? 0 : stall->lanes};
     ClusterWarps& entry = populations[likeness][block.cluster->number];
     entry.cluster = block.cluster;
     entry.warps[block.environment.rank] |= bit(stall->warp->number);

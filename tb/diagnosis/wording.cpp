@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "sc_models/ports/ids.h"
 #include "tb/support/files.h"
@@ -14,6 +15,11 @@ namespace {
 
 std::string file_and_line(std::string_view path, std::uint32_t line) {
   return fmt::format("{}:{}", printable(path.substr(path.find_last_of("/\\") + 1)), line);
+}
+
+bool in_one_folder(const CudaLine& a, const CudaLine& b) {
+  const auto folder = [](std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); };
+  return folder(a.file) == folder(b.file);
 }
 
 }  // namespace
@@ -58,12 +64,25 @@ CudaLine cuda_line(const SourcePlace& source) { return source.cuda.empty() ? Cud
 
 std::optional<CudaLine> inlined_line(const SourcePlace& source) {
   const CudaLine outermost = cuda_line(source);
-  const std::string folder = outermost.file.substr(0, outermost.file.find_last_of("/\\") + 1);
-  const auto is_own = [&](const CudaLine& line) {
-    return line.file.starts_with(folder) && line.file.find_first_of("/\\", folder.size()) == std::string::npos;
-  };
+  const auto is_own = [&](const CudaLine& line) { return in_one_folder(line, outermost); };
   const auto own = std::find_if(source.cuda.begin(), source.cuda.end(), is_own);
   return own == source.cuda.end() || *own == outermost ? std::nullopt : std::optional(*own);
+}
+
+std::uint32_t own_site(const KernelProgram& program, std::uint32_t pc, const std::vector<std::uint32_t>& callers) {
+  const CudaLine kernel = callers.empty() ? CudaLine{} : cuda_line(program.place(callers.front()));
+  if (kernel.file.empty()) return pc;
+  const auto is_own = [&](std::uint32_t site) {
+    const CudaLine line = cuda_line(program.place(site));
+    return !line.file.empty() && in_one_folder(line, kernel);
+  };
+  return is_own(pc) ? pc : *std::find_if(callers.rbegin(), callers.rend(), is_own);
+}
+
+SourcePlace place_from(const KernelProgram& program, std::uint32_t pc, std::uint32_t site) {
+  SourcePlace place = program.place(pc);
+  if (site != pc) std::ranges::copy(program.place(site).cuda, std::back_inserter(place.cuda));
+  return place;
 }
 
 std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file) {

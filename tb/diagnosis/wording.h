@@ -39,6 +39,13 @@ CudaLine cuda_line(const SourcePlace& source);
 // The innermost line that was inlined there and is the user's own, which is taken to mean in the same folder.
 std::optional<CudaLine> inlined_line(const SourcePlace& source);
 
+// Under -G library functions are really called. The PC itself if it is in the user's own code, and otherwise the
+// innermost of the calls that is.
+std::uint32_t own_site(const KernelProgram& program, std::uint32_t pc, const std::vector<std::uint32_t>& callers);
+
+// The place of `pc`, as if it had been inlined at `site`.
+SourcePlace place_from(const KernelProgram& program, std::uint32_t pc, std::uint32_t site);
+
 // PTX may have been compiled elsewhere, so its source is also looked for beside it.
 std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file);
 

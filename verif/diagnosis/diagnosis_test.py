@@ -146,7 +146,8 @@ class Deadlocks(ProgramCase):
         @%p0 mbarrier.complete_tx.shared.b64 [bars+8], 48; bar.sync 0;
         min.u32 %r0, %warp, 1; mov.u32 %r1, bars; mad.lo.u32 %r1, %r0, 8, %r1;
         poll: mbarrier.try_wait.parity.shared.b64 %p1, [%r1], 0; @!%p1 bra poll;"""
-        self.assert_says(self.explain(body, block=128), "mbarrier bars+8 is stuck", "16 bytes owed, after 48 bytes came")
+        self.assert_says(self.explain(body, block=128), "mbarrier bars+8 is stuck",
+                         "16 bytes owed, after 48 bytes came")
 
     def test_the_cycle_in_which_polling_began_is_given_for_the_waves(self):
         body = SET_UP + "poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @!%p1 bra poll;"
@@ -164,6 +165,27 @@ class Deadlocks(ProgramCase):
         poll: ld.volatile.shared.u32 %r1, [bars]; bar.sync 0; @%p0 ld.volatile.global.u32 %r0, [%out];
         @%p0 st.volatile.shared.u32 [bars], %r0; bar.sync 0; setp.eq.u32 %p1, %r1, 0; @%p1 bra poll;"""
         self.assert_says(self.explain(body), "the flag out is stuck")
+
+    def test_a_few_flags_are_named_apart_and_many_as_a_range(self):
+        body = """mad.wide.u32 %d0, %block, 4, %out;
+        poll: ld.volatile.global.u32 %r0, [%d0]; setp.eq.u32 %p1, %r0, 0; @%p1 bra poll;"""
+        self.assert_says(self.explain(body, grid=2), "the flag out: its", "the flag out+4: its")
+        each_lane = body.replace("%block, 4", "%thread, 1").replace("global.u32", "global.u8")
+        self.assert_says(self.explain(each_lane, block=16), "a flag among out to out+15",
+                         "waiting block 0, warp 0 polling")
+
+    def test_a_flag_is_blamed_and_not_the_loop_that_votes_on_it(self):
+        body = """setp.eq.u32 %p0, %thread, 0; mov.u32 %r0, 0;
+        poll: @%p0 ld.volatile.global.u32 %r0, [%out]; setp.ne.u32 %p1, %r0, 0; bar.red.or.pred %p1, 0, %p1;
+        @!%p1 bra poll;"""
+        self.assert_says(self.explain(body), "the flag out is stuck")
+
+    def test_a_wait_inside_a_librarys_function_is_given_at_the_users_call(self):
+        launch = self.kernel(".loc 1 7 1\ncall library_wait;")
+        library = ".func library_wait() {\n.loc 2 90 1\nbar.sync 0, 96; ret; }\n"
+        ptx = (self.folder / "k.ptx").read_text().replace(".visible", library + ".visible")
+        self.write("k.ptx", ptx + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        self.assert_says(self.cbar("run", *launch, status=1).stderr, "--> k.cu:7", "blocked at k.cu:7 (k.ptx:7)")
 
     def test_warps_that_all_differ_still_fit_one_screen(self):
         body = "mad.lo.u32 %r0, %warp, %block, %warp; rem.u32 %r0, %r0, 13; bar.sync %r0, 1024;"

@@ -45,6 +45,9 @@ INSTANTIATE_TEST_SUITE_P(Hangs, EachHang,
                              {"flag_with_a_distant_complaint", {"poll_and_complain"}, true},
                              {"semaphore", {"poll_semaphore", 8, 64}, true},
                              {"semaphore_moved", {"poll_semaphore", 8, 64}, true, 300},
+                             {"semaphore_told_to_the_block", {"poll_and_tell_the_block", 2, 64}, true},
+                             {"small_full_table", {"probe_a_full_table", 1, 32, 50}},
+                             {"large_full_table", {"probe_a_full_table", 1, 32, 1000}, true},
                              {"flag_under_a_lock", {"poll_under_a_lock", 4}, true},
                              {"flag_with_mbarrier_phases", {"poll_between_phases", 1, 64}, true},
                              {"flag_with_a_log", {"poll_and_log"}, true},
@@ -78,7 +81,8 @@ TEST_P(EachSlowKernel, RunsToItsEnd) {
 
 INSTANTIATE_TEST_SUITE_P(Hangs, EachSlowKernel,
                          testing::Values("share_a_semaphore", "retry_a_semaphore", "count_rarely", "add_up_a_toggle",
-                                         "scan_slowly", "signal_late", "arrive_slowly"));
+                                         "scan_slowly", "signal_late", "arrive_slowly", "vote_while_working",
+                                         "use_a_counter_twice", "search_for_a_triple"));
 
 TEST(Hangs, ThePollingWarpsSayWhatTheyPoll) {
   Rig rig;
@@ -90,7 +94,7 @@ TEST(Hangs, ThePollingWarpsSayWhatTheyPoll) {
 
 TEST(Hangs, AComputationOrADelayOutlastsTheWatchdogWhileOthersPoll) {
   Rig rig({}, {.watchdog = 100'000});
-  for (const char* slow : {"compute", "busy_for"}) {
+  for (const char* slow : {"compute", "read_only", "busy_for"}) {
     rig.submit({.name = "poll_flag", .block = 128, .buffer = slow});
     EXPECT_EQ(rig.run({.name = slow, .n = 1'000'000, .buffer = slow}), GpuStop::kIdle) << slow;
   }

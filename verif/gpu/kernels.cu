@@ -238,6 +238,18 @@ KERNEL(poll_semaphore) {
   while (tid() == 0 && static_cast<int>(atomicSub(out, 1)) <= 0) atomicAdd(out, 1);
   __syncthreads();
 }
+KERNEL(poll_and_tell_the_block) {
+  __shared__ int permits;
+  do {
+    __syncthreads();
+    if (tid() == 0 && (permits = atomicSub(out, 1)) <= 0) atomicAdd(out, 1);
+    __syncthreads();
+  } while (permits <= 0);
+}
+KERNEL(probe_a_full_table) {
+  for (u32 i = 0; i < n; ++i) out[i] = 1;
+  for (u32 slot = tid() % n; atomicCAS(out + slot, 0, 2) != 0;) slot = (slot + 1) % n;
+}
 KERNEL(poll_under_a_lock) {
   for (u32 ready = tid(); !ready; atomicExch(out, 0)) {
     while (atomicCAS(out, 0, 1)) {}
@@ -313,4 +325,35 @@ KERNEL(arrive_slowly) {
   } else {
     for (u32 i = 0; i < 4; ++i) bar_sync(1, 64), word(out, 0) = i / 3, bar_sync(2, 64);
   }
+}
+KERNEL(vote_while_working) {
+  u32 v = tid();
+  for (bool more = true, first = true; __any_sync(~0U, more); first = false) {
+#pragma unroll 1
+    for (u32 k = 0; more && k < n; ++k) v = mix(v, k);
+    more = first && out[tid()] == 0;
+  }
+  out[64 + tid()] = v;
+}
+KERNEL(use_a_counter_twice) {
+  if (tid() != 0) return;
+  while (atomicAdd(out, 1) < n) {}
+  atomicExch(out, 0);
+  while (atomicAdd(out, 1) < n) {}
+}
+KERNEL(search_for_a_triple) {
+  if (tid() != 0) return;
+  for (u32 i = 0; i < 256; ++i) word(out, i) = i;
+  u32 random = 1;
+  const auto draw = [&] { return random = random * 1664525 + 1013904223, word(out, random >> 24); };
+  for (bool found = false; !found;) {
+    u32 a = draw(), b = draw(), c = draw();
+    found = ((a ^ b) | (b ^ c)) == 0;
+  }
+}
+
+KERNEL(read_only) {
+  u32 v = 0;
+  for (u32 i = 0; i < n; ++i) v = mix(v, out[i % 64]);
+  out[0] = v | 1;
 }

@@ -99,6 +99,13 @@ TEST(Polling, ALoopWithABarrierOrAVoteIsProved) {
   EXPECT_FALSE(proof_of("L:" + kPoll + "vote.sync.all.pred %p1, %p1, -1; @%p1 bra L;").synchronizes);
 }
 
+TEST(Polling, AVoteWithANewOperandHasNoKnownResult) {
+  EXPECT_FALSE(
+      prove("setp.eq.u32 %p1, %r2, 0; mov.u32 %r3, 50; L: vote.sync.any.pred %p2, %p1, -1; @!%p2 exit;"
+            "setp.eq.u32 %p1, %r3, 50; mov.u32 %r2, 0; D: add.u32 %r2, %r2, 1; setp.lt.u32 %p3, %r2, %r3;"
+            "@%p3 bra D; mov.u32 %r3, 100000; bra L;"));
+}
+
 TEST(Polling, AScanOfManyFlagsIsProved) {
   EXPECT_THAT(proof_of(R"(OUTER: add.u32 %r2, %r2, 1; mov.u32 %r3, 0; INNER: mad.wide.u32 %rd2, %r3, 4, %base;
       ld.volatile.global.u32 %r1, [%rd2]; setp.ne.u32 %p1, %r1, 0; @%p1 exit;

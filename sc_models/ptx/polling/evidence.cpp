@@ -1,6 +1,7 @@
 #include "sc_models/ptx/polling/evidence.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -36,8 +37,8 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
     lost_polled_address |= op.flags.polls;
     habits_may_help |= op.flags.polls || writes;
     const bool by_habit = trusts_habits_ && (op.flags.polls || writes);
-    if (by_habit ? !access_by_habit(path, op, context) : writes) return false;
-    result = by_habit && !writes ? Doubt{lost, cause_of(path)} : Doubt::free(lost);
+    if (by_habit ? !access_by_habit(path, op, context, doubt) : writes) return false;
+    result = by_habit ? Doubt{lost, cause_of(path)} : Doubt::free(lost);
   }
   context.lanes &= ~lost;
   std::vector<Written> written;
@@ -52,9 +53,9 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
   op.run(op, context);
   context.block.device->memory_changes = changes;
   for (const auto& [place, lane, before] : written) {
-    const bool free = has_lane(doubt.lanes, lane);
-    if (!free && std::memcmp(place.host, before.data(), op.bytes) == 0) continue;
-    note_change(place, op.bytes, free ? Change::kFree : Change::kRepeating);
+    const std::uint8_t causes = doubt.causes_in(lane);
+    if (causes == 0 && std::memcmp(place.host, before.data(), op.bytes) == 0) continue;
+    note_change(place, op.bytes, change_by(causes));
     proof_.rewritten_since = std::min(proof_.rewritten_since, history_.habit(path.pc).last_but_one);
     std::copy_n(before.begin(), op.bytes, place.host);
   }
@@ -62,22 +63,32 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
   return true;
 }
 
-bool Evidence::access_by_habit(Path& path, const PtxOp& op, const PtxContext& context) {
+// Whoever reads a relayed value may depend on the loads that it came from.
+Change Evidence::change_by(std::uint8_t causes) {
+  if (causes == 0) return Change::kRepeating;
+  if (!trusts_habits_ || (causes & Doubt::kFree) != 0) return Change::kFree;
+  assumed_causes_ |= causes;
+  return Change::kRelayed;
+}
+
+bool Evidence::access_by_habit(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt) {
   WarpHistory::Habit& habit = assume_habit(path.pc, {});
   habit.follows_addresses = true;
   if (!habit.goes_round) proof_.repeated_since = 0;
   if (habit.addresses.size() > WarpHistory::Habit::kMostAddresses) return false;
+  const std::uint8_t* first = nullptr;
   for (const std::uint64_t address : habit.addresses) {
     const PtxPlace place = locate(context, op.addresses[0].space, address, first_lane(path.lanes), access_of(op));
-    if (op.effect == PtxEffect::kLoad) {
-      if (place.space >= PtxSpace::kLocal || note_load(path, op, place, path.lanes).causes == Doubt::kFree) {
-        return false;
-      }
-    } else if (place.space == PtxSpace::kLocal) {
+    if (place.space >= PtxSpace::kLocal) {
+      if (op.effect != PtxEffect::kStore) return false;
       for_each_lane(path.lanes, [&](unsigned lane) { access_stack(path, op, place, lane, Doubt::free(kEveryLane)); });
-    } else {
-      note_change(place, op.bytes, Change::kFree);
+      continue;
     }
+    if (op.effect != PtxEffect::kLoad) note_change(place, op.bytes, change_by(doubt.causes));
+    if (op.destination_count == 0) continue;
+    if (note_load(path, op, place, path.lanes).causes == Doubt::kFree) return false;
+    if (first == nullptr) first = place.host;
+    if (std::memcmp(first, place.host, op.bytes) != 0) searching_causes_ |= cause_of(path);
   }
   return true;
 }
@@ -101,12 +112,13 @@ void Evidence::note_change(const PtxPlace& place, std::uint32_t bytes, Change ch
   }
 }
 
-// Returns the doubt in the result. Only a load that can poll is worth following if polling loops change its bytes.
+// Returns the doubt in the result. If polling loops change the bytes, only a poll or a relayed value is followed.
 Doubt Evidence::note_load(const Path& path, const PtxOp& op, const PtxPlace& place, std::uint32_t lanes) {
   const std::optional<Change> change = change_at(place, op.bytes);
-  if (change && (*change == Change::kFree || !op.flags.polls)) return Doubt::free(lanes);
+  if (change && (*change == Change::kFree || (*change == Change::kRepeating && !op.flags.polls)))
+    return Doubt::free(lanes);
   const auto kind = place.is_shared() ? PolledObject::Kind::kShared : PolledObject::Kind::kGlobal;
-  note_polled({kind, place.rank, place.address, path.pc, lanes, {place.host, op.bytes}, change.has_value()});
+  note_polled(path, {kind, place.rank, place.address, path.pc, lanes, {place.host, op.bytes}, change.has_value()});
   if (!change) return {};
   habits_may_help = true;
   contended_causes_[place.host] |= cause_of(path);
@@ -120,11 +132,15 @@ std::uint8_t Evidence::cause_of(const Path& load) {
   return load_causes_.try_emplace(site, 1U << load_causes_.size() % Doubt::kLoadCauses).first->second;
 }
 
-void Evidence::note_polled(const PolledObject& object) {
+void Evidence::note_polled(const Path& path, PolledObject object) {
   const auto [entry, added] =
       polled_numbers_.try_emplace({object.pc, object.rank, object.address}, proof_.polled.size());
-  if (added) proof_.polled.push_back(object);
-  proof_.polled[entry->second].lanes |= object.lanes;
+  if (!added) {
+    proof_.polled[entry->second].lanes |= object.lanes;
+    return;
+  }
+  object.callers = call_stack(path.threads, first_lane(path.lanes), path.depth);
+  proof_.polled.push_back(std::move(object));
 }
 
 // Only the `steady` lanes wait for what they ask about.
@@ -134,7 +150,7 @@ void Evidence::note_request(const Path& path, const PtxOp& op, PtxContext& conte
   if (!asks) expect_repeats(path.pc);
   if (!op.flags.polls) return;
   if (op.request != StepKind::kMbarrier) {
-    return note_polled({PolledObject::Kind::kClusterStatus, 0, 0, path.pc, steady});
+    return note_polled(path, {PolledObject::Kind::kClusterStatus, 0, 0, path.pc, steady});
   }
   const std::uint32_t lost = path.doubt_in(op.addresses[0].base).lanes;
   lost_polled_address |= lost != 0;
@@ -142,7 +158,7 @@ void Evidence::note_request(const Path& path, const PtxOp& op, PtxContext& conte
   for (std::uint32_t rest = steady & ~lost; rest != 0; rest &= ~context.lanes) {
     context.lanes = rest;
     op.run(op, context);
-    note_polled({PolledObject::Kind::kMbarrier, step.rank, step.offset, path.pc, context.lanes});
+    note_polled(path, {PolledObject::Kind::kMbarrier, step.rank, step.offset, path.pc, context.lanes});
   }
 }
 
@@ -151,13 +167,16 @@ bool Evidence::answer(Path& path, const PtxOp& op, PtxContext& context, Doubt do
   const WarpHistory::Answer* answer = history_.answer(path.pc);
   if (answer == nullptr || (path.lanes & ~answer->lanes) != 0) return false;
   proof_.stale |= answer->stale;
-  const std::uint32_t unsteady = answer->varied | answer->outdated;
-  note_request(path, op, context, path.lanes & ~unsteady);
   doubt |= path.doubt_in(op.addresses[0].base);
-  if (doubt.lanes != 0 && op.unit == InstructionClass::kCollective) doubt.lanes = kEveryLane;
-  doubt |= Doubt::free(unsteady);
+  std::uint32_t unsteady = answer->varied | answer->outdated;
+  for_each_lane(path.lanes & ~doubt.lanes, [&](unsigned lane) {
+    if (!answer->of_lane[lane].is_for(WarpHistory::hash_operands(op, context, lane))) unsteady |= 1U << lane;
+  });
+  note_request(path, op, context, path.lanes & ~unsteady);
+  doubt |= Doubt::free(unsteady & path.lanes);
+  if (doubt.lanes != 0 && op.unit != InstructionClass::kMbarrier) doubt.lanes = kEveryLane;
   for_each_lane(path.lanes, [&](unsigned lane) {
-    const auto& results = answer->results[lane];
+    const auto& results = answer->of_lane[lane].results;
     for (unsigned i = 0; i < op.destination_count; ++i) context.write(op.destinations[i], lane, results[i]);
     for (const PtxFrameSlot slot : op.results) {
       std::memcpy(path.threads.local.at(lane, context.read32(kFramePointer, lane) + slot.offset), results.data(),
@@ -173,6 +192,12 @@ WarpHistory::Habit& Evidence::expect_repeats(std::uint32_t pc) {
   WarpHistory::Habit& habit = history_.habit(pc);
   proof_.repeated_since = std::min(proof_.repeated_since, habit.last_but_one);
   return habit;
+}
+
+// A condition on two loads that each go through different values may just not have met the right pair yet.
+bool Evidence::has_habit(Doubt guard) const {
+  return trusts_habits_ && (guard.causes & Doubt::kFree) == 0 &&
+         std::popcount<std::uint8_t>(guard.causes & searching_causes_) < 2;
 }
 
 WarpHistory::Habit& Evidence::assume_habit(std::uint32_t pc, Doubt guard) {
@@ -192,7 +217,9 @@ PollingProof Evidence::proof(const PtxCode& code) {
   std::erase_if(proof_.polled, [&](const PolledObject& object) {
     return object.contended && (contended_causes_[object.bytes.data()] & assumed_causes_) == 0;
   });
-  const auto is_plain = [&](const PolledObject& object) { return !code.ops[object.pc].flags.polls; };
+  const auto is_plain = [&](const PolledObject& object) {
+    return !code.ops[object.pc].flags.polls && !object.contended;
+  };
   if (!std::all_of(proof_.polled.begin(), proof_.polled.end(), is_plain)) std::erase_if(proof_.polled, is_plain);
   return std::move(proof_);
 }

@@ -25,6 +25,7 @@ class Evidence {
   bool answer(Path& path, const PtxOp& op, PtxContext& context, Doubt doubt);
 
   // The ways that an instruction has gone, for a guard that depends on nothing but loads.
+  bool has_habit(Doubt guard) const;
   WarpHistory::Habit& assume_habit(std::uint32_t pc, Doubt guard);
 
   // Whether the paths so far took a byte for steady that they were then found to change. They have to be run again.
@@ -36,12 +37,13 @@ class Evidence {
   bool habits_may_help = false;
 
  private:
-  bool access_by_habit(Path& path, const PtxOp& op, const PtxContext& context);
+  bool access_by_habit(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt);
+  Change change_by(std::uint8_t causes);
   WarpHistory::Habit& expect_repeats(std::uint32_t pc);
   std::optional<Change> change_at(const PtxPlace& place, std::uint32_t bytes) const;
   void note_change(const PtxPlace& place, std::uint32_t bytes, Change change);
   Doubt note_load(const Path& path, const PtxOp& op, const PtxPlace& place, std::uint32_t lanes);
-  void note_polled(const PolledObject& object);
+  void note_polled(const Path& path, PolledObject object);
   void note_request(const Path& path, const PtxOp& op, PtxContext& context, std::uint32_t steady);
   std::uint8_t cause_of(const Path& load);
 
@@ -54,6 +56,7 @@ class Evidence {
   std::map<std::vector<std::uint32_t>, std::uint8_t> load_causes_;
   std::map<const std::uint8_t*, std::uint8_t> contended_causes_;
   std::uint8_t assumed_causes_ = 0;
+  std::uint8_t searching_causes_ = 0;  // loads whose addresses hold different values
 };
 
 }  // namespace cbar

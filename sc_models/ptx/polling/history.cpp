@@ -23,13 +23,32 @@ void WarpHistory::end_proof(bool proved) {
   if (!proved) forget_habits();
 }
 
-void WarpHistory::note_answer(std::uint32_t pc, const PtxOp& op, const PtxWake& wake) {
+bool WarpHistory::LaneAnswer::is_for(std::uint32_t hash) const {
+  const auto end = operands.begin() + std::min<std::size_t>(operands_seen, operands.size());
+  return std::find(operands.begin(), end, hash) != end;
+}
+
+std::uint32_t WarpHistory::hash_operands(const PtxOp& op, const PtxRegisters& registers, unsigned lane) {
+  constexpr std::uint64_t kMixer = 0x9E37'79B9'7F4A'7C15;
+  std::uint64_t hash = 0;
+  for_each_read(op, [&](PtxOperand operand) { hash = std::rotl((hash + registers.read(operand, lane)) * kMixer, 32); });
+  return static_cast<std::uint32_t>(hash);
+}
+
+void WarpHistory::finish_and_note(std::uint32_t pc, const PtxOp& op, PtxWake& wake) {
+  RegisterRow hashes;  // first, because a result may overwrite an operand
+  for_each_lane(wake.lanes, [&](unsigned lane) { hashes[lane] = hash_operands(op, wake, lane); });
+  if (op.finish != nullptr) op.finish(op, wake);
   Answer& answer = answers_[pc];
   for_each_lane(wake.lanes, [&](unsigned lane) {
     std::array<std::uint64_t, 2> results = {op.results.empty() ? 0 : wake.result};
     for (unsigned i = 0; i < op.destination_count; ++i) results[i] = wake.read(op.destinations[i], lane);
-    if (has_lane(answer.lanes & ~answer.outdated, lane) && answer.results[lane] != results) answer.varied |= 1U << lane;
-    answer.results[lane] = results;
+    LaneAnswer& known = answer.of_lane[lane];
+    const bool current = has_lane(answer.lanes & ~answer.outdated, lane);
+    if (current && known.results != results) answer.varied |= 1U << lane;
+    if (!current || known.results != results) known.operands_seen = 0;
+    known.results = results;
+    if (!known.is_for(hashes[lane])) known.operands[known.operands_seen++ % known.operands.size()] = hashes[lane];
   });
   answer.lanes |= wake.lanes;
   answer.outdated &= ~wake.lanes;

@@ -8,23 +8,35 @@
 #include <vector>
 
 #include "sc_models/ptx/environment.h"
+#include "sc_models/ptx/thread_state.h"
 
 namespace cbar {
 
 struct PtxContext;
 struct PtxOp;
+struct PtxRegisters;
 struct PtxWake;
 
 class WarpHistory {
  public:
-  // The latest results of a request.
+  // A request's latest results in one lane, and hashes of the latest operands that have had them.
+  struct LaneAnswer {
+    std::array<std::uint64_t, 2> results{};
+    std::array<std::uint32_t, 16> operands{};
+    std::uint32_t operands_seen = 0;
+
+    bool is_for(std::uint32_t hash) const;
+  };
+
   struct Answer {
     std::uint32_t lanes = 0;
     std::uint32_t varied = 0;    // lanes that have had different results since the last proof was tried
     std::uint32_t outdated = 0;  // lanes that have not asked since an mbarrier changed
     bool stale = false;          // other memory has changed since
-    std::array<std::array<std::uint64_t, 2>, 32> results{};
+    std::array<LaneAnswer, kPtxLanes> of_lane{};
   };
+
+  static std::uint32_t hash_operands(const PtxOp& op, const PtxRegisters& registers, unsigned lane);
 
   // How an instruction has gone, since a proof first asked.
   struct Habit {
@@ -49,7 +61,7 @@ class WarpHistory {
   void end_proof(bool proved);
 
   bool keeps_answers() const { return keeps_answers_; }
-  void note_answer(std::uint32_t pc, const PtxOp& op, const PtxWake& wake);  // once the results are written
+  void finish_and_note(std::uint32_t pc, const PtxOp& op, PtxWake& wake);  // writes a request's results
   const Answer* answer(std::uint32_t pc) const;
 
   bool keeps_habits() const { return !habits_.empty(); }

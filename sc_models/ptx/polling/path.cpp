@@ -40,12 +40,6 @@ bool widen_stack(Path& seen, Path& path) {
 
 }  // namespace
 
-std::vector<std::uint32_t> call_stack(const ThreadState& threads, unsigned lane, unsigned depth) {
-  std::vector<std::uint32_t> sites;
-  for (unsigned level = 0; level < depth; ++level) sites.push_back(threads.calls[level][lane].call_pc);
-  return sites;
-}
-
 Doubt Path::doubt_in(PtxOperand operand) const {
   Doubt doubt;
   for (unsigned i = 0; operand.is_register && i < operand.slots(); ++i) {

@@ -27,8 +27,6 @@ struct Doubt {
   }
 };
 
-std::vector<std::uint32_t> call_stack(const ThreadState& threads, unsigned lane, unsigned depth);
-
 struct Path {
   Doubt doubt_in(PtxOperand operand) const;
   void set_results(const PtxOp& op, Doubt doubt);

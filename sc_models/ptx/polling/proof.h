@@ -20,10 +20,12 @@ struct PolledObject {
   std::uint32_t lanes = 0;
   std::span<const std::uint8_t> bytes;  // kGlobal and kShared
   bool contended = false;               // polling loops change it, as they do a semaphore
+  std::vector<std::uint32_t> callers;   // the PCs of the calls that lead to `pc`, the outermost first
 };
 
-// How polling loops change a byte: by operands that are the same in every round, or by ones that may never repeat.
-enum class Change : std::uint8_t { kRepeating, kFree };
+// What polling loops write to a byte: operands that are the same in every round, what they have just polled, or values
+// that may never repeat.
+enum class Change : std::uint8_t { kRepeating, kRelayed, kFree };
 using ChangedBytes = std::map<const std::uint8_t*, Change>;
 
 // The lanes will never exit or leave their loops, however much time passes, as long as what they poll stays as it is

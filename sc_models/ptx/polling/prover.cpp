@@ -133,7 +133,7 @@ class Attempt {
     std::uint32_t may_run = (path.lanes & context.predicate(op.guard)) | guard.lanes;
     std::uint32_t may_skip = (path.lanes & ~may_run) | guard.lanes;
     path.guessed |= guard.lanes != 0;
-    if (strategy_.trusts_habits && guard.lanes != 0 && (guard.causes & Doubt::kFree) == 0) {
+    if (guard.lanes != 0 && evidence.has_habit(guard)) {
       const WarpHistory::Habit& habit = evidence.assume_habit(path.pc, guard);
       may_run &= habit.ran | ~guard.lanes;
       may_skip &= habit.skipped | ~guard.lanes;
