@@ -57,11 +57,18 @@ constexpr std::array kWarpBits = {
     WarpBit{"cluster_barrier", "group_wait", [](const WarpState& warp) { return warp.group_wait; }},
     WarpBit{"parked_waits", "parked", [](const WarpState& warp) { return warp.park.lanes != 0; }}};
 
-// All that the waves show of a warp, as one number: a bit for each of kWarpBits, and above them its state. A fold
-// rather than a loop, so that the tests are inlined.
+// The test is a constant here, so that it is inlined.
+template <std::size_t Bit, auto IsSet = kWarpBits[Bit].is_set>
+unsigned warp_bit(const WarpState& warp) {
+  return unsigned{IsSet(warp)} << Bit;
+}
+
+// All that the waves show of a warp, as a number that is not zero: a bit for each of kWarpBits, and above them its
+// named barrier.
 template <std::size_t... Bit>
 std::uint16_t summarize(const WarpState& warp, std::index_sequence<Bit...>) {
-  return describe(warp) << kWarpBits.size() | ((unsigned{kWarpBits[Bit].is_set(warp)} << Bit) | ...);
+  const unsigned barrier = warp.named_wait ? 2 + index(warp.wait_id) : 1;
+  return barrier << kWarpBits.size() | (warp_bit<Bit>(warp) | ...);
 }
 
 // A kernel may have thousands. The memory port shows them all.
@@ -306,7 +313,7 @@ void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned f
     const unsigned summary = warp < live ? summarize(states[warp], std::make_index_sequence<kWarpBits.size()>()) : 0;
     const unsigned changes = std::exchange(signals.summaries[side][warp], summary) ^ summary;
     if (changes == 0) continue;
-    store_.set(groups[warp].on(side), summary >> kWarpBits.size());
+    store_.set(groups[warp].on(side), warp < live ? describe(states[warp]) : 0);
     for (const unsigned mask : Members(changes & low_bits(kWarpBits.size()))) flips[mask] |= bit(warp);
     flipped |= changes;
   }
