@@ -171,7 +171,8 @@ SourcePlace KernelProgram::place(std::uint32_t pc) const {
   for (std::uint32_t at = op.statement->location; at != 0; at = syntax.locations[at].caller) {
     const PtxLocation& location = syntax.locations[at];
     const auto file = syntax.files.find(location.file);
-    if (location.line != 0 && file != syntax.files.end()) result.cuda.push_back({file->second, location.line});
+    if (location.line == 0 || file == syntax.files.end()) continue;
+    result.cuda.push_back({file->second, location.line, location.or_later});
   }
   return result;
 }

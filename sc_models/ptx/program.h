@@ -15,6 +15,7 @@ namespace cbar {
 struct CudaLine {
   std::string file;
   std::uint32_t line = 0;
+  bool or_later = false;  // for a call that -G inlined, and to which it gave no line
 
   bool operator==(const CudaLine&) const = default;
 };

@@ -55,6 +55,7 @@ class Warp {
 
   // The calls that the first of `lanes` is in, the outermost first. None unless it is at `pc`.
   std::vector<std::uint32_t> callers(std::uint32_t lanes, std::uint32_t pc) const;
+  bool has_called() const { return !threads_.calls.empty(); }
 
   // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
   // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once

@@ -45,6 +45,8 @@ std::string quote(const SourcePlace& source) {
     if (cuda.file.empty()) continue;
     const std::optional<std::string> path = find_source(source.ptx_file, cuda.file);
     text += quote(path.value_or(cuda.file), cuda.line, path ? read_line(*path, cuda.line) : std::nullopt);
+    if (cuda.or_later)
+      text += "      | or soon after: -G gives no line for a call that it inlines, and -lineinfo does\n";
   }
   return text + quote(source.ptx_file, source.ptx_line, source.text);
 }

@@ -17,6 +17,10 @@ std::string file_and_line(std::string_view path, std::uint32_t line) {
   return fmt::format("{}:{}", printable(path.substr(path.find_last_of("/\\") + 1)), line);
 }
 
+std::string_view doubt(const CudaLine& cuda) { return cuda.or_later ? "+" : ""; }
+
+std::string file_and_line(const CudaLine& cuda) { return file_and_line(cuda.file, cuda.line).append(doubt(cuda)); }
+
 bool in_one_folder(const CudaLine& a, const CudaLine& b) {
   const auto folder = [](std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); };
   return folder(a.file) == folder(b.file);
@@ -96,7 +100,7 @@ std::optional<std::string> find_source(const std::string& ptx_file, const std::s
 
 std::string brief_place(const SourcePlace& source) {
   const CudaLine cuda = cuda_line(source);
-  return cuda.file.empty() ? file_and_line(source.ptx_file, source.ptx_line) : file_and_line(cuda.file, cuda.line);
+  return cuda.file.empty() ? file_and_line(source.ptx_file, source.ptx_line) : file_and_line(cuda);
 }
 
 std::string nested_place(const SourcePlace& source) {
@@ -104,7 +108,7 @@ std::string nested_place(const SourcePlace& source) {
   if (!inner) return brief_place(source);
   const bool same_file = inner->file == cuda_line(source).file;
   return brief_place(source) + " > " +
-         (same_file ? std::to_string(inner->line) : file_and_line(inner->file, inner->line));
+         (same_file ? std::to_string(inner->line).append(doubt(*inner)) : file_and_line(*inner));
 }
 
 std::string full_place(const SourcePlace& source) {

@@ -1,5 +1,7 @@
 #include "tb/report/json_report.h"
 
+#include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "tb/diagnosis/stalls.h"
@@ -26,7 +28,8 @@ Json cycle_or_null(Cycle cycle) { return cycle == kNever ? Json() : Json(cycle);
 Json as_json(Dim3 shape) { return {shape.x, shape.y, shape.z}; }
 
 Json as_json(const SourcePlace& source) {
-  const CudaLine cuda = cuda_line(source);
+  const auto exact = std::find_if(source.cuda.rbegin(), source.cuda.rend(), std::not_fn(&CudaLine::or_later));
+  const CudaLine cuda = exact == source.cuda.rend() ? CudaLine{} : *exact;
   return {{"ptx_file", source.ptx_file},
           {"ptx_line", source.ptx_line},
           {"instruction", source.text},

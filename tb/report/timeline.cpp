@@ -78,10 +78,11 @@ void Timeline::lanes_woken(const WarpRun& warp, const BarrierRequest& /*request*
 
 void Timeline::begin_wait(Track& track, const WarpRun& warp, const Operation& operation) {
   const KernelProgram& program = warp.block->cluster->launch->request.program;
-  std::string& site = sites_[{&program.code(), operation.tag}];
-  if (site.empty()) site = R"(,"at":)" + json_string(full_place(program.place(operation.tag)));
+  const std::uint32_t site = sites_.find(warp, operation);
+  std::string& place = places_[{&program.code(), operation.tag, site}];
+  if (place.empty()) place = R"(,"at":)" + json_string(full_place(place_from(program, operation.tag, site)));
   track.activity = name(operation.opcode);
-  track.site = site;
+  track.site = place;
 }
 
 void Timeline::end_span(Track& track, Cycle now) {

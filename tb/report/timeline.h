@@ -3,9 +3,11 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "sc_models/gpu/observer.h"
+#include "tb/report/wait_sites.h"
 #include "tb/support/files.h"
 
 namespace cbar {
@@ -40,7 +42,8 @@ class Timeline : public GpuObserver {
   OutputFile file_;
   std::string_view separator_ = "\n";
   std::vector<std::vector<Track>> sms_;
-  std::map<std::pair<const PtxCode*, Tag>, std::string> sites_;
+  WaitSites sites_;
+  std::map<std::tuple<const PtxCode*, Tag, std::uint32_t>, std::string> places_;  // By instruction and own_site.
 };
 
 }  // namespace cbar

@@ -108,14 +108,21 @@ void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request
 WaitProfile::Tally& WaitProfile::count_wait(const WarpRun& warp, const BarrierRequest& request, Member cause,
                                             Cycle now) {
   BlockNotes& own = notes(*warp.block);
-  std::unique_ptr<Tally>& tally = own.kernel->by_pc[request.operation.tag];
-  if (!tally) tally = std::make_unique<Tally>(Tally{.opcode = request.operation.opcode});
+  Tally& tally = own.kernel->by_pc[request.operation.tag][sites_.find(warp, request.operation)];
   const Cycle since = std::max(request.since, std::exchange(own.counted[warp.number], now));
   const Cycle cycles = now - std::min(now, since);
-  tally->cycles += cycles;
-  tally->longest = std::max(tally->longest, cycles);
-  tally->caused[cause] += cycles;
-  return *tally;
+  tally.opcode = request.operation.opcode;
+  tally.cycles += cycles;
+  tally.longest = std::max(tally.longest, cycles);
+  tally.caused[cause] += cycles;
+  return tally;
+}
+
+void WaitProfile::Tally::add(const Tally& other) {
+  waits += other.waits;
+  cycles += other.cycles;
+  longest = std::max(longest, other.longest);
+  std::transform(caused.begin(), caused.end(), other.caused.begin(), caused.begin(), std::plus());
 }
 
 std::optional<LastArrival> WaitProfile::usually_last(const Tally& tally, bool spans_blocks) {
@@ -142,16 +149,11 @@ std::vector<BarrierSite> WaitProfile::sites() const {
   std::map<std::tuple<std::string, std::string, std::string, Opcode>, Line> lines;
   for (const auto& [code, kernel] : kernels_) {
     for (std::uint32_t pc = 0; pc < kernel.by_pc.size(); ++pc) {
-      const Tally* tally = kernel.by_pc[pc].get();
-      if (tally == nullptr) continue;
-      const SourcePlace source = kernel.program.place(pc);
-      const auto key =
-          std::tuple(kernel.program.kernel().plain_name, source.ptx_file, nested_place(source), tally->opcode);
-      Tally& sum = lines.try_emplace(key, Line{source}).first->second.tally;
-      sum.waits += tally->waits;
-      sum.cycles += tally->cycles;
-      sum.longest = std::max(sum.longest, tally->longest);
-      std::transform(sum.caused.begin(), sum.caused.end(), tally->caused.begin(), sum.caused.begin(), std::plus());
+      for (const auto& [site, tally] : kernel.by_pc[pc]) {
+        const SourcePlace source = place_from(kernel.program, pc, site);
+        const std::tuple key(kernel.program.kernel().plain_name, source.ptx_file, nested_place(source), tally.opcode);
+        lines.try_emplace(key, Line{source}).first->second.tally.add(tally);
+      }
     }
   }
 

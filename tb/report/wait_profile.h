@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sc_models/gpu/observer.h"
+#include "tb/report/wait_sites.h"
 
 namespace cbar {
 
@@ -51,10 +52,12 @@ class WaitProfile : public GpuObserver {
     Cycle cycles = 0;
     Cycle longest = 0;
     std::array<Cycle, kNobody + 1> caused{};  // By Member.
+
+    void add(const Tally& other);
   };
   struct KernelTallies {
     KernelProgram program;
-    std::vector<std::unique_ptr<Tally>> by_pc;
+    std::vector<std::map<std::uint32_t, Tally>> by_pc;  // And then by own_site.
   };
 
   // The last to arrive at each barrier. The cluster's and a group's are in their first block.
@@ -81,6 +84,7 @@ class WaitProfile : public GpuObserver {
   std::map<const PtxCode*, KernelTallies> kernels_;
   std::map<std::pair<LaunchId, std::uint64_t>, std::vector<BlockNotes>> clusters_;
   std::vector<BlockNotes*> slots_;
+  WaitSites sites_;
 };
 
 }  // namespace cbar

@@ -69,6 +69,15 @@ class Faults(ProgramCase):
         self.assert_says(self.cbar("run", *launch).stdout, "k.cu:4 > 2 sync")
         self.assert_says(self.cbar("run", *launch, "--json", "k.cu", status=2).stderr, "is also the kernel's source")
 
+    def test_code_that_a_debug_build_inlines_is_given_after_the_users_last_line(self):
+        launch = self.kernel(".loc 1 4 1\n.loc 1 7 1\n.loc 1 0 1\n.loc 2 90 1\nbar.sync 0, 96;")
+        ptx = (self.folder / "k.ptx").read_text() + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n'
+        self.write("k.ptx", ptx)
+        self.assert_says(self.cbar("run", *launch, status=1).stderr, "blocked at library.h:90 (")
+        self.write("k.ptx", ptx.replace("sm_90", "sm_90, debug"))
+        self.assert_says(self.cbar("run", *launch, status=1).stderr, "k.cu:7 | or soon after", "blocked at k.cu:7+ (")
+        self.assertEqual(self.report(*launch, status=1)["faults"][0]["place"]["cuda_line"], 90)
+
     def test_misuses_of_an_mbarrier_are_told_apart(self):
         for use, phrase in [
             ("mbarrier.arrive.shared.b64 _, [bars];", "gets 32 arrivals, with only 8 pending"),

@@ -19,6 +19,14 @@ class BarrierSites(ProgramCase):
         self.assertEqual(first["last"], {"rank": None, "warp": 2, "share": 1})
         self.assertLess(second["cycles"], 100)
 
+    def test_waits_inside_a_librarys_function_are_counted_at_each_of_the_users_calls(self):
+        launch = self.kernel(".loc 1 7 1\ncall library_wait;\n.loc 1 9 1\ncall library_wait;", block=64)
+        library = ".func library_wait() {\n.loc 2 90 1\nbar.sync 0; ret; }\n"
+        ptx = (self.folder / "k.ptx").read_text().replace(".visible", library + ".visible")
+        self.write("k.ptx", ptx + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        self.assert_says(self.cbar("run", *launch, "--timeline", "t.json").stdout, "k.cu:7 sync 2", "k.cu:9 sync 2")
+        self.assert_says((self.folder / "t.json").read_text(), '"at":"k.cu:7 ', '"at":"k.cu:9 ')
+
     def test_the_block_that_is_last_at_the_cluster_barrier_is_named_in_each_round(self):
         rounds = [f"setp.eq.u32 %p0, %block, {late}; {SLEEP} barrier.cluster.arrive; barrier.cluster.wait;"
                   for late in (1, 3, 0)]

@@ -58,7 +58,7 @@ class Parser {
   bool file_directive() {
     if (lexer_.accept(".target")) {
       do {
-        lexer_.expect(Token::kWord, "a target");
+        debug_ |= lexer_.expect(Token::kWord, "a target").text == "debug";
       } while (lexer_.accept(","));
     } else if (lexer_.accept(".address_size")) {
       if (!lexer_.at("64")) lexer_.fail_expecting("64, the only address size that cbar runs");
@@ -108,9 +108,21 @@ class Parser {
       skip_past("inlined_at");
       const Location site = read();
       caller = location_numbers_.contains(site) ? location_numbers_[site] : add(site, 0);
+    } else if (debug_ && here[1] != 0) {
+      caller = guess_caller(here);
     }
     const std::uint32_t number = add(here, caller);
     if (here[1] != 0) location_ = number;
+  }
+
+  // Under -G inlined code names no caller. The last line in the function's own file stands in for it.
+  std::uint32_t guess_caller(const Location& here) {
+    if (own_line_.line == 0 || own_line_.file == here[0]) {
+      own_line_ = {.file = here[0], .line = here[1], .or_later = true};
+      return 0;
+    }
+    syntax_.locations.push_back(own_line_);
+    return syntax_.locations.size() - 1;
   }
 
   void skip_past(std::string_view end) {
@@ -181,6 +193,7 @@ class Parser {
     KernelInfo info = attributes();
     result.has_body = !lexer_.accept(";");
     location_ = 0;
+    own_line_ = {};
     if (result.has_body) block(result, 0);
     if (result.has_body && result.is_kernel) add_kernel(result, std::move(info));
 
@@ -315,6 +328,8 @@ class Parser {
   PtxLexer lexer_;
   PtxExpressionParser values_;
   std::uint32_t depth_ = 0;
+  bool debug_ = false;
+  PtxLocation own_line_;
   std::uint32_t location_ = 0;
   std::map<Location, std::uint32_t> location_numbers_;  // as last seen
 };

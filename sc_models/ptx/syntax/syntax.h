@@ -80,6 +80,7 @@ struct PtxLocation {
   std::uint32_t file = 0;
   std::uint32_t line = 0;
   std::uint32_t caller = 0;  // if the line was inlined, an earlier location
+  bool or_later = false;
 };
 
 struct PtxStatement {
