@@ -17,12 +17,16 @@ set_source_files_properties(demo.cpp PROPERTIES OBJECT_DEPENDS "${firmware};${ke
 # These run once, and optimizing them takes long.
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# Unicorn contains GPL code, so it is linked into this program alone.
-add_executable(cbar-cosim demo.cpp firmware_image.cpp hart.cpp main.cpp monitor.cpp platform.cpp processor.cpp report.cpp)
-add_dependencies(cbar-cosim demo_firmware)
-target_link_libraries(cbar-cosim PRIVATE cbar::command_line cbar::cosim cbar::engines cbar::report cbar::rtl cbar::waves
-                                         fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libelf PkgConfig::Unicorn)
-cbar_warnings(cbar-cosim)
+# Unicorn contains GPL code, so it is linked into this program alone. A test links it with other RTL.
+add_library(cbar_cosim_program OBJECT demo.cpp firmware_image.cpp hart.cpp main.cpp monitor.cpp platform.cpp
+                                      processor.cpp report.cpp)
+add_dependencies(cbar_cosim_program demo_firmware)
+target_link_libraries(cbar_cosim_program PUBLIC cbar::command_line cbar::cosim cbar::engines cbar::report cbar::waves
+                                                fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libelf PkgConfig::Unicorn)
+cbar_warnings(cbar_cosim_program)
+
+add_executable(cbar-cosim)
+target_link_libraries(cbar-cosim PRIVATE cbar_cosim_program cbar::rtl)
 
 install(DIRECTORY firmware/ DESTINATION ${CMAKE_INSTALL_DATADIR}/cbar/firmware COMPONENT firmware)
 install(FILES ${PROJECT_SOURCE_DIR}/scripts/cmake/CbarFirmware.cmake

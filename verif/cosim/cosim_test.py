@@ -18,12 +18,14 @@ PLACEHOLDER = b"the name of the scenario".ljust(32, b"\0")
 
 
 class CosimTest(unittest.TestCase):
+    program = PROGRAM
+
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" with space")))
 
     def cosim(self, *arguments):
-        return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, errors="replace", timeout=120,
-                              cwd=self.folder)
+        return subprocess.run([self.program, *arguments], capture_output=True, text=True, errors="replace",
+                              timeout=120, cwd=self.folder)
 
     def firmware(self, contents):
         (self.folder / "firmware.elf").write_bytes(contents)
@@ -116,6 +118,11 @@ class Driver(CosimTest):
         self.expect("handles_faults", ["faulted", "bad_barrier_id in warp 1 of rank 1, lanes ffffffff, frozen 1",
                                        "killed", "faulted", "bad_address", "killed", "done"], ENGINES)
         self.assertEqual([fault["kind"] for fault in self.report()["faults"]], ["bad_barrier_id", "bad_address"])
+
+    def test_a_bug_in_the_rtl_ends_the_run_with_a_mismatch(self):
+        self.program = os.environ["CBAR_COSIM_EARLY_RELEASE"]
+        run = self.scenario("handles_faults")
+        self.assertEqual((run.returncode, self.report()["faults"][-1]["kind"]), (3, "mismatch"), run.stderr)
 
     def test_a_full_queue_has_room_again_after_a_kill(self):
         self.expect("fills_the_queue", ["16 jobs", "preempted", "killed", "killed", "job 3", "done"])

@@ -11,9 +11,12 @@ add_custom_command(
           -P ${CMAKE_CURRENT_SOURCE_DIR}/release_early.cmake
   DEPENDS ${real_rtl} release_early.cmake
   VERBATIM)
-cbar_rtl_variant(rtl_early_release DIR ${early} DEPENDS ${early}/cbar_named_barriers.sv ONLY_PARTS QUICK)
+cbar_rtl_variant(rtl_early_release DIR ${early} DEPENDS ${early}/cbar_named_barriers.sv QUICK)
 cbar_program(cbar-early-release cbar::rtl_early_release)
-set_target_properties(cbar-early-release PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(cbar-cosim-early-release)
+target_link_libraries(cbar-cosim-early-release PRIVATE cbar_cosim_program cbar::rtl_early_release)
+set_target_properties(cbar-early-release cbar-cosim-early-release
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 cbar_program_test(early_release cbar-early-release)
 

@@ -183,6 +183,7 @@ struct Piece {
 
 constexpr std::uint64_t field(unsigned high, unsigned low) { return low_bits(high + 1) & ~low_bits(low); }
 
+// Not `syncing`: the masks imply it, and only the RTL reads it.
 constexpr std::array kPieces{Piece{"rounds", ContextPart::kBlock, field(15, 0)},
                              Piece{"target", ContextPart::kNamed, field(6, 0)},
                              Piece{"arrivals", ContextPart::kNamed, field(13, 7)},
