@@ -148,21 +148,21 @@ std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned byte
     bus_fault_ = {{Hart::kMisalignedLoad, address, " from a register"}, hart_.registers()};
     return 0;
   }
-  tlm::tlm_generic_payload payload;
-  payload.set_command(write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload.set_address(address);
-  payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
-  payload.set_data_length(bytes);
-  payload.set_streaming_width(bytes);
+  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  payload_.set_command(write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload_.set_address(address);
+  payload_.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
+  payload_.set_data_length(bytes);
+  payload_.set_streaming_width(bytes);
   sc_core::sc_time delay = duration_of(now_ - current_cycle());
-  socket->b_transport(payload, delay);
+  socket->b_transport(payload_, delay);
   // One more cycle, so that the next instruction sees what the access has done to an interrupt line.
   now_ = current_cycle() + cycles_in(delay) + 1;
   sync();
-  if (payload.is_response_error()) {
+  if (payload_.is_response_error()) {
     const std::string detail =
         fmt::format(": {} of {} bytes at {:#010x} failed because {}", write ? "a store" : "a load", bytes, address,
-                    describe_response(payload.get_response_status()));
+                    describe_response(payload_.get_response_status()));
     bus_fault_ = {{write ? Hart::kStoreFault : Hart::kLoadFault, address, detail}, hart_.registers()};
   }
   return value;

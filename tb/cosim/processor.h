@@ -83,6 +83,7 @@ class Processor : public sc_core::sc_module, private HartHost {
   std::optional<BusFault> bus_fault_;
   std::optional<std::uint32_t> to_emulate_;  // The instruction at which the hart has stopped.
   std::optional<std::string> entering_;      // An exception whose handler has yet to look at a CSR.
+  tlm::tlm_generic_payload payload_;         // Not on the stack, because the access that ends a run never returns.
 };
 
 }  // namespace cbar
