@@ -1,7 +1,7 @@
 """Finds the expressions that a SystemVerilog file evaluates at run time.
 
-It reads the subset that both Verilator and Yosys take. Selects, loop bounds and sizes are opaque, because they must
-stay constant.
+It reads the subset that both Verilator and Yosys take. Selects, loop bounds, sizes and generate conditions are opaque,
+because they must stay constant.
 """
 import re
 from collections.abc import Iterator
@@ -152,7 +152,9 @@ class Reader:
                 self.skip()
             elif word == "if":
                 self.take()
-                conditions.append(self.bracketed())
+                condition = self.bracketed()
+                if (self.peek(), self.peek(1)) != ("begin", ":"):  # Only generate blocks have labels.
+                    conditions.append(condition)
             elif word == "." and self.peek(1).endswith("_i") and self.peek(2) == "(":
                 self.take()
                 port = self.take().text

@@ -7,4 +7,5 @@ set_target_properties(cbar-mutants PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE
 
 add_test(NAME mutation.generator COMMAND Python3::Interpreter -B -m unittest -v mutation_test
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(mutation.generator PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts)
+set(environment PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts VERILATOR=${VERILATOR_BIN} VERILATOR_ROOT=${VERILATOR_ROOT})
+set_tests_properties(mutation.generator PROPERTIES ENVIRONMENT "${environment}")

@@ -1,5 +1,7 @@
 """The generator of mutants, and the verdict on a run. scripts/mutate itself takes too long for CTest."""
+import os
 import re
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -41,6 +43,10 @@ class Generator(unittest.TestCase):
             "m: if q: go -> 1'b0", "m: if q: go -> 1'b1", "m: if q: go -> !(go)",
             "m: q: q <= '0; -> ;", "m: q: '0 -> '0 + 1'b1"])
 
+    def test_a_generate_condition_stays_constant(self):
+        generated = "if (W > 4) begin : g_wide assign y = a; end else if (W < 1) begin : g_bad $error(\"W\"); end"
+        self.assertEqual(names(generated + " assign z = b;"), names("assign y = a; assign z = b;"))
+
     def test_operators_bind_as_in_the_language(self):
         self.assertIn("m: y: b & c == d -> b", names("assign y = a | b & c == d;"))
         self.assertIn("m: y: a - b - c -> a - b", names("assign y = a - b - c;"))
@@ -81,9 +87,23 @@ class RealRtl(unittest.TestCase):
         self.assertEqual(set(draw(self.candidates, 200, 1)), set(draw(self.candidates[::-1], 200, 1)))
         self.assertNotEqual(draw(self.candidates, 200, 1), draw(self.candidates, 200, 2))
 
+    def plant_all(self, folder):
+        self.design.write(Path(folder), {mutant: number for number, mutant in enumerate(self.candidates, 1)})
+
+    def test_verilator_takes_every_mutant(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.plant_all(folder)
+            lint = subprocess.run([os.environ["VERILATOR"], "--lint-only", "-Wno-fatal", "--top-module", "cbar_top",
+                                   "-GSms=1", "-F", Path(folder, "cbar.f")], capture_output=True, text=True)
+        self.assertEqual(lint.returncode, 0, re.findall("%Error.*", lint.stderr))
+
+    def test_every_reason_names_a_mutant(self):
+        reasons = read_reasons(ROOT / "verif/mutation/survivors.toml")
+        self.assertEqual(set(reasons) - {mutant.name for mutant in self.candidates}, set())
+
     def test_the_copy_has_each_guard_once_and_keeps_its_line_numbers(self):
         with tempfile.TemporaryDirectory() as folder:
-            self.design.write(Path(folder), {mutant: number for number, mutant in enumerate(self.candidates, 1)})
+            self.plant_all(folder)
             copies = {name: Path(folder, f"{name}.sv").read_text() for name in self.design.sources}
         guards = sorted(int(number) for number in re.findall(r"::active [=!]= (\d+)", "".join(copies.values())))
         self.assertEqual(guards, list(range(1, len(self.candidates) + 1)))
