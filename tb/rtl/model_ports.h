@@ -20,7 +20,7 @@ void set_clock(Model& model, bool high) {
 template <class Model>
 void add_to_trace(Model& model, RtlContext& context) {
   if constexpr (kBuiltFeatures.trace) {
-    if (context.trace() != nullptr) model.trace(context.trace(), 99);
+    context.connect_to_trace([&model](VerilatedVcdC& trace) { model.trace(&trace, 99); });
   }
 }
 

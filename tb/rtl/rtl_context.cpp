@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <verilated_cov.h>
-#include <verilated_vcd_c.h>
 
 #include <cstdarg>
 #include <cstdio>
@@ -44,7 +43,10 @@ RtlContext::~RtlContext() = default;
 
 void RtlContext::dump(std::uint64_t time) {
   if (time < next_dump_) return;  // A reset takes no time.
-  if (!trace_->isOpen()) trace_->open(trace_file_.c_str());
+  if (!trace_->isOpen()) {
+    for (const TraceConnector& connect : std::exchange(trace_connectors_, {})) connect(*trace_);
+    trace_->open(trace_file_.c_str());
+  }
   trace_->dump(time);
   trace_->flush();  // The file may be read while the engine lives, as after a failure.
   next_dump_ = time + 1;

@@ -3,13 +3,15 @@
 #pragma once
 
 #include <verilated.h>
+#include <verilated_vcd_c.h>
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "tb/rtl/rtl_engine.h"
-
-class VerilatedVcdC;
 
 namespace cbar {
 
@@ -27,8 +29,10 @@ class RtlContext : public VerilatedContext {
     cycle_ = cycle;
   }
 
-  // Null unless a trace was asked for. Models add themselves to it before the first `record`.
-  VerilatedVcdC* trace() { return trace_.get(); }
+  // Models are connected to the trace at the first `record`, when all exist: newer releases of Verilator ignore one
+  // that is made after another has been connected.
+  using TraceConnector = std::function<void(VerilatedVcdC&)>;
+  void connect_to_trace(TraceConnector connector) { trace_connectors_.push_back(std::move(connector)); }
 
   // Adds all signals to the trace, as they are so many half cycles into the cycle that was entered.
   void record(unsigned half_cycles) {
@@ -47,6 +51,7 @@ class RtlContext : public VerilatedContext {
   std::string trace_file_;
   std::string coverage_file_;
   std::unique_ptr<VerilatedVcdC> trace_;
+  std::vector<TraceConnector> trace_connectors_;
   std::uint64_t next_dump_ = 0;
   std::string assertion_;  // The hierarchical name of the one that is failing.
   Cycle cycle_ = 0;
