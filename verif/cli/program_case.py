@@ -55,6 +55,13 @@ class ProgramCase(unittest.TestCase):
         self.write("k.ptx", KERNEL.format(body=body.strip()))
         return ["k.ptx", "--grid", grid, "--block", block, "--buffer", "out:u32:4", "--arg", "out"]
 
+    def library_kernel(self, body: str, functions: str = "") -> list[object]:
+        """Like `kernel`, with line information: file 1 is the user's k.cu, and file 2 a header of CUDA's."""
+        launch = self.kernel(body)
+        ptx = (self.folder / "k.ptx").read_text().replace(".visible", functions + ".visible")
+        self.write("k.ptx", ptx + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        return launch
+
     def assert_says(self, text: str, *phrases: str) -> None:
         """The width of columns does not matter."""
         for phrase in phrases:

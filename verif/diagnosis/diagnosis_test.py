@@ -57,12 +57,10 @@ class Faults(ProgramCase):
 
     def test_an_inlined_line_of_the_users_is_quoted_and_a_librarys_is_not(self):
         self.write("k.cu", "void meet() {\n  sync_in_library();\n}\nmeet();\n")
-        launch = self.kernel(""".loc 1 4 1
+        launch = self.library_kernel(""".loc 1 4 1
         .loc 1 2 3, function_name $L__a, inlined_at 1 4 1
         .loc 2 90 3, function_name $L__b, inlined_at 1 2 3
         bar.sync 0; bar.sync 16;""")
-        with open(self.folder / "k.ptx", "a") as ptx:
-            ptx.write('.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
         run = self.cbar("run", *launch, status=1)
         self.assert_says(run.stderr, "--> k.cu:4 4 | meet(); --> k.cu:2 2 | sync_in_library(); --> k.ptx")
         self.write("k.ptx", (self.folder / "k.ptx").read_text().replace("bar.sync 16;", ""))
@@ -70,11 +68,9 @@ class Faults(ProgramCase):
         self.assert_says(self.cbar("run", *launch, "--json", "k.cu", status=2).stderr, "is also the kernel's source")
 
     def test_code_that_a_debug_build_inlines_is_given_after_the_users_last_line(self):
-        launch = self.kernel(".loc 1 4 1\n.loc 1 7 1\n.loc 1 0 1\n.loc 2 90 1\nbar.sync 0, 96;")
-        ptx = (self.folder / "k.ptx").read_text() + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n'
-        self.write("k.ptx", ptx)
+        launch = self.library_kernel(".loc 1 4 1\n.loc 1 7 1\n.loc 1 0 1\n.loc 2 90 1\nbar.sync 0, 96;")
         self.assert_says(self.cbar("run", *launch, status=1).stderr, "blocked at library.h:90 (")
-        self.write("k.ptx", ptx.replace("sm_90", "sm_90, debug"))
+        self.write("k.ptx", (self.folder / "k.ptx").read_text().replace("sm_90", "sm_90, debug"))
         self.assert_says(self.cbar("run", *launch, status=1).stderr, "k.cu:7 | or soon after", "blocked at k.cu:7+ (")
         self.assertEqual(self.report(*launch, status=1)["faults"][0]["place"]["cuda_line"], 90)
 
@@ -190,10 +186,8 @@ class Deadlocks(ProgramCase):
         self.assert_says(self.explain(body), "the flag out is stuck")
 
     def test_a_wait_inside_a_librarys_function_is_given_at_the_users_call(self):
-        launch = self.kernel(".loc 1 7 1\ncall library_wait;")
         library = ".func library_wait() {\n.loc 2 90 1\nbar.sync 0, 96; ret; }\n"
-        ptx = (self.folder / "k.ptx").read_text().replace(".visible", library + ".visible")
-        self.write("k.ptx", ptx + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        launch = self.library_kernel(".loc 1 7 1\ncall library_wait;", library)
         self.assert_says(self.cbar("run", *launch, status=1).stderr, "--> k.cu:7", "blocked at k.cu:7 (k.ptx:7)")
 
     def test_warps_that_all_differ_still_fit_one_screen(self):

@@ -20,10 +20,8 @@ class BarrierSites(ProgramCase):
         self.assertLess(second["cycles"], 100)
 
     def test_waits_inside_a_librarys_function_are_counted_at_each_of_the_users_calls(self):
-        launch = self.kernel(".loc 1 7 1\ncall library_wait;\n.loc 1 9 1\ncall library_wait;", block=64)
         library = ".func library_wait() {\n.loc 2 90 1\nbar.sync 0; ret; }\n"
-        ptx = (self.folder / "k.ptx").read_text().replace(".visible", library + ".visible")
-        self.write("k.ptx", ptx + '.file 1 "k.cu"\n.file 2 "/cuda/include/library.h"\n')
+        launch = self.library_kernel(".loc 1 7 1\ncall library_wait;\n.loc 1 9 1\ncall library_wait;", library)
         self.assert_says(self.cbar("run", *launch, "--timeline", "t.json").stdout, "k.cu:7 sync 2", "k.cu:9 sync 2")
         self.assert_says((self.folder / "t.json").read_text(), '"at":"k.cu:7 ', '"at":"k.cu:9 ')
 
