@@ -3,7 +3,7 @@ include_guard(GLOBAL)
 
 # An installed cbar has the kit beside this file.
 find_path(CBAR_FIRMWARE_KIT cbar.ld NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH DOC "The driver and the start-up code"
-          PATHS ${CMAKE_CURRENT_LIST_DIR}/kit ${CMAKE_CURRENT_LIST_DIR}/../../tb/cosim/firmware/kit)
+          PATHS ${CMAKE_CURRENT_LIST_DIR}/kit ${CMAKE_CURRENT_LIST_DIR}/../../tb/apps/cosim/firmware/kit)
 
 # cbar_firmware(NAME SOURCES file... [OPTIONS flag...]) makes the target NAME, which builds NAME.elf in the current
 # build folder from C and assembly files and the kit. List headers among the sources, so that a change rebuilds it.

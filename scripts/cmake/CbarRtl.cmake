@@ -1,4 +1,4 @@
-# Builds the RTL with Verilator. Each build is a library that implements tb/rtl/rtl_engine.h.
+# Builds the RTL with Verilator. Each build is a library that implements tb/env/rtl/rtl_engine.h.
 include_guard(GLOBAL)
 
 set(CBAR_RTL_DIR ${PROJECT_SOURCE_DIR}/rtl CACHE PATH "The folder of the RTL, with its cbar.f")
@@ -71,7 +71,7 @@ function(cbar_rtl_variant name)
     message(FATAL_ERROR "CBAR_RTL_DIR must be a copy of rtl/, but '${ARG_DIR}' has no cbar.f")
   endif()
 
-  set(adapters ${PROJECT_SOURCE_DIR}/tb/rtl)
+  set(adapters ${PROJECT_SOURCE_DIR}/tb/env/rtl)
   set(library cbar_${name})
   cbar_library(${name} SOURCES ${adapters}/rtl_engine.cpp LINKS cbar::ports PRIVATE_LINKS cbar::rtl_support)
   set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS ${ARG_DEFAULT})
@@ -86,7 +86,7 @@ function(cbar_rtl_variant name)
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" file_list ${ARG_DIR}/cbar.f)
   set(verilator_arguments --assert -O3 --output-split 0 -Wno-fatal -Wno-MULTITOP
       -DCBAR_LANES=${ARG_LANES} -DCBAR_WARPS=${ARG_WARPS} -DCBAR_SLOTS=${ARG_SLOTS}
-      -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/rtl/cbar.vlt -F ${file_list} tb/rtl/cbar_inspector.sv)
+      -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/env/rtl/cbar.vlt -F ${file_list} tb/env/rtl/cbar_inspector.sv)
   if(ARG_TRACE)
     list(APPEND verilator_arguments --trace --trace-structs)
   endif()

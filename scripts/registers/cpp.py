@@ -53,7 +53,7 @@ def register_test(register: Register) -> list[str]:
 
 def tests(block: Block) -> str:
     lines = ["// The reset value and the access rule of every register.", f"// {NOTICE}", "// clang-format off",
-             '#include "verif/registers/register_test.h"', "", "namespace cbar {", "namespace {", ""]
+             '#include "verif/hardware/registers/register_test.h"', "", "namespace cbar {", "namespace {", ""]
     for register in block.registers:
         lines += register_test(register)
     return "\n".join(lines + ["}  // namespace", "}  // namespace cbar", ""])

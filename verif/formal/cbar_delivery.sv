@@ -1,7 +1,7 @@
 // Says that a path loses nothing, duplicates nothing, keeps order and makes nobody wait for ever. The solver marks any
 // one message with bit 0 of a field that the path only carries, and any later ones with bit 1.
 module cbar_delivery #(
-  parameter int Patience = 1  // A message leaves within this many cycles in which the way is clear.
+  parameter int MaxWait = 1  // A message leaves within this many cycles in which the way is clear.
 ) (
   input  logic       clk_i,
   input  logic       rst_ni,
@@ -12,7 +12,7 @@ module cbar_delivery #(
   input  logic       clear_i,
   output logic       inside_o     // The marked message has entered and not left.
 );
-  logic [$clog2(Patience + 1)-1:0] waited_q;
+  logic [$clog2(MaxWait + 1)-1:0] waited_q;
   logic entered_q, left_q;
 
   assign inside_o = entered_q && !left_q;
@@ -30,7 +30,7 @@ module cbar_delivery #(
 
       if (leaves_i && leaving_i[0]) message_leaves_once: assert (inside_o);
       if (leaves_i && leaving_i[1]) message_is_not_overtaken: assert (left_q);
-      if (inside_o) message_leaves_in_time: assert (waited_q < Patience);
+      if (inside_o) message_leaves_in_time: assert (waited_q < MaxWait);
 
       message_waits_and_leaves: cover (leaves_i && leaving_i[0] && waited_q > 1);
     end

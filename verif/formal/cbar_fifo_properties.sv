@@ -11,7 +11,7 @@ module cbar_fifo_properties #(
   input logic [Width-1:0] head_o,
   input logic             pop_i
 );
-  cbar_delivery #(.Patience(Depth)) u_delivery (
+  cbar_delivery #(.MaxWait(Depth)) u_delivery (
     .clk_i, .rst_ni,
     .enters_i(push_i), .entering_i(data_i[1:0]), .leaves_i(pop_i), .leaving_i(head_o[1:0]),
     .clear_i(pop_i || !valid_o), .inside_o()

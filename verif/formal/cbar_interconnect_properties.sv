@@ -30,7 +30,7 @@ module cbar_interconnect_properties #(
 
   // The way is clear while every down link is ready and no probe takes the turn. A message is at worst the second of
   // its queue, so it executes within two rounds of the links, and each turn may have to wait for room.
-  cbar_delivery #(.Patience(4 * Links + 2)) u_delivery (
+  cbar_delivery #(.MaxWait(4 * Links + 2)) u_delivery (
     .clk_i, .rst_ni,
     .enters_i(enters), .entering_i(2'(offered.errand.lanes)),
     .leaves_i(executing_q && link_q == link), .leaving_i(2'(message_q.errand.lanes)),

@@ -37,7 +37,7 @@ module cbar_multicast_properties #(
     end
   end
 
-  cbar_delivery #(.Patience(3)) u_delivery (
+  cbar_delivery #(.MaxWait(3)) u_delivery (
     .clk_i, .rst_ni,
     .enters_i(push_i && receivers != '0), .entering_i(2'(message.errand.lanes)),
     .leaves_i(leaves), .leaving_i(2'(down_o.errand.lanes)), .clear_i(down_ready_i == '1), .inside_o(pending)

@@ -1,4 +1,4 @@
-"""The generator of mutants, and the verdict on a run. scripts/mutate itself takes too long for CTest."""
+"""The generator of mutants, and the score on a run. scripts/mutate itself takes too long for CTest."""
 import os
 import re
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 from mutation.design import Design
 from mutation.mutants import draw, find_mutants, plant
 from mutation.syntax import RtlError
-from mutation.verdict import ReasonError, Verdict, read_reasons
+from mutation.score import ReasonError, Score, read_reasons
 
 ROOT = Path(__file__).resolve().parents[2]
 MODULE = """module m #(parameter int W = 2 + 2) (input logic [W-1:0] a, b);
@@ -111,29 +111,29 @@ class RealRtl(unittest.TestCase):
             self.assertEqual(copies[name].count("\n"), text.count("\n"), name)
 
 
-class Verdicts(unittest.TestCase):
+class Scores(unittest.TestCase):
     mutants = find_mutants("m", "assign y = !a;" * 25)
     first, second = (mutant.name for mutant in mutants[:2])
 
-    def verdict(self, survivors, reasons):
+    def score(self, survivors, reasons):
         failures = {mutant: None if mutant.name in survivors else "seed 3" for mutant in self.mutants}
-        return Verdict(failures, reasons, self.mutants)
+        return Score(failures, reasons, self.mutants)
 
     def test_a_survivor_needs_a_reason(self):
-        self.assertEqual(self.verdict([self.first], {}).complaints(), [f'm.sv:1: no check catches "{self.first}"'])
-        self.assertEqual(self.verdict([self.first], {self.first: "missed"}).complaints(), [])
+        self.assertEqual(self.score([self.first], {}).complaints(), [f'm.sv:1: no check catches "{self.first}"'])
+        self.assertEqual(self.score([self.first], {self.first: "missed"}).complaints(), [])
 
     def test_a_reason_is_stale_if_its_mutant_is_caught_or_gone(self):
-        self.assertEqual(self.verdict([], {"gone": "missed", self.first: "equivalent"}).complaints(),
+        self.assertEqual(self.score([], {"gone": "missed", self.first: "equivalent"}).complaints(),
                          ['stale reason: the RTL has no "gone"', f'stale reason: seed 3 catches "{self.first}"'])
 
     def test_missed_mutants_count_against_the_goal_and_equivalent_ones_do_not(self):
         both = [self.first, self.second]
-        self.assertEqual(self.verdict(both, dict.fromkeys(both, "missed")).complaints(), ["fewer than 98% are caught"])
-        self.assertEqual(self.verdict(both, dict.fromkeys(both, "equivalent")).score(), (48, 48))
+        self.assertEqual(self.score(both, dict.fromkeys(both, "missed")).complaints(), ["fewer than 98% are caught"])
+        self.assertEqual(self.score(both, dict.fromkeys(both, "equivalent")).totals(), (48, 48))
 
     def test_the_table_counts_each_outcome(self):
-        table = self.verdict([self.first, self.second], {self.first: "equivalent"}).table("module", lambda m: m.module)
+        table = self.score([self.first, self.second], {self.first: "equivalent"}).table("module", lambda m: m.module)
         self.assertEqual(table.splitlines()[1].split(), ["m", "50", "48", "1", "0", "1"])
 
     def test_malformed_reasons_are_refused(self):

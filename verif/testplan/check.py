@@ -42,7 +42,7 @@ def known_names(options: argparse.Namespace) -> Known:
     return {
         "tests": ctest_names(options.ctest, options.build),
         "coverage": set(output_of(options.cbar, "regress", "--list-coverage").split()),
-        "traces": {path.stem for path in (ROOT / "verif/traces").glob("*.trace")},
+        "traces": {path.stem for path in (ROOT / "verif/hardware/traces").glob("*.trace")},
         "silicon": {json.loads(case)["name"] for case in cases},
         "proofs": set(tomllib.loads((ROOT / "verif/formal/proofs.toml").read_text("utf-8"))),
     }

@@ -1,0 +1,12 @@
+cbar_library(regress_commands SOURCES regress_commands.cpp LINKS cbar::command_line cbar::regress
+             PRIVATE_LINKS cbar::coverage cbar::waves fmt::fmt)
+cbar_library(cli SOURCES program.cpp progress.cpp run_command.cpp run_options.cpp
+             PRIVATE_LINKS cbar::command_line cbar::engines cbar::regress_commands cbar::report cbar::trace fmt::fmt)
+
+# cbar_program(NAME RTL) makes the cbar program with one build of the RTL.
+function(cbar_program name rtl)
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/tb/apps/cli/main.cpp)
+  target_link_libraries(${name} PRIVATE cbar::cli cbar::engines ${rtl})
+endfunction()
+
+cbar_program(cbar cbar::rtl)

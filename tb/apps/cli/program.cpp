@@ -1,0 +1,43 @@
+#include "tb/apps/cli/program.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "tb/apps/cli/regress_commands.h"
+#include "tb/apps/cli/run_command.h"
+#include "tb/apps/input/settings.h"
+#include "tb/env/rtl/rtl_engine.h"
+
+namespace cbar {
+namespace {
+
+ProgramCommand config_command() {
+  std::string presets = "Presets:";
+  for (const GpuPreset& preset : gpu_presets()) presets += fmt::format("\n  {:<9} {}", preset.name, preset.comment);
+  const auto source = std::make_shared<std::string>("default");
+  return {
+      .name = "config",
+      .summary = "Print a commented configuration file to start from",
+      .footer = presets,
+      .groups = {{"Options", {{"PRESET", "", "A preset, or a FILE.toml to check and complete", set_text(*source)}}}},
+      .run = [source] {
+        std::fputs(config_as_toml(read_config(*source), "The cbar configuration '" + *source + "'.").c_str(), stdout);
+        return ExitStatus::kSuccess;
+      }};
+}
+
+}  // namespace
+
+int cbar_main(int argc, const char* const* argv) {
+  const ProgramCommand program = {.name = "cbar",
+                                  .summary = "The barrier hardware of a GPU, as SystemC models and as RTL.",
+                                  .footer = "cbar SUBCOMMAND --help lists a subcommand's options."};
+  const TestBench bench = {make_engine, built_rtl_sizes(true)};
+  const std::vector<ProgramCommand> commands = {run_command(), regress_command(bench), replay_command(bench),
+                                                config_command()};
+  return run_command_line(program, commands, argc, argv);
+}
+
+}  // namespace cbar

@@ -1,0 +1,54 @@
+// What the command line of `cbar run` says.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tb/apps/input/workload.h"
+#include "tb/apps/support/command_line.h"
+#include "tb/env/engines/engines.h"
+#include "tb/env/waves/waves.h"
+#include "tb/harness/gpu/gpu.h"
+
+namespace cbar {
+
+// NAME=FILE
+struct BufferFile {
+  std::string buffer;
+  std::string path;
+};
+
+struct RunOptions {
+  std::string input;
+  std::vector<std::function<void(LaunchSpec&)>> launch_changes;
+  std::vector<std::string> arguments;
+  std::vector<BufferSpec> buffers;
+  std::vector<BufferFile> expected;
+  std::vector<BufferFile> dumps;
+
+  std::string config;
+  std::vector<std::string> settings;
+  std::optional<PreemptionKind> preemption;
+  EngineKind engine = EngineKind::kLockstep;
+  GpuOptions gpu;
+  Cycle max_cycles = kNever;
+
+  bool quiet = false;
+  std::string json;
+  std::string timeline;
+  std::string record;
+  WaveOptions waves;
+};
+
+// The table that fills `options`.
+std::vector<OptionGroup> run_option_groups(RunOptions& options);
+
+// The scenario file or the kernel's launch, with the options' changes. Throws InputError or ConfigError.
+Scenario scenario_for(const RunOptions& options);
+
+// Refuses an output that cannot be written, or that would overwrite an input or another output.
+void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload);
+
+}  // namespace cbar

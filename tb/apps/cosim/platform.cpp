@@ -1,0 +1,84 @@
+#include "tb/apps/cosim/platform.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tb/apps/cosim/clock.h"
+#include "tb/apps/support/interrupt.h"
+
+namespace cbar {
+namespace {
+
+// As in the kit's cbar.ld.
+constexpr std::uint32_t kRamBase = 0x8000'0000;
+constexpr std::uint32_t kRamBytes = 16 << 20;
+constexpr std::uint32_t kDeviceMemoryBase = 0x9000'0000;
+constexpr std::uint32_t kDeviceMemoryBytes = 256 << 20;
+
+constexpr Cycle kSliceCycles = 10'000;  // Between two looks for Ctrl-C.
+
+}  // namespace
+
+CosimPlatform::CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine,
+                             Gpu& gpu, std::vector<PtxModule> kernels)
+    : sc_module(name),
+      processor("processor", firmware, end_),
+      gpu_(gpu),
+      ram_("ram", kRamBytes),
+      device_memory_("device_memory", kDeviceMemoryBytes),
+      device_("device", engine, gpu, std::move(kernels), end_) {
+  processor.socket.bind(bus.initiators);
+  device_.dma_socket.bind(bus.initiators);
+  bus.map(kRamBase, kRamBytes, ram_.socket);
+  bus.map(kDeviceMemoryBase, kDeviceMemoryBytes, device_memory_.socket);
+  bus.map(SystemMap::kBase, kRegisterBlockBytes, system_.socket, SystemMap::kRegisters);
+  bus.map(BarrierMap::kBase, kRegisterBlockBytes, device_.barrier_socket, BarrierMap::kRegisters);
+  bus.map(DispatcherMap::kBase, kRegisterBlockBytes, device_.dispatcher_socket, DispatcherMap::kRegisters);
+  gpu.memory().map("device_memory", kDeviceMemoryBase, device_memory_.bytes());
+
+  system_.timer_interrupt(timer_interrupt);
+  processor.timer_interrupt(timer_interrupt);
+  device_.interrupt(device_interrupt);
+  processor.external_interrupt(device_interrupt);
+}
+
+CosimResult CosimPlatform::run(Cycle limit) {
+  CosimResult result;
+  try {
+    result.outcome = simulate(std::min(limit, kLastCycle));
+  } catch (const CheckFailure& failure) {
+    result.outcome = {RunStatus::kMismatch, "mismatch", failure.what()};
+  }
+  const bool cut_short = result.outcome.status > RunStatus::kFault;
+  result.cycles = cut_short ? current_cycle() : std::max(processor.cycles(), gpu_.now());
+  result.instructions = processor.instructions();
+  result.pc = processor.pc();
+  result.callers = processor.callers();
+  result.jobs = device_.dispatcher().records();
+  return result;
+}
+
+CosimOutcome CosimPlatform::simulate(Cycle limit) {
+  const InterruptWatch watch;
+  Cycle next = 0;
+  while (current_cycle() < limit) {
+    sc_core::sc_start(duration_of(std::min(next + kSliceCycles, limit) - current_cycle()));
+    if (const auto& outcome = end_.outcome()) return *outcome;
+    if (watch.interrupted()) return {RunStatus::kInterrupted, "interrupted", "the run was interrupted"};
+    if (const std::optional<std::string> cause = endless_sleep()) {
+      return {RunStatus::kFault, "firmware_asleep", "the firmware sleeps, and nothing is left to wake it: " + *cause};
+    }
+    next = current_cycle() + cycles_in(sc_core::sc_time_to_pending_activity());
+  }
+  return {RunStatus::kCycleLimit, "cycle_limit", fmt::format("the limit of {} cycles was reached", limit)};
+}
+
+std::optional<std::string> CosimPlatform::endless_sleep() {
+  if (!sc_core::sc_pending_activity()) return "the device is at rest, and no alarm is to come";
+  if (!processor.asleep() || system_.alarm() <= kLastCycle || device_interrupt.read()) return std::nullopt;
+  return device_.look_for_hang();
+}
+
+}  // namespace cbar

@@ -1,0 +1,38 @@
+// The system that firmware runs on: the processor, memory, the system's devices and the GPU, on one bus.
+#pragma once
+
+#include "tb/apps/cosim/bus.h"
+#include "tb/apps/cosim/device.h"
+#include "tb/apps/cosim/memory.h"
+#include "tb/apps/cosim/processor.h"
+#include "tb/apps/cosim/system_devices.h"
+
+namespace cbar {
+
+class CosimPlatform : public sc_core::sc_module {
+  CosimEnd end_;
+
+ public:
+  sc_core::sc_signal<bool> timer_interrupt{"timer_interrupt"};
+  sc_core::sc_signal<bool> device_interrupt{"device_interrupt"};
+  TlmBus bus{"bus"};
+  Processor processor;
+
+  CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine, Gpu& gpu,
+                std::vector<PtxModule> kernels);
+
+  // Simulates until the run ends, and may be called once. Throws InputError if the firmware does not fit.
+  CosimResult run(Cycle limit);
+
+ private:
+  CosimOutcome simulate(Cycle limit);
+  std::optional<std::string> endless_sleep();
+
+  Gpu& gpu_;
+  TlmMemory ram_;
+  TlmMemory device_memory_;
+  SystemDevices system_{"system", end_};
+  CosimDevice device_;
+};
+
+}  // namespace cbar

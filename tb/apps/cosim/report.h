@@ -1,0 +1,26 @@
+// Tells how a co-simulation has ended: in words, and as the JSON of `cbar run` with a member for the firmware.
+#pragma once
+
+#include <string>
+
+#include "tb/apps/cosim/firmware_image.h"
+#include "tb/apps/cosim/outcome.h"
+
+namespace cbar {
+
+class CosimReport {
+ public:
+  // It refers to its first three arguments.
+  CosimReport(const CosimResult& result, const FirmwareImage& firmware, const Gpu& gpu, EngineKind engine,
+              std::uint64_t seed);
+
+  std::string text() const;
+  std::string json() const;
+
+ private:
+  const CosimResult& result_;
+  const FirmwareImage& firmware_;
+  RunReport run_;
+};
+
+}  // namespace cbar

@@ -1,0 +1,121 @@
+#include "tb/apps/regress/journal.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "tb/env/files/files.h"
+#include "tb/env/files/input_error.h"
+
+namespace cbar {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kFormat = 1;
+constexpr std::uint64_t kLargestJournal = bit(34);
+constexpr std::string_view kFinished = R"({"finished":true})";
+
+// What an engine prints need not be UTF-8.
+std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+template <class Read>
+auto from_line(std::string_view line, Read read) {
+  try {
+    return read(Json::parse(line));
+  } catch (const Json::exception&) {
+    throw InputError("this is not a line that cbar regress wrote");
+  }
+}
+
+RegressPlan plan_from_json(std::string_view line) {
+  return from_line(line, [](const Json& json) {
+    if (json.at("format") != kFormat) throw InputError("another version of cbar wrote this");
+    return RegressPlan{json.at("program"), json.at("engine"), json.at("first_seed"), json.at("seeds"),
+                       json.at("shrink")};
+  });
+}
+
+}  // namespace
+
+std::string to_json_line(const TrialResult& result) {
+  const Reproducer& reproducer = result.reproducer;
+  return one_line({{"seed", result.seed},
+                   {"verdict", name(result.status)},
+                   {"message", result.message},
+                   {"cycle", result.cycle},
+                   {"ticks", result.ticks},
+                   {"operations", result.operations},
+                   {"coverage", result.coverage},
+                   {"recorded_lines", reproducer.recorded_lines},
+                   {"lines", reproducer.lines},
+                   {"note", reproducer.note}});
+}
+
+TrialResult result_from_json(std::string_view line) {
+  return from_line(line, [](const Json& json) {
+    const auto status = from_name<TrialStatus>(json.at("verdict").get<std::string>());
+    if (!status) throw InputError("the verdict is unknown");
+    return TrialResult{json.at("seed"),     *status,
+                       json.at("message"),  json.at("cycle"),
+                       json.at("ticks"),    json.at("operations"),
+                       json.at("coverage"), {json.at("recorded_lines"), json.at("lines"), json.at("note")}};
+  });
+}
+
+RegressRecord read_journal(const std::string& path) {
+  const std::string text = read_file(path, kLargestJournal);
+  RegressRecord record;
+  unsigned number = 0;
+  for (std::size_t begin = 0, end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1) {
+    const std::string_view line(&text[begin], end - begin);
+    with_location(fmt::format("{}:{}", path, ++number), [&] {
+      if (number == 1) {
+        record.plan = plan_from_json(line);
+      } else if (line == kFinished) {
+        record.finished = true;
+      } else {
+        const TrialResult result = result_from_json(line);
+        record.results[result.seed] = result;
+      }
+    });
+  }
+  return record;
+}
+
+Journal::Journal(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "a"), std::fclose) {
+  if (!file_) fail();
+  // This kind of lock lasts while the file is read through another descriptor. A file system may have no locks.
+  flock whole{.l_type = F_WRLCK};
+  if (fcntl(fileno(file_.get()), F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES)) {
+    throw InputError(path + ": another regression is writing this; give one of them another --out");
+  }
+}
+
+void Journal::fail() const { throw InputError(fmt::format("{}: cannot be written: {}", path_, std::strerror(errno))); }
+
+void Journal::start(const RegressPlan& plan) {
+  if (ftruncate(fileno(file_.get()), 0) != 0) fail();
+  append(one_line({{"format", kFormat},
+                   {"program", plan.program},
+                   {"engine", plan.engine},
+                   {"first_seed", plan.first_seed},
+                   {"seeds", plan.seeds},
+                   {"shrink", plan.shrink}}));
+}
+
+void Journal::resume() {
+  const std::size_t whole_lines = read_file(path_, kLargestJournal).rfind('\n') + 1;
+  if (ftruncate(fileno(file_.get()), static_cast<off_t>(whole_lines)) != 0) fail();
+}
+
+void Journal::finish() { append(std::string(kFinished)); }
+
+void Journal::append(const std::string& line) {
+  if (std::fputs((line + '\n').c_str(), file_.get()) < 0 || std::fflush(file_.get()) != 0) fail();
+}
+
+}  // namespace cbar

@@ -1,0 +1,59 @@
+// What a run came to, as plain data for the summary and the JSON report.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tb/apps/diagnosis/diagnostic.h"
+#include "tb/apps/input/workload.h"
+#include "tb/apps/report/wait_profile.h"
+#include "tb/apps/support/exit_status.h"
+#include "tb/env/engines/engines.h"
+#include "tb/harness/gpu/gpu.h"
+
+namespace cbar {
+
+enum class RunStatus : std::uint8_t { kSuccess, kFault, kMismatch, kCycleLimit, kInterrupted };
+
+template <>
+inline constexpr std::array kNames<RunStatus> = {"success", "fault", "mismatch", "cycle_limit", "interrupted"};
+
+ExitStatus exit_status(RunStatus status);
+
+struct LaunchReport {
+  const LaunchRun* run = nullptr;
+  std::optional<Cycle> deadline;  // The cycle by which it has to end.
+  bool late = false;
+};
+
+struct BufferReport {
+  const LoadedBuffer* buffer = nullptr;
+  std::optional<bool> as_expected;  // Empty if nothing is expected, or the run did not finish.
+};
+
+// Refers to the device and the workload, which have to outlive it.
+struct RunReport {
+  RunStatus status = RunStatus::kSuccess;
+  EngineKind engine{};
+  std::uint64_t seed = 0;
+  Cycle cycles = 0;
+  LaunchStatistics totals;
+  std::vector<LaunchReport> launches;
+  std::vector<BufferReport> buffers;
+  std::vector<BarrierSite> sites;
+  std::vector<Diagnostic> faults;
+  std::vector<Diagnostic> warnings;
+};
+
+// How the simulation stopped.
+struct RunEnd {
+  RunStatus status = RunStatus::kSuccess;
+  std::string mismatch;
+  std::optional<Cycle> mismatch_cycle;  // The engine's, which may be ahead of the device's.
+};
+
+// Judges expected outputs and deadlines, so a run that ended with kSuccess may be reported as a fault.
+RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& end, bool strict);
+
+}  // namespace cbar

@@ -1,3 +1,0 @@
-#include "tb/cli/program.h"
-
-int main(int argc, char** argv) { return cbar::cbar_main(argc, argv); }

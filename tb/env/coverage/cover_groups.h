@@ -1,0 +1,81 @@
+// The groups of coverage points. A group crosses up to three axes, and leaves out what cannot happen.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sc_models/ports/ids.h"
+
+namespace cbar {
+
+// The axes of each are given beside its name in cover_groups.cpp.
+enum class CoverGroup : std::uint8_t {
+  kOperation,
+  kOutcome,
+  kFault,
+  kExitFault,
+  kExitWake,
+  kNamedRound,
+  kNamedId,
+  kAnswer,
+  kStatus,
+  kRelease,
+  kJoin,
+  kReport,
+  kMbarrier,
+  kMbarrierFault,
+  kMbarrierWord,
+  kUnpark,
+  kCommand,
+  kContext,
+  kBlock,
+  kFull,
+  kOperationPair,
+  kStepPair,
+  kUp,
+  kDown,
+  kMemory,
+  kOffer,
+  kRegister,
+  kBus,
+  kReset,
+  kClock,
+};
+
+// Places on the axes that are not an enumeration of the ports or a plain yes or no.
+enum class CoverLanes : std::uint8_t { kAll, kSome, kCopy };
+enum class CoverOutcome : std::uint8_t { kWakes, kSilent, kDropped };
+enum class CoverFamily : std::uint8_t { kExit, kWarpSync, kNamed, kCluster, kMbarrier };
+enum class CoverNearness : std::uint8_t { kSameWarp, kSameBlock, kOtherBlock };
+enum class CoverAmount : std::uint8_t { kLeast, kBetween, kMost };
+enum class CoverFlow : std::uint8_t { kTaken, kStalled, kRefused };
+enum class CoverExitWake : std::uint8_t { kGather, kWarpSync, kNamed };
+enum class CoverResource : std::uint8_t { kSlots, kWarps, kReads };
+enum class CoverInFlight : std::uint8_t { kWaiters, kMessage, kRead, kAlarm, kTransfer };
+enum class CoverClock : std::uint8_t { kWakesUp, kSkipsToAlarm, kAlarmWraps };
+
+using CoverIndex = std::array<unsigned, 3>;
+
+class CoverTable {
+ public:
+  CoverTable();
+
+  // The position of a point in coverage_points(), unless the group leaves it out.
+  std::optional<std::size_t> find(CoverGroup group, const CoverIndex& place) const;
+
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  struct Cross {
+    CoverIndex sizes{};
+    std::vector<std::optional<std::size_t>> points;
+  };
+
+  std::vector<Cross> crosses_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace cbar

@@ -1,0 +1,110 @@
+#include "tb/env/coverage/coverage.h"
+
+#include <algorithm>
+
+#include "sc_models/ports/forwarding_engine.h"
+#include "sc_models/registers/register_map.h"
+#include "tb/env/coverage/unit_coverage.h"
+
+namespace cbar {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789abcdef";
+
+class CoverageEngine final : public ForwardingEngine {
+ public:
+  CoverageEngine(std::unique_ptr<Engine> engine, bool clock_gating, CoverageHits& hits)
+      : ForwardingEngine(std::move(engine)), clock_gating_(clock_gating), sample_(hits) {}
+
+  void reset() override {
+    for (unsigned sm = 0; sm < units_.size(); ++sm) see_reset(units_[sm], outputs(static_cast<SmId>(sm)));
+    units_ = std::vector<UnitCoverage>(sizes().sms, UnitCoverage(sizes(), sample_));
+    transferring_ = false;
+    inner().reset();
+  }
+
+  void tick(const CycleInputs& inputs) override {
+    for (const SmInputs& driven : inputs.sms) {
+      units_[index(driven.sm)].see_inputs(driven, outputs(driven.sm));
+      if (outputs(driven.sm).idle && driven.issue) sample_(CoverGroup::kClock, CoverClock::kWakesUp, clock_gating_);
+    }
+    for (const SmId sm : active()) {
+      const auto driven = std::find_if(inputs.sms.begin(), inputs.sms.end(), [&](auto& each) { return each.sm == sm; });
+      const SmOutputs& shown = outputs(sm);
+      units_[index(sm)].see_step(shown, now());
+      units_[index(sm)].see_outputs(shown, driven == inputs.sms.end() ? kUndriven : *driven);
+      const auto time = static_cast<std::uint32_t>(now());
+      if (shown.alarm && *shown.alarm<time&& static_cast<std::int32_t>(*shown.alarm - time)> 0) {
+        sample_(CoverGroup::kClock, CoverClock::kAlarmWraps, clock_gating_);
+      }
+    }
+    transferring_ = inputs.bus.has_value();
+    if (inputs.bus && inputs.bus->enable && bus().ready) see_transfer(*inputs.bus, bus());
+    inner().tick(inputs);
+  }
+
+  void skip_to(Cycle cycle) override {
+    for (unsigned sm = 0; sm < units_.size(); ++sm) {
+      if (outputs(static_cast<SmId>(sm)).alarm == static_cast<std::uint32_t>(cycle)) {
+        sample_(CoverGroup::kClock, CoverClock::kSkipsToAlarm, clock_gating_);
+      }
+    }
+    inner().skip_to(cycle);
+  }
+
+ private:
+  static constexpr SmInputs kUndriven{};
+
+  void see_reset(const UnitCoverage& unit, const SmOutputs& shown) const {
+    if (shown.waiting != 0) sample_(CoverGroup::kReset, CoverInFlight::kWaiters);
+    if (shown.up || shown.down) sample_(CoverGroup::kReset, CoverInFlight::kMessage);
+    if (unit.reads_in_flight()) sample_(CoverGroup::kReset, CoverInFlight::kRead);
+    if (shown.alarm) sample_(CoverGroup::kReset, CoverInFlight::kAlarm);
+    if (transferring_) sample_(CoverGroup::kReset, CoverInFlight::kTransfer);
+  }
+
+  void see_transfer(const ApbRequest& request, const BusOutputs& reply) const {
+    sample_(CoverGroup::kBus, request.write, reply.error, reply.interrupt);
+    const RegisterInfo* info = find_register(BarrierMap::kRegisters, request.address % kRegisterBlockBytes);
+    if (info == nullptr || reply.error || (!request.write && reply.data == 0)) return;
+    sample_(CoverGroup::kRegister, info - BarrierMap::kRegisters.data(), request.write);
+  }
+
+  bool clock_gating_;
+  CoverSampler sample_;
+  std::vector<UnitCoverage> units_;
+  bool transferring_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> coverage_points() { return CoverTable().names(); }
+
+void CoverageHits::hit(std::size_t point) {
+  if (point / 4 >= nibbles_.size()) nibbles_.resize(point / 4 + 1);
+  nibbles_[point / 4] |= bit(point % 4);
+}
+
+void CoverageHits::add_to(std::vector<std::uint64_t>& counts) const {
+  for (std::size_t point = 0; point < std::min(counts.size(), 4 * nibbles_.size()); ++point) {
+    counts[point] += nibbles_[point / 4] >> point % 4 & 1;
+  }
+}
+
+std::string CoverageHits::to_hex() const {
+  std::string digits;
+  for (const std::uint8_t nibble : nibbles_) digits += kDigits[nibble];
+  return digits;
+}
+
+CoverageHits CoverageHits::from_hex(std::string_view digits) {
+  CoverageHits hits;
+  for (const char digit : digits) hits.nibbles_.push_back(std::min(kDigits.find(digit), kDigits.size()) % 16);
+  return hits;
+}
+
+std::unique_ptr<Engine> with_coverage(std::unique_ptr<Engine> engine, bool clock_gating, CoverageHits& hits) {
+  return std::make_unique<CoverageEngine>(std::move(engine), clock_gating, hits);
+}
+
+}  // namespace cbar

@@ -1,0 +1,70 @@
+#include "tb/env/stimulus/knobs.h"
+
+#include "tb/env/stimulus/rng.h"
+
+namespace cbar {
+namespace {
+
+constexpr std::uint64_t kOperationsPerSeed = 8000;
+
+void draw_run(Rng& rng, StimulusKnobs& knobs) {
+  knobs.operations = kOperationsPerSeed;
+  knobs.clock_gating = rng.percent(70);
+  // The hardware's time has 32 bits and is compared as a signed difference, so some runs cross each boundary.
+  if (rng.once_in(4)) {
+    knobs.first_cycle = bit(rng.between(31, 32));
+    knobs.first_cycle -= rng.between(100, 4000);
+  }
+  knobs.pause_every = rng.one_of({0, 0, 500, 3000});
+  knobs.reset_every = rng.one_of({0, 0, 0, 1000, 4000});
+}
+
+void draw_clusters(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
+  knobs.clusters = rng.one_of({1U, 3U, 6U, 12U, 24U, sizes.sms * sizes.slots});
+  knobs.largest_cluster = rng.one_of({1U, 2U, 4U, 6U, 8U, kMaxRanks, kMaxRanks});
+  knobs.largest_block = std::min(rng.one_of({1U, 2U, 3U, 4U, 8U, kMaxWarps, kMaxWarps}), sizes.block_warps);
+  knobs.program_length = std::min<unsigned>(rng.one_of({40, 150, 400, 1500}), 2 * knobs.operations / knobs.clusters);
+  knobs.same_sm = rng.one_of({0, 0, 50, 95});
+  knobs.preempt_every = rng.one_of({0, 0, 100, 300, 1000});
+  knobs.abort_every = rng.one_of({0, 0, 300, 2000});
+  knobs.faulty = rng.one_of({0, 5, 20, 60});
+}
+
+void draw_programs(Rng& rng, StimulusKnobs& knobs) {
+  for (unsigned& weight : knobs.weights) weight = rng.one_of({0, 1, 2, 2, 8});
+  ++knobs.weights[rng.below(kSequences)];
+  knobs.divergence = rng.one_of({0, 10, 30, 70});
+  knobs.lane_exits = rng.one_of({0, 2, 15});
+  knobs.warp_exits = rng.one_of({0, 1, 3, 12});
+  knobs.warnings = rng.one_of({0, 5, 20});
+  knobs.remote = rng.one_of({0, 30, 60, 100});
+  knobs.storm = rng.one_of({2, 4, 8, 48});
+}
+
+void draw_ports(Rng& rng, bool registers, StimulusKnobs& knobs) {
+  knobs.issue_rate = rng.one_of({100, 100, 100, 80, 35});
+  knobs.command_rate = rng.one_of({100, 100, 40, 15});
+  knobs.same_warp = rng.one_of({0, 50, 95});
+  knobs.garbage = rng.one_of({0, 30, 100});
+  knobs.early_offers = rng.one_of({0, 0, 30, 100});
+  knobs.longest_stall = rng.one_of({1, 3, 12, 60});
+  for (unsigned& every : knobs.stall_every) every = rng.one_of({0, 0, 2, 8}) * knobs.longest_stall;
+  knobs.longest_latency = rng.one_of({1, 2, 6, 24});
+  knobs.peek_every = rng.one_of({0, 0, 30});
+  const unsigned transfer_every = rng.one_of({0, 2, 10, 100});
+  knobs.transfer_every = registers ? transfer_every : 0;
+}
+
+}  // namespace
+
+StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers) {
+  Rng rng(~seed);
+  StimulusKnobs knobs;
+  draw_run(rng, knobs);
+  draw_clusters(rng, sizes, knobs);
+  draw_programs(rng, knobs);
+  draw_ports(rng, registers, knobs);
+  return knobs;
+}
+
+}  // namespace cbar

@@ -1,0 +1,67 @@
+// The mix of one seed. Each seed turns some features off and others up, which reaches more than an even mix does.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sc_models/ports/sizes.h"
+
+namespace cbar {
+
+// The things that a cluster's program is made of.
+enum class Sequence : std::uint8_t {
+  kBlockBarrier,
+  kCountedBarrier,
+  kWarpSync,
+  kClusterBarrier,
+  kGroupBarrier,
+  kQuery,
+  kMbarrierPhase,
+};
+inline constexpr unsigned kSequences = index(Sequence::kMbarrierPhase) + 1;
+
+// Each number is a chance in percent unless it says otherwise. "Every" gives a mean; zero there means never.
+struct StimulusKnobs {
+  // The run.
+  std::uint64_t operations = 0;  // No cluster is launched after this many.
+  bool clock_gating = true;
+  Cycle first_cycle = 0;
+  unsigned pause_every = 0;
+  unsigned reset_every = 0;
+
+  // Clusters.
+  unsigned clusters = 1;  // The most that run at once.
+  unsigned largest_cluster = 1;
+  unsigned largest_block = 1;
+  unsigned program_length = 0;  // The most operations of a cluster.
+  unsigned same_sm = 0;
+  unsigned preempt_every = 0;  // Operations.
+  unsigned abort_every = 0;    // Operations.
+  unsigned faulty = 0;
+
+  // Programs.
+  std::array<unsigned, kSequences> weights{};
+  unsigned divergence = 0;
+  unsigned lane_exits = 0;
+  unsigned warp_exits = 0;
+  unsigned warnings = 0;
+  unsigned remote = 0;
+  unsigned storm = 1;  // The most arrivals on an mbarrier in one phase.
+
+  // The ports.
+  unsigned issue_rate = 100;
+  unsigned command_rate = 100;
+  unsigned same_warp = 0;
+  unsigned garbage = 0;
+  unsigned early_offers = 0;  // Of offering something to a port that is not ready.
+  std::array<unsigned, 3> stall_every{};
+  unsigned longest_stall = 1;
+  unsigned longest_latency = 1;
+  unsigned peek_every = 0;      // A `save` of one word from a running block.
+  unsigned transfer_every = 0;  // A register access.
+};
+
+// `registers` says whether the engine has a register bus.
+StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers);
+
+}  // namespace cbar

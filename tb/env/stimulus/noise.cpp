@@ -1,0 +1,118 @@
+#include "tb/env/stimulus/noise.h"
+
+#include "sc_models/registers/register_map.h"
+
+namespace cbar {
+namespace {
+
+// A word of a register at or after `first`, and perhaps one that can be written.
+std::uint32_t any_register(Rng& rng, std::uint32_t first, bool writable) {
+  for (;;) {
+    const RegisterInfo& info = BarrierMap::kRegisters[rng.below(BarrierMap::kRegisters.size())];
+    if (info.offset < first || (writable && info.access == RegisterAccess::kReadOnly)) continue;
+    return info.offset + rng.skewed(0, info.count * info.stride() / kRegisterBytes - 1) * kRegisterBytes;
+  }
+}
+
+}  // namespace
+
+void PortNoise::disturb() {
+  for (unsigned number = 0; number < driver_.engine().sizes().sms; ++number) {
+    const auto sm = static_cast<SmId>(number);
+    for (const StalledPort port : {StalledPort::kMemory, StalledPort::kUp, StalledPort::kDown}) {
+      if (rng_.once_in(knobs_.stall_every[index(port)]) && !driver_.stalled(sm, port)) {
+        driver_.stall(sm, port, rng_.between(1, knobs_.longest_stall));
+      }
+    }
+    if (driver_.engine().outputs(sm).memory) driver_.set_latency(sm, rng_.skewed(1, knobs_.longest_latency));
+  }
+  if (driver_.transferring()) return;
+  if (transfers_.empty() && rng_.once_in(knobs_.transfer_every)) plan_transfers();
+  if (transfers_.empty()) return;
+  driver_.begin_transfer(transfers_.front());
+  transfers_.pop_front();
+}
+
+void PortNoise::write(std::uint32_t address, std::uint64_t data) {
+  transfers_.push_back({.write = true, .strobe = 15, .address = address, .data = static_cast<std::uint32_t>(data)});
+}
+
+void PortNoise::plan_transfers() {
+  const std::uint64_t data = rng_.bits() & low_bits(rng_.one_of({4U, 8U, 32U}));
+  switch (rng_.below(8)) {
+    case 0:
+    case 1:
+      return plan_snapshot();
+    case 2:
+    case 3:
+      return write(any_register(rng_, 0, true), data);
+    case 4:  // Most of these are errors.
+      return transfers_.push_back(
+          {.write = rng_.percent(50),
+           .strobe = static_cast<std::uint8_t>(rng_.one_of({15U, rng_.below(16)})),
+           .address = rng_.one_of({any_register(rng_, 0, rng_.percent(50)), rng_.below(kRegisterBlockBytes)}),
+           .data = static_cast<std::uint32_t>(data)});
+    default:
+      return transfers_.push_back({.address = any_register(rng_, 0, false)});
+  }
+}
+
+// Asks for the block that has a random warp, and for its cluster, and reads some of the answer.
+void PortNoise::plan_snapshot() {
+  const HardwareSizes& sizes = driver_.engine().sizes();
+  const auto sm = static_cast<SmId>(rng_.below(sizes.sms));
+  const SlotId slot = driver_.tracker().warp(sm, static_cast<WarpId>(rng_.skewed(0, sizes.warps - 1))).slot;
+  write(BarrierMap::kSelect.offset,
+        BarrierMap::kSelectSm.place(index(sm)) | BarrierMap::kSelectSlot.place(index(slot)) |
+            BarrierMap::kSelectCluster.place(index(driver_.tracker().slot(sm, slot).place.cluster)));
+  do {
+    write(BarrierMap::kSnapshot.offset, rng_.one_of({1, 2, 3, 3}));
+  } while (rng_.once_in(4));
+  for (unsigned reads = rng_.skewed(1, 24); reads > 0; --reads) {
+    transfers_.push_back({.address = any_register(rng_, BarrierMap::kSnapshotBusy.offset, false)});
+  }
+}
+
+void add_garbage(Operation& operation, const HardwareSizes& sizes, Rng& rng) {
+  const Opcode opcode = operation.opcode;
+  const bool arrives = opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop;
+  const bool transfers = opcode == Opcode::kMbarExpectTx || opcode == Opcode::kMbarCompleteTx;
+  const bool counts = is_named(opcode) ? operation.has_count
+                                       : arrives || opcode == Opcode::kMbarInit || opcode == Opcode::kMbarAddPending;
+  const auto spoil_unless = [&]<class Field>(bool used, Field& field, unsigned width) {
+    if (!used) field = static_cast<Field>(rng.bits() & low_bits(width));
+  };
+  spoil_unless(is_named(opcode), operation.id, kIdBits);
+  spoil_unless(is_named(opcode), operation.has_count, 1);
+  spoil_unless(gathers_lanes(opcode), operation.aligned, 1);
+  spoil_unless(is_mbarrier(opcode), operation.rank, kIdBits);
+  spoil_unless(is_mbarrier(opcode), operation.address, kAddressBits);
+  spoil_unless(arrives, operation.no_complete, 1);
+  spoil_unless(opcode >= Opcode::kMbarTestWait, operation.parity, 1);
+  spoil_unless(counts, operation.count, kCountBits);
+  spoil_unless(arrives || transfers || opcode == Opcode::kMbarTryWait, operation.value, kCountBits);
+  spoil_unless(opcode == Opcode::kWarpSync || is_reduction(opcode), operation.mask, sizes.lanes);
+  if (is_reduction(opcode)) operation.mask |= rng.bits() & sizes.all_lanes() & ~operation.lanes;
+}
+
+void add_garbage(Command& command, const HardwareSizes& sizes, Rng& rng) {
+  const CommandKind kind = command.kind;
+  if (kind != CommandKind::kLaunch && kind != CommandKind::kLoad) {
+    command.place = {.cluster = static_cast<ClusterId>(rng.below(sizes.clusters())),
+                     .rank = static_cast<Rank>(rng.below(kMaxRanks)),
+                     .cluster_size = static_cast<std::uint8_t>(rng.below(kMaxRanks + 1)),
+                     .group_size = static_cast<std::uint8_t>(rng.below(kMaxRanks + 1)),
+                     .warps = rng.bits() & low_bits(sizes.warps)};
+  }
+  if (kind != CommandKind::kLaunch && kind != CommandKind::kRestore) command.data = rng.bits();
+
+  const bool names_word = kind == CommandKind::kSave || kind == CommandKind::kRestore;
+  if (!names_word) command.part = static_cast<ContextPart>(rng.below(index(ContextPart::kPark) + 1));
+  const ContextPart part = command.part;
+  if (!names_word || part < ContextPart::kLive) command.warp = static_cast<WarpId>(rng.below(sizes.warps));
+  if (!names_word || (part != ContextPart::kNamed && part != ContextPart::kSeen && part != ContextPart::kSyncMask)) {
+    command.item = static_cast<std::uint8_t>(rng.below(sizes.lanes));
+  }
+}
+
+}  // namespace cbar

@@ -1,0 +1,62 @@
+#include "tb/harness/gpu/device_state.h"
+
+#include <array>
+#include <utility>
+
+namespace cbar {
+
+DeviceState::DeviceState(const GpuConfig& settings, GpuOptions chosen)
+    : config(settings), options(std::move(chosen)), random(options.seed) {
+  environment.print = options.print;
+  environment.sms = config.sms;
+  environment.warps_per_sm = config.sm_warps;
+  environment.clock_mhz = config.clock_mhz;
+}
+
+GpuFault DeviceState::locate(FaultKind kind, const WarpRun& warp, std::uint32_t lanes, std::uint32_t pc) const {
+  const BlockRun& block = *warp.block;
+  GpuFault fault{.kind = kind,
+                 .cycle = now,
+                 .launch = block.cluster->launch->id,
+                 .cluster = block.cluster->position,
+                 .block = block.environment.id,
+                 .rank = block.environment.rank,
+                 .sm = block.sm,
+                 .slot = block.slot,
+                 .warp = warp.number,
+                 .lanes = lanes,
+                 .pc = pc,
+                 .callers = warp.threads.callers(lanes, pc)};
+  if (warp.last_unawaited && warp.last_unawaited->tag == pc) fault.operation = warp.last_unawaited;
+  for (const BarrierRequest& request : warp.requests) {
+    if (request.operation.tag == pc && (request.operation.lanes & lanes) != 0) fault.operation = request.operation;
+  }
+  return fault;
+}
+
+void DeviceState::report(FaultKind kind, const WarpRun& warp, std::uint32_t lanes, std::uint32_t pc,
+                         std::string detail) {
+  LaunchRun& launch = *warp.block->cluster->launch;
+  if (launch.state == LaunchState::kFaulted || launch.state == LaunchState::kKilling) return;
+  if (is_warning(kind) && !options.strict) {
+    const KernelInfo& kernel = launch.request.program.kernel();
+    for (std::size_t i = 0; i < warnings.size(); ++i) {
+      if (warnings[i].kind == kind && warnings[i].pc == pc && warned_kernels[i]->name == kernel.name) return;
+    }
+    warnings.push_back(locate(kind, warp, lanes, pc));
+    warned_kernels.push_back(&kernel);
+    return;
+  }
+  faults.push_back(locate(kind, warp, lanes, pc));
+  faults.back().detail = std::move(detail);
+  launch.state = LaunchState::kFaulted;
+  faulted.push_back(launch.id);
+}
+
+void DeviceState::report(const ExecutionFault& fault, const WarpRun& warp, std::uint32_t pc) {
+  // In the order of ExecutionFault::Kind.
+  constexpr std::array kKinds = {FaultKind::kBadAddress, FaultKind::kTrap, FaultKind::kExitedBlockAccess};
+  report(kKinds[index(fault.kind)], warp, fault.lanes, pc, fault.message);
+}
+
+}  // namespace cbar

@@ -1,0 +1,50 @@
+// What reports, timelines and waves can learn while kernels run.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tb/harness/gpu/residents.h"
+
+namespace cbar {
+
+// A fault or a warning, with its place.
+struct GpuFault {
+  FaultKind kind{};
+  std::string detail;  // The cause in words; empty if the barrier hardware found it.
+  Cycle cycle = 0;
+  LaunchId launch{};
+  Dim3 cluster;
+  Dim3 block;
+  std::uint32_t rank = 0;
+  SmId sm{};
+  SlotId slot{};
+  std::uint32_t warp = 0;   // In the block.
+  std::uint32_t lanes = 0;  // None for the operation of a copy.
+  std::uint32_t pc = 0;
+  std::vector<std::uint32_t> callers;  // The PCs of the calls that the lanes are in, the outermost first.
+  std::optional<Operation> operation;  // That caused it, if that is known.
+  bool presumed = false;               // A deadlock that the watchdog reported, and that is not proved.
+  Cycle quiet_since = 0;               // Of a deadlock: the last arrival at any barrier, or exit.
+};
+
+// The references are valid during the call. A warp is identified by its launch, block position and number.
+class GpuObserver {
+ public:
+  virtual ~GpuObserver() = default;
+
+  // The block has been given a slot, for the first time or to be restored.
+  virtual void block_placed(const BlockRun& /*block*/, Cycle /*now*/) {}
+
+  // Its slot is free again: it has ended, or it has been saved if `preempted`.
+  virtual void block_left(const BlockRun& /*block*/, bool /*preempted*/, Cycle /*now*/) {}
+
+  // An instruction has made an operation. Its lanes now wait, or after kExit are gone.
+  virtual void operation_issued(const WarpRun& /*warp*/, const Operation& /*operation*/, Cycle /*now*/) {}
+
+  // The engine has woken the lanes of a request.
+  virtual void lanes_woken(const WarpRun& /*warp*/, const BarrierRequest& /*request*/, std::uint32_t /*result*/,
+                           Cycle /*now*/) {}
+};
+
+}  // namespace cbar

@@ -1,0 +1,262 @@
+#include "tb/harness/gpu/residency.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cbar {
+namespace {
+
+bool is_changing(ClusterState state) { return state != ClusterState::kRunning && state < ClusterState::kSaved; }
+
+bool is_doomed(const LaunchRun& launch) {
+  return launch.state == LaunchState::kFaulted || launch.state == LaunchState::kKilling;
+}
+
+bool is_to_be_saved(const ClusterRun& cluster) {
+  return cluster.evict && cluster.unfinished > 0 && !is_doomed(*cluster.launch);
+}
+
+// The event for which a cluster waits, by ClusterState.
+constexpr std::array<std::optional<SlotEventKind>, index(ClusterState::kSaved)> kAwaited = {
+    SlotEventKind::kStarted, std::nullopt, SlotEventKind::kQuiet, SlotEventKind::kSaved, SlotEventKind::kFreed};
+
+void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
+  const KernelProgram& program = block.cluster->launch->request.program;
+  warp.threads.start(program, block.environment, number);
+  warp.block = &block;
+  warp.number = number;
+  warp.requests.clear();
+  warp.last_unawaited.reset();
+  warp.polling.reset();
+  warp.not_before = 0;
+  warp.scoreboard.assign(program.register_slots(), 0);
+  warp.classes_run = 0;
+  warp.copies.last = {};
+  warp.copies.last_store = 0;
+  warp.copies.groups.clear();
+}
+
+// Time stands still for a block that does not run.
+void postpone(BlockRun& block, Cycle pause) {
+  block.environment.clock_offset += pause;
+  block.copies.postpone(pause);
+  block.held.postpone(pause);
+  for (WarpRun& warp : block.warps) {
+    warp.not_before += pause;
+    warp.copies.last_store += pause;
+    for (Cycle& landed : warp.copies.last) landed += pause;
+    for (CopyGroup& group : warp.copies.groups) group.landed += pause;
+  }
+}
+
+}  // namespace
+
+Residency::Residency(DeviceState& state, const HardwareSizes& sizes) : state_(&state) {
+  std::vector<ClusterId> ids;
+  for (unsigned id = sizes.clusters(); id-- > 0;) ids.push_back(static_cast<ClusterId>(id));
+  free_ids_.assign(sizes.interconnects(), ids);
+  memory_links_.resize(sizes.interconnects());
+  sms_.reserve(sizes.sms);
+  for (unsigned id = 0; id < sizes.sms; ++id) {
+    sms_.emplace_back(static_cast<SmId>(id), state, memory_links_[id / sizes.links]);
+  }
+}
+
+void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
+  const Dim3 grid = launch.request.grid;
+  const Dim3 shape = launch.plan.cluster;
+  const std::uint32_t shared_bytes = launch.request.program.shared_bytes(launch.request.dynamic_shared_bytes);
+  const std::uint32_t warps = launch.plan.block.warps;
+  cluster = {.launch = &launch,
+             .number = launch.clusters_begun++,
+             .state = ClusterState::kSaved,
+             .blocks = std::move(cluster.blocks),
+             .shared = std::move(cluster.shared),
+             .unfinished = std::uint64_t{launch.plan.cluster_blocks} * warps};
+  cluster.position = position_in({grid.x / shape.x, grid.y / shape.y, grid.z / shape.z}, cluster.number);
+  cluster.blocks.resize(launch.plan.cluster_blocks);
+  cluster.shared.resize(launch.plan.cluster_blocks);
+  for (std::uint32_t rank = 0; rank < launch.plan.cluster_blocks; ++rank) {
+    BlockRun& block = cluster.blocks[rank];
+    const Dim3 within = position_in(shape, rank);
+    block.cluster = &cluster;
+    block.environment = {.device = &state_->environment,
+                         .launch = &launch.environment,
+                         .cluster = cluster.shared,
+                         .id = {cluster.position.x * shape.x + within.x, cluster.position.y * shape.y + within.y,
+                                cluster.position.z * shape.z + within.z},
+                         .rank = rank};
+    block.shared.assign(shared_bytes, 0);
+    block.bytes_landed.clear();
+    cluster.shared[rank] = {block.shared};
+    block.live_warps = warps;
+    block.warps.resize(warps);
+  }
+}
+
+std::vector<ClusterId>& Residency::free_ids(const ClusterRun& cluster) {
+  return free_ids_[index(cluster.blocks.front().sm) / state_->config.sms_per_interconnect];
+}
+
+void Residency::admit(ClusterRun& cluster, const ClusterSms& sms) {
+  for (BlockRun& block : cluster.blocks) {
+    const SmId id = sms[block.environment.rank];
+    Sm& home = sm(id);
+    if (home.empty()) occupied_.insert(std::lower_bound(occupied_.begin(), occupied_.end(), &home), &home);
+    home.place(block);
+    block.environment.sm = index(id) - first_sm(state_->config, cluster.launch->request.device);
+    if (cluster.restored) continue;
+    for (std::uint32_t number = 0; number < block.warps.size(); ++number)
+      begin_warp(block.warps[number], block, number);
+  }
+  cluster.id = free_ids(cluster).back();
+  free_ids(cluster).pop_back();
+  if (cluster.restored) ++moving_;
+  enter(cluster, ClusterState::kStarting);
+  for (BlockRun& block : cluster.blocks) {
+    send_arrival(block);
+    for (GpuObserver* observer : state_->observers) observer->block_placed(block, state_->now);
+  }
+}
+
+void Residency::send_arrival(BlockRun& block) {
+  const ClusterRun& cluster = *block.cluster;
+  const BlockPlace place{.cluster = cluster.id,
+                         .rank = static_cast<Rank>(block.environment.rank),
+                         .cluster_size = static_cast<std::uint8_t>(cluster.blocks.size()),
+                         .group_size = static_cast<std::uint8_t>(cluster.launch->request.group),
+                         .warps = block.sm_warps};
+  if (cluster.restored) {
+    const Cycle due = move_context(block);
+    for (const Command& command : restore_commands(block.context, block.slot, place)) sm(block.sm).send(due, command);
+  } else {
+    sm(block.sm).send(state_->now, {.kind = CommandKind::kLaunch,
+                                    .slot = block.slot,
+                                    .place = place,
+                                    .data = block.warps.back().threads.live_lanes()});
+  }
+}
+
+Cycle Residency::move_context(const BlockRun& block) {
+  const LaunchRun& launch = *block.cluster->launch;
+  const std::uint32_t stated = launch.request.registers;
+  const std::uint64_t registers = stated != 0 ? stated : launch.request.program.register_slots();
+  return sm(block.sm).move_context(registers * sizeof(std::uint32_t) * kWarpLanes * block.live_warps +
+                                   launch.plan.block.shared_bytes);
+}
+
+void Residency::enter(ClusterRun& cluster, ClusterState state) {
+  if (is_changing(cluster.state)) --changing_;
+  if (is_changing(state)) ++changing_;
+  cluster.state = state;
+  cluster.unanswered = cluster.blocks.size();
+}
+
+void Residency::send_all(ClusterRun& cluster, CommandKind kind, ClusterState state) {
+  const bool saved = cluster.state == ClusterState::kSaving;
+  enter(cluster, state);
+  for (const BlockRun& block : cluster.blocks) {
+    sm(block.sm).send(saved ? move_context(block) : state_->now, {.kind = kind, .slot = block.slot});
+  }
+}
+
+void Residency::evict(ClusterRun& cluster) {
+  if (!cluster.resident() || cluster.evict) return;
+  cluster.evict = true;
+  ++moving_;
+  review(cluster);
+}
+
+void Residency::review(ClusterRun& cluster) {
+  if (cluster.state != ClusterState::kRunning) return;
+  const LaunchRun& launch = *cluster.launch;
+  if (cluster.unfinished > 0 && !cluster.evict && !is_doomed(launch)) return;
+  for (BlockRun& block : cluster.blocks) sm(block.sm).stop(block);
+  cluster.stopped = state_->now;
+  if (launch.state == LaunchState::kKilling) {
+    send_all(cluster, CommandKind::kAbort, ClusterState::kFreeing);
+  } else if (launch.state != LaunchState::kFaulted) {
+    send_all(cluster, CommandKind::kQuiesce, ClusterState::kDraining);
+  }
+}
+
+ClusterRun* Residency::handle(SmId id, const SlotEvent& event) {
+  BlockRun* const block = sm(id).port().block(event.slot);
+  if (block == nullptr || kAwaited[index(block->cluster->state)] != event.kind) {
+    throw CheckFailure("the engine reported an event that answers no command");
+  }
+  ClusterRun& cluster = *block->cluster;
+  if (event.kind == SlotEventKind::kSaved && !receive_context(*block, event.data)) return nullptr;
+  if (--cluster.unanswered > 0) return nullptr;
+  switch (event.kind) {
+    case SlotEventKind::kStarted:
+      start(cluster);
+      return nullptr;
+    case SlotEventKind::kQuiet:
+      drained(cluster);
+      return nullptr;
+    case SlotEventKind::kSaved:
+      send_all(cluster, CommandKind::kFree, ClusterState::kFreeing);
+      return nullptr;
+    case SlotEventKind::kFreed:
+      leave(cluster);
+  }
+  return &cluster;
+}
+
+void Residency::start(ClusterRun& cluster) {
+  LaunchRun& launch = *cluster.launch;
+  launch.statistics.started = std::min(launch.statistics.started, state_->now);
+  if (launch.state == LaunchState::kWaiting) launch.state = LaunchState::kRunning;
+  if (cluster.restored) --moving_;
+  cluster.progressed = false;
+  enter(cluster, ClusterState::kRunning);
+  for (BlockRun& block : cluster.blocks) {
+    postpone(block, state_->now - cluster.stopped);
+    sm(block.sm).start(block);
+  }
+  review(cluster);
+}
+
+void Residency::drained(ClusterRun& cluster) {
+  if (!is_to_be_saved(cluster)) return send_all(cluster, CommandKind::kFree, ClusterState::kFreeing);
+  enter(cluster, ClusterState::kSaving);
+  for (BlockRun& block : cluster.blocks) ask_context(block, block.reader.emplace(block.slot, block.sm_warps));
+}
+
+void Residency::ask_context(const BlockRun& block, ContextReader& reader) {
+  while (reader.has_command()) sm(block.sm).send(state_->now, reader.take_command());
+}
+
+// Returns whether that was the block's last word.
+bool Residency::receive_context(BlockRun& block, std::uint64_t word) {
+  if (!block.reader) throw CheckFailure("the engine saved a word that nobody asked for");
+  ContextReader& reader = *block.reader;
+  reader.receive(word);
+  ask_context(block, reader);
+  if (!reader.done()) return false;
+  block.context = reader.context();
+  block.reader.reset();
+  return true;
+}
+
+void Residency::leave(ClusterRun& cluster) {
+  const bool saved = is_to_be_saved(cluster);
+  for (const BlockRun& block : cluster.blocks) {
+    Sm& home = sm(block.sm);
+    home.remove(block);
+    if (home.empty()) std::erase(occupied_, &home);
+    for (GpuObserver* observer : state_->observers) observer->block_left(block, saved, state_->now);
+  }
+  free_ids(cluster).push_back(cluster.id);
+  if (std::exchange(cluster.evict, false)) --moving_;
+  enter(cluster, saved ? ClusterState::kSaved : ClusterState::kEnded);
+  if (!saved) return;
+  cluster.restored = true;
+  LaunchStatistics& statistics = cluster.launch->statistics;
+  ++statistics.preemptions;
+  statistics.preemption_cycles += state_->now - cluster.stopped;
+  statistics.longest_preemption = std::max(statistics.longest_preemption, state_->now - cluster.stopped);
+}
+
+}  // namespace cbar

@@ -1,0 +1,103 @@
+// The clusters, blocks and warps that have begun and not ended, as the harness keeps them and reports read them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "sc_models/ports/context.h"
+#include "tb/harness/gpu/launch.h"
+#include "tb/harness/gpu/timed_queue.h"
+#include "tb/harness/ptx/warp.h"
+
+namespace cbar {
+
+struct BlockRun;
+struct ClusterRun;
+
+// An operation whose lanes have not been woken. Its tag is the instruction's PC.
+struct BarrierRequest {
+  Operation operation;  // Its lanes are those that still wait. Its slot and warp are those that it was issued from.
+  Cycle since = 0;      // When the instruction ran.
+};
+
+// The copies that some lanes made before a commit instruction.
+struct CopyGroup {
+  std::uint32_t lanes = 0;
+  bool bulk = false;
+  Cycle landed = 0;
+};
+
+// When a warp's asynchronous copies land.
+struct WarpCopies {
+  std::array<Cycle, 3> last{};  // By AsyncCopy::Completion.
+  Cycle last_store = 0;         // st.async and red.async, which a cluster arrival that releases has to follow.
+  std::vector<CopyGroup> groups;
+};
+
+// What every instruction needs comes first, and shares a cache line.
+struct alignas(64) WarpRun {
+  BlockRun* block = nullptr;
+  Cycle not_before = 0;           // Of its next instruction.
+  std::vector<Cycle> scoreboard;  // When each register slot has its value.
+  std::uint32_t classes_run = 0;  // A bit for each InstructionClass since the hang detector last cleared them.
+  std::uint32_t number = 0;       // In the block.
+  WarpId id{};                    // In the SM.
+  std::vector<BarrierRequest> requests;
+  Warp threads;  // Live and blocked lanes, and their PCs.
+
+  WarpCopies copies;
+  std::optional<Operation> last_unawaited;  // Remote or of a copy: a fault in it comes when no lanes wait in it.
+  std::optional<PollingProof> polling;      // After a deadlock: what its lanes poll, if they were proved to.
+};
+
+struct CopyInFlight {
+  std::uint32_t warp = 0;  // In the block.
+  AsyncCopy copy;
+};
+
+struct BlockRun {
+  ClusterRun* cluster = nullptr;
+  BlockEnvironment environment;  // Has the block's position in the grid and its rank.
+  std::vector<WarpRun> warps;
+  std::uint32_t live_warps = 0;
+  std::vector<std::uint8_t> shared;
+  TimedQueue<CopyInFlight> copies;
+  std::map<std::uint32_t, std::uint32_t> bytes_landed;  // For reports: on each mbarrier in its present phase, if any.
+
+  // Where it is or, while its cluster is saved, where it was.
+  SmId sm{};
+  SlotId slot{};
+  WarpMask sm_warps = 0;
+
+  // What is kept while it does not run: operations that the engine has not seen, with warps numbered within the
+  // block, and the barrier state.
+  TimedQueue<Operation> held;
+  BlockContext context;
+  std::optional<ContextReader> reader;
+};
+
+enum class ClusterState : std::uint8_t { kStarting, kRunning, kDraining, kSaving, kFreeing, kSaved, kEnded };
+
+struct ClusterRun {
+  LaunchRun* launch = nullptr;
+  std::uint64_t number = 0;  // In the grid, with x fastest.
+  Dim3 position;             // %clusterid
+  ClusterId id{};
+  ClusterState state = ClusterState::kStarting;
+  std::vector<BlockRun> blocks;  // By rank.
+  std::vector<BlockSharedMemory> shared;
+
+  std::uint64_t unfinished = 0;  // Live warps, copies in flight and operations that the engine has yet to accept.
+  std::uint32_t unanswered = 0;  // Blocks that have yet to answer the dispatcher's last commands.
+  bool evict = false;            // It is to be saved.
+  bool restored = false;         // It has been saved before.
+  bool progressed = false;       // It has run an instruction since it last started.
+  Cycle stopped = 0;             // When it last stopped running.
+
+  bool resident() const { return state < ClusterState::kSaved; }
+};
+
+}  // namespace cbar

@@ -1,0 +1,257 @@
+#include "tb/harness/gpu/sm.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "tb/harness/gpu/operations.h"
+
+namespace cbar {
+namespace {
+
+// The most instructions that a loosely timed warp runs at a go.
+constexpr Cycle kBurst = 48;
+
+// The random schedule holds a warp back after one instruction in so many, for up to so many cycles.
+constexpr unsigned kStallOdds = 32;
+constexpr unsigned kLongestStall = 128;
+
+// Takes `count` of the bits that are free, searching upwards from `from` and then from the bottom.
+std::uint64_t take_bits(std::uint64_t free, unsigned count, unsigned from) {
+  std::uint64_t rest = std::rotr(free, static_cast<int>(from));
+  for (; count > 0; --count) rest &= rest - 1;
+  return free & ~std::rotl(rest, static_cast<int>(from));
+}
+
+}  // namespace
+
+Sm::Sm(SmId id, DeviceState& state, Pipe& memory_link)
+    : id_(id), state_(&state), scheduler_(state), port_(id, state), timing_(state, memory_link), copies_(state) {}
+
+void Sm::place(BlockRun& block) {
+  const GpuConfig& config = state_->config;
+  // A block that is restored gets another slot and other warps than it had, if there are any.
+  const bool restored = block.cluster->restored;
+  const unsigned first_slot = restored ? index(block.slot) + 1 : 0;
+  const unsigned first_warp = restored ? index(block.warps.back().id) + 1 : 0;
+  block.sm = id_;
+  block.slot = static_cast<SlotId>(lowest_bit(take_bits(low_bits(config.sm_blocks) & ~used_slots_, 1, first_slot)));
+  block.sm_warps = take_bits(low_bits(config.sm_warps) & ~used_warps_, block.warps.size(), first_warp);
+  used_slots_ |= bit(block.slot);
+  used_warps_ |= block.sm_warps;
+  auto warp = block.warps.begin();
+  for (const WarpId id : Members<WarpId>(block.sm_warps)) {
+    warp++->id = id;
+    scheduler_.welcome(id);
+  }
+  port_.attach(block);
+}
+
+void Sm::remove(const BlockRun& block) {
+  used_slots_ &= ~bit(block.slot);
+  used_warps_ &= ~block.sm_warps;
+  port_.detach(block);
+}
+
+void Sm::start(BlockRun& block) {
+  running_ |= block.sm_warps;
+  for (WarpRun& warp : block.warps) schedule(warp, state_->now);
+  port_.release(block);
+  copies_.include(block);
+  plan(state_->now);
+}
+
+void Sm::stop(BlockRun& block) {
+  running_ &= ~block.sm_warps;
+  for (const WarpRun& warp : block.warps) scheduler_.withdraw(warp.id);
+  port_.hold(block);
+  copies_.exclude(block);
+  plan(state_->now);
+}
+
+void Sm::send(Cycle due, const Command& command) {
+  port_.send(due, command);
+  plan(state_->now);
+}
+
+inline void Sm::plan(Cycle from) {
+  next_ = std::max(from, std::min({scheduler_.next(from), port_.next(), copies_.next()}));
+}
+
+void Sm::observe(const SmOutputs& outputs) {
+  port_.observe(outputs);
+  if (outputs.fault) report(*outputs.fault);
+  if (outputs.wake) {
+    for (const WarpId id : Members<WarpId>(outputs.wake->warps & used_warps_)) wake(port_.warp(id), *outputs.wake);
+  }
+  if (outputs.wake || outputs.memory) plan(state_->now);
+}
+
+inline void Sm::wake(WarpRun& warp, const Wake& wake) {
+  LaneMask woken = 0;
+  Opcode opcode{};
+  for (BarrierRequest& request : warp.requests) {
+    const LaneMask lanes = request.operation.lanes & wake.lanes;
+    if (lanes == 0) continue;
+    for (GpuObserver* observer : state_->observers) observer->lanes_woken(warp, request, wake.result, state_->now);
+    request.operation.lanes &= ~lanes;
+    opcode = request.operation.opcode;
+    woken |= lanes;
+  }
+  if (woken == 0) return;
+  std::erase_if(warp.requests, [](const BarrierRequest& request) { return request.operation.lanes == 0; });
+  warp.threads.resume(static_cast<std::uint32_t>(woken), wake.result);
+  warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode));
+  scheduler_.withdraw(warp.id);
+  schedule(warp, state_->now);
+}
+
+// Faulty hardware may name a block or a warp that is not there; the first of each then stands in.
+void Sm::report(const Fault& fault) {
+  const BlockRun* const found_in = port_.block(fault.slot);
+  if (found_in == nullptr) throw CheckFailure("the engine reported a fault in a slot that holds no block");
+  const std::vector<BlockRun>& blocks = found_in->cluster->blocks;
+  const BlockRun& origin = blocks[index(fault.origin) < blocks.size() ? index(fault.origin) : 0];
+  const unsigned number = warp_in_block(origin.sm_warps, fault.warp);
+  const std::uint32_t pc = std::min(fault.tag, origin.cluster->launch->request.program.size() - 1);
+  state_->report(fault.kind, origin.warps[number < origin.warps.size() ? number : 0],
+                 static_cast<std::uint32_t>(fault.lanes), pc);
+}
+
+// `first_choice` is the next cycle in which the schedulers will choose.
+inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
+  if (!warp.threads.runnable() || (running_ & bit(warp.id)) == 0) return;
+  Cycle due = warp.not_before;
+  if (!state_->options.loosely_timed) {
+    const IssueInfo& next = warp.threads.next();
+    for (unsigned i = 0; i < next.read_count; ++i) due = std::max(due, warp.scoreboard[next.reads[i]]);
+  }
+  if (due <= first_choice) {
+    scheduler_.make_ready(warp.id);
+  } else {
+    scheduler_.set_timer(warp.id, due);
+  }
+}
+
+void Sm::choose() {
+  chosen_ = scheduler_.choose(port_.next() < state_->now);
+  for (const WarpId id : Members<WarpId>(chosen_)) {
+    const WarpRun& warp = port_.warp(id);
+    __builtin_prefetch(warp.scoreboard.data());
+    __builtin_prefetch(warp.requests.data());
+    __builtin_prefetch(warp.block);
+  }
+}
+
+void Sm::run(std::vector<SmInputs>& inputs) {
+  const Cycle now = state_->now;
+  if (copies_.next() <= now) copies_.land(port_);
+  for (const WarpId id : Members<WarpId>(chosen_)) {
+    WarpRun& warp = port_.warp(id);
+    if (state_->options.loosely_timed) {
+      issue_burst(warp);
+    } else {
+      issue(warp);
+    }
+    if (state_->options.schedule == WarpSchedule::kRandom && state_->random_below(kStallOdds) == 0) {
+      warp.not_before += state_->random_below(kLongestStall);
+    }
+    schedule(warp, now + 1);
+  }
+  port_.drive(inputs);
+  plan(now + 1);
+}
+
+inline void Sm::issue(WarpRun& warp) {
+  const Cycle now = state_->now;
+  const IssueInfo& instruction = warp.threads.next();
+  warp.threads.step(warp.block->environment, now, step_);
+  warp.classes_run |= bit(step_.type);
+  const InstructionTimes times = step_.kind == StepKind::kOrdinary
+                                     ? timing_.instruction(step_.type, warp.threads.pc() != step_.pc + 1, now)
+                                     : serve(warp, now);
+  for (unsigned i = 0; i < instruction.write_count; ++i) warp.scoreboard[instruction.writes[i]] = times.result;
+  warp.not_before = times.next;
+  count(warp, 1);
+}
+
+// The warp runs ahead of the device's time, and then waits for it.
+inline void Sm::issue_burst(WarpRun& warp) {
+  const Warp::Burst burst = warp.threads.run(warp.block->environment, state_->now, state_->vary(kBurst), step_);
+  const Cycle end = state_->now + burst.steps;
+  warp.classes_run |= burst.classes;
+  warp.not_before = step_.kind == StepKind::kOrdinary ? end : serve(warp, end - 1).next;
+  count(warp, burst.steps);
+}
+
+inline void Sm::count(WarpRun& warp, std::uint64_t instructions) {
+  ClusterRun& cluster = *warp.block->cluster;
+  cluster.progressed = true;
+  cluster.launch->statistics.warp_instructions += instructions;
+  state_->instructions += instructions;
+}
+
+InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
+  switch (step_.kind) {
+    case StepKind::kFence:
+      return timing_.fenced_instruction(step_, now);
+    case StepKind::kSleep:
+      return {now + 1 + std::uint64_t{step_.nanoseconds} * state_->config.clock_mhz / 1000};
+    case StepKind::kCopy:
+      return {copies_.start(step_, warp, timing_, port_, now)};
+    case StepKind::kCopyCommit:
+      commit_copies(step_, warp, now);
+      return {now + 1};
+    case StepKind::kCopyWait:
+      warp.threads.resume(step_.lanes);
+      return {std::max(now + 1, end_of_copy_wait(step_, warp))};
+    case StepKind::kCopyArrive:
+      return arrive_after_copies(warp, now);
+    case StepKind::kFault:
+      state_->report(step_.fault, warp, step_.pc);
+      running_ &= ~bit(warp.id);
+      return {now + 1};
+    default:
+      return request(warp, now);
+  }
+}
+
+OperationTimes Sm::request(WarpRun& warp, Cycle now) {
+  const Operation operation = to_operation(step_, warp, state_->config);
+  OperationTimes times = timing_.operation(step_, operation, *warp.block, now);
+  if (operation.opcode == Opcode::kClusterArrive && step_.order >= MemoryOrder::kRelease) {
+    times.offer = std::max(times.offer, warp.copies.last_store);
+  }
+  if (is_mbarrier(operation.opcode) && index(operation.rank) != warp.block->environment.rank)
+    warp.last_unawaited = operation;
+  port_.send(times.offer, operation);
+  if (operation.opcode == Opcode::kExit) {
+    retire_lanes(warp);
+  } else {
+    warp.requests.push_back({operation, now});
+  }
+  for (GpuObserver* observer : state_->observers) observer->operation_issued(warp, operation, now);
+  return times;
+}
+
+InstructionTimes Sm::arrive_after_copies(WarpRun& warp, Cycle now) {
+  Operation arrival = to_operation(step_, warp, state_->config);
+  arrival.opcode = Opcode::kMbarArrive;
+  arrival.lanes = 0;
+  Cycle earliest = now;
+  if (step_.mbarrier.no_increment) {
+    warp.threads.resume(step_.lanes);
+  } else {
+    earliest = request(warp, now).offer;
+  }
+  port_.send(std::max(earliest, last_landing(warp, AsyncCopy::Completion::kGroup)), arrival);
+  return {now + 1};
+}
+
+void Sm::retire_lanes(WarpRun& warp) {
+  if (!warp.threads.finished()) return;
+  BlockRun& block = *warp.block;
+  if (--block.live_warps == 0) block.cluster->shared[block.environment.rank].exited = true;
+  state_->count_down(*block.cluster);
+}
+
+}  // namespace cbar

@@ -1,0 +1,10 @@
+# Tests of tb/apps, and of cbar as it is installed.
+add_subdirectory(cli)
+add_subdirectory(cosim)
+add_subdirectory(diagnosis)
+add_subdirectory(examples)
+add_subdirectory(formats)
+add_subdirectory(input)
+add_subdirectory(packaging)
+add_subdirectory(regress)
+add_subdirectory(report)

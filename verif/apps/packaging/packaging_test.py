@@ -1,0 +1,110 @@
+"""Uses cbar as those do who never see its checkout: installed, as a package, and as a dependency."""
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ["CBAR_BUILD"])
+
+
+class ScratchCase(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def call(self, *words, succeeds=True, env=None):
+        run = subprocess.run([str(word) for word in words], cwd=self.scratch, text=True, env=os.environ | (env or {}),
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertEqual(run.returncode == 0, succeeds, run.stdout)
+        return run.stdout
+
+    def project(self, *lines):
+        folder = self.scratch / "project"
+        folder.mkdir()
+        (folder / "CMakeLists.txt").write_text("\n".join(("cmake_minimum_required(VERSION 3.21)", *lines, "")))
+        return folder
+
+    def build(self, project, *options):
+        self.call("cmake", "-S", project, "-B", "out", *options)
+        self.call("cmake", "--build", "out")
+        return self.scratch / "out"
+
+    def assert_runs_a_cluster_kernel(self, prefix):
+        printed = self.call(prefix / "bin/cbar", "run", prefix / "share/cbar/examples/cluster_exchange.toml")
+        self.assertIn("agreed", printed)
+
+
+class Installed(ScratchCase):
+    def setUp(self):
+        super().setUp()
+        self.call("cmake", "--install", BUILD, "--prefix", self.scratch / "first")
+        self.prefix = (self.scratch / "first").rename(self.scratch / "moved")
+        self.data = self.prefix / "share/cbar"
+
+    def test_the_programs_run(self):
+        self.assert_runs_a_cluster_kernel(self.prefix)
+        self.call(self.prefix / "bin/cbar-cosim", "--engine", "tlm")
+
+    def test_the_cmake_package_leads_to_neither_the_checkout_nor_the_build(self):
+        package = "".join(file.read_text() for file in self.prefix.rglob("*.cmake"))
+        self.assertIn("cbar::tlm", package)
+        for folder in (SOURCE, BUILD):
+            self.assertNotRegex(package, f'[";]{re.escape(str(folder))}[";/]')
+
+    def test_a_preset_file_configures_a_run(self):
+        self.call(self.prefix / "bin/cbar", "run", self.data / "examples/cluster_exchange.toml", "--engine", "model",
+                  "--config", self.data / "presets/h100.toml")
+
+    def test_the_file_list_holds_the_whole_rtl(self):
+        self.call("verilator", "--lint-only", "--top-module", "cbar_top", "-F", self.data / "rtl/cbar.f")
+
+    def test_find_package_gives_the_tlm_model(self):
+        out = self.build(self.data / "examples/tlm_platform", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.call(out / "tlm_platform")
+
+    def test_find_package_gives_the_firmware_kit(self):
+        project = self.project("project(user CXX)", "find_package(cbar REQUIRED)", "cbar_firmware(hi SOURCES hi.c)")
+        (project / "hi.c").write_text("int main(void) { return 7; }\n")
+        out = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertIn("status 7", self.call(self.prefix / "bin/cbar-cosim", out / "hi.elf", succeeds=False))
+
+
+class DebianPackage(ScratchCase):
+    def test_it_names_its_libraries_and_its_contents_run(self):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.scratch)
+        (package,) = self.scratch.glob("cbar_*.deb")
+        self.assertIn("libsystemc", self.call("dpkg-deb", "--field", package, "Depends"))
+        self.call("dpkg-deb", "--extract", package, "root")
+        self.assert_runs_a_cluster_kernel(self.scratch / "root/usr")
+
+
+class Dependency(ScratchCase):
+    def test_fetch_content_builds_the_models_without_tests_or_tools(self):
+        repository = self.scratch / "cbar"
+        for folder in ("sc_models", "scripts", "tb", "verif"):
+            shutil.copytree(SOURCE / folder, repository / folder)
+        shutil.copy(SOURCE / "CMakeLists.txt", repository)
+        git = ("git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        self.call(*git, "init", "-b", "main")
+        self.call(*git, "add", ".")
+        self.call(*git, "commit", "--no-gpg-sign", "-m", "Take the working tree")
+
+        project = self.project("project(user CXX)", "include(FetchContent)",
+                               f"FetchContent_Declare(cbar GIT_REPOSITORY file://{repository} GIT_TAG main)",
+                               "FetchContent_MakeAvailable(cbar)",
+                               f'add_subdirectory("{SOURCE}/examples/tlm_platform" platform)')
+        out = self.build(project)
+        self.call(out / "platform/tlm_platform")
+        cache = (out / "CMakeCache.txt").read_text().lower()
+        for unwanted in ("verilator", "unicorn", "riscv", "gtest"):
+            self.assertNotIn(unwanted, cache)
+
+    def test_a_missing_library_is_named_with_its_package(self):
+        printed = self.call("cmake", "-S", SOURCE, "-B", "a", succeeds=False, env={"PKG_CONFIG_LIBDIR": "/nonexistent"})
+        self.assertIn("libsystemc-dev", printed)
+        printed = self.call("cmake", "-S", SOURCE, "-B", "b", "-DCMAKE_DISABLE_FIND_PACKAGE_verilator=ON",
+                            succeeds=False)
+        self.assertIn("apt-get install verilator", " ".join(printed.split()))

@@ -1,0 +1,7 @@
+# Tests of tb/env.
+add_subdirectory(coverage)
+add_subdirectory(engines)
+add_subdirectory(scoreboard)
+add_subdirectory(stimulus)
+add_subdirectory(trace)
+add_subdirectory(waves)

@@ -1,0 +1,77 @@
+// These run on the `tlm` engine, which throws at any input that an SM may not drive.
+#include <gmock/gmock.h>
+
+#include "sc_models/ports/forwarding_engine.h"
+#include "sc_models/tlm/tlm_engine.h"
+#include "tb/env/stimulus/random_stimulus.h"
+
+namespace cbar {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr HardwareSizes kSizes{.sms = 4, .links = 4};
+
+StimulusTotals run(std::uint64_t seed, const HardwareSizes& sizes, const StimulusKnobs& knobs) {
+  return run_random_stimulus(*make_tlm_engine(sizes, knobs.transfer_every != 0), seed, knobs);
+}
+
+TEST(RandomStimulus, ProgramsWithoutAPlantedFaultRunToTheirEnd) {
+  for (const HardwareSizes& sizes : {kSizes, HardwareSizes{1, 1, 8, 2, 2, 2}, HardwareSizes{7, 3, 64, 13, 5, 7}}) {
+    for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+      StimulusKnobs knobs = draw_knobs(seed, sizes, false);
+      knobs.faulty = knobs.abort_every = knobs.reset_every = 0;
+      const StimulusTotals totals = run(seed, sizes, knobs);
+      EXPECT_GE(totals.operations, knobs.operations);
+      EXPECT_GT(totals.finished, 0U);
+      EXPECT_EQ(totals.faulted + totals.aborted + totals.hung, 0U);
+    }
+  }
+}
+
+TEST(RandomStimulus, MostClustersFinishAndEveryOtherFateOccurs) {
+  StimulusTotals sum;
+  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+    const StimulusTotals totals = run(seed, kSizes, draw_knobs(seed, kSizes, true));
+    for (const auto count : {&StimulusTotals::finished, &StimulusTotals::faulted, &StimulusTotals::aborted,
+                             &StimulusTotals::hung, &StimulusTotals::preemptions, &StimulusTotals::resets}) {
+      sum.*count += totals.*count;
+    }
+  }
+  EXPECT_GT(sum.finished, sum.faulted + sum.aborted + sum.hung);
+  EXPECT_THAT((std::array{sum.faulted, sum.aborted, sum.hung, sum.preemptions, sum.resets}),
+              testing::Each(testing::Gt(0U)));
+}
+
+// Hides one kind of output.
+class ForgetfulEngine final : public ForwardingEngine {
+ public:
+  explicit ForgetfulEngine(void (*forget)(SmOutputs&))
+      : ForwardingEngine(make_tlm_engine(kSizes, false)), forget_(forget) {}
+
+  const SmOutputs& outputs(SmId sm) const override {
+    forget_(shown_[index(sm)] = inner().outputs(sm));
+    return shown_[index(sm)];
+  }
+
+ private:
+  void (*forget_)(SmOutputs&);
+  mutable std::array<SmOutputs, kSizes.sms> shown_;
+};
+
+void expect_failure(void (*forget)(SmOutputs&), const char* message) {
+  ForgetfulEngine engine(forget);
+  StimulusKnobs knobs = draw_knobs(1, kSizes, false);
+  knobs.reset_every = 0;
+  EXPECT_THAT([&] { run_random_stimulus(engine, 1, knobs); }, ThrowsMessage<CheckFailure>(HasSubstr(message)));
+}
+
+TEST(RandomStimulus, FailsInsteadOfWaitingForEver) {
+  expect_failure([](SmOutputs& shown) { shown.wake.reset(); }, "never ends");
+  expect_failure([](SmOutputs& shown) { shown.event.reset(); }, "never answers");
+  expect_failure([](SmOutputs& shown) { shown.command_ready = false; }, "never becomes ready");
+}
+
+}  // namespace
+}  // namespace cbar

@@ -1,0 +1,3 @@
+# Tests of tb/harness.
+add_subdirectory(gpu)
+add_subdirectory(ptx)
