@@ -36,7 +36,7 @@ class ContextPort {
   }
 
   // Returns whether the fault still had to be sent.
-  bool take_notice(SlotId slot) {
+  bool take_unsent_fault(SlotId slot) {
     const bool due = has_member(unsent_, slot);
     unsent_ &= ~bit(slot);
     return due;
@@ -57,7 +57,7 @@ class ContextPort {
     const WarpMask warps = place(slot).warps;
     for (const auto warp : Members<WarpId>(warps)) tables.write(slot, warp, {}, 0);
     tables.write(slot, {});
-    tables.parked_waits.cancel_visits(warps);
+    tables.parked_waits.cancel_scan(warps);
     held_ &= ~warps;
     for (SlotMask* slots : {&frozen_, &leaving_, &aborting_, &unsent_}) set_member(*slots, slot, false);
     places_[index(slot)] = {};
@@ -87,8 +87,6 @@ class ContextPort {
   }
 
  private:
-  static bool is_of_warp(ContextPart part) { return part >= ContextPart::kLive; }
-
   // Copies the state around the word that a command names into the window, and returns the word's key there.
   ContextKey open_window(const Command& command, const BarrierTables& tables, std::uint32_t time) {
     if (is_of_warp(command.part)) {

@@ -33,7 +33,7 @@ class MbarrierEngine {
   // The checks that the issuing block can make without the object.
   static Finding check_operands(const Operation& op, const BlockPlace& place) {
     if (index(op.rank) >= place.cluster_size) return FaultKind::kBadAddress;
-    const bool travels = is_transaction(op.opcode) || (is_arrival(op.opcode) && !op.no_complete);
+    const bool travels = may_be_remote(op.opcode) && !(is_arrival(op.opcode) && op.no_complete);
     if (op.address % 8 != 0 || (op.rank != place.rank && !travels)) return FaultKind::kMbarrierInvalid;
     return {};
   }
@@ -68,7 +68,7 @@ class MbarrierEngine {
     if (!MbarrierWord::is_set_up(word)) return {FaultKind::kMbarrierInvalid};
 
     const MbarrierWord object = MbarrierWord::decode(word);
-    if (opcode == Opcode::kMbarTestWait || opcode == Opcode::kMbarTryWait) {
+    if (is_poll(opcode)) {
       return {.result = object.phase != job.parity ? 1U : 0U};
     }
     if (opcode == Opcode::kMbarInval) {
@@ -91,10 +91,6 @@ class MbarrierEngine {
     std::optional<std::uint64_t> word;  // From memory, or forwarded by an older job.
   };
 
-  static bool is_arrival(Opcode opcode) { return opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop; }
-  static bool is_transaction(Opcode opcode) {
-    return opcode == Opcode::kMbarExpectTx || opcode == Opcode::kMbarCompleteTx;
-  }
   static bool count_fits(const Errand& errand) { return errand.count >= 1 && errand.count <= kLimit; }
 
   Outcome init(const MbarrierJob& job, std::uint64_t word) {

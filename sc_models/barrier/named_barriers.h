@@ -20,10 +20,9 @@ class NamedBarriers {
 
   static Finding check_operands(const Operation& op, const HardwareSizes& sizes) {
     if (index(op.id) >= kNamedBarriers) return FaultKind::kBadBarrierId;
-    if (!op.has_count) return op.opcode == Opcode::kArrive ? Finding{FaultKind::kBadCount} : Finding{};
-    if (op.count == 0 || op.count % sizes.lanes != 0 || op.count > sizes.block_warps * sizes.lanes) {
-      return FaultKind::kBadCount;
-    }
+    const std::uint32_t count = op.has_count ? op.count : 0;
+    if (count == 0 && op.opcode == Opcode::kArrive) return FaultKind::kBadCount;
+    if (count % sizes.lanes != 0 || count > sizes.block_warps * sizes.lanes) return FaultKind::kBadCount;
     return {};
   }
 

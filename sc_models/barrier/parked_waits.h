@@ -1,5 +1,5 @@
 // The try_waits that are suspended, one for each warp at most. A single alarm holds the earliest deadline. When it
-// rings, or a phase ends, the warps concerned are visited one by one.
+// rings, or a phase ends, the warps concerned are scanned one by one.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ constexpr std::uint32_t cycles_until(std::uint32_t deadline, std::uint32_t time)
 class ParkedWaits {
  public:
   WarpMask parked() const { return parked_; }
-  WarpMask to_visit() const { return scan_; }
+  WarpMask to_scan() const { return scan_; }
   const std::optional<std::uint32_t>& alarm() const { return alarm_; }
 
   // Returns false if the wait has to fail at once.
@@ -39,8 +39,8 @@ class ParkedWaits {
     }
   }
 
-  void revisit(WarpMask warps) { scan_ |= parked_ & warps; }
-  void cancel_visits(WarpMask warps) { scan_ &= ~warps; }
+  void rescan(WarpMask warps) { scan_ |= parked_ & warps; }
+  void cancel_scan(WarpMask warps) { scan_ &= ~warps; }
 
   void before_step(std::uint32_t time) {
     if (!alarm_ || cycles_until(*alarm_, time) > 0) return;
@@ -52,8 +52,8 @@ class ParkedWaits {
     if (parked_ == 0) alarm_.reset();
   }
 
-  std::optional<Wake> visit(WarpId warp, WarpMask held, std::uint32_t time) {
-    cancel_visits(bit(warp));
+  std::optional<Wake> scan(WarpId warp, WarpMask held, std::uint32_t time) {
+    cancel_scan(bit(warp));
     if (!has_member(parked_ & ~held, warp)) return std::nullopt;
     const Wait& wait = waits_[index(warp)];
     const bool passed = has_member(passed_, warp);

@@ -2,15 +2,6 @@
 #include "sc_models/barrier/unit.h"
 
 namespace cbar {
-namespace {
-
-constexpr bool may_send(Opcode opcode) {
-  return opcode == Opcode::kExit || opcode == Opcode::kClusterArrive || opcode == Opcode::kGroupSync ||
-         opcode == Opcode::kClusterStatus || is_mbarrier(opcode);
-}
-
-}  // namespace
-
 // Selection comes first because it must see the state at the start of the cycle. The outputs that `transfer` reads
 // keep their old values until `drive_levels`.
 void BarrierUnit::tick(const SmInputs& sm, const DownLink& link, std::optional<SlotId> probe, std::uint32_t time) {
@@ -55,9 +46,9 @@ BarrierUnit::Step BarrierUnit::select_own_work() const {
     return {.kind = UnitStep::kMbarrier, .slot = mbarrier_engine_.oldest().slot, .valid = true};
   }
 
-  WarpMask to_visit = tables_.parked_waits.to_visit() & ~context_port_.held();
-  if (is_executing(UnitStep::kVisit)) to_visit &= ~bit(step_.warp);
-  if (to_visit != 0) return {.kind = UnitStep::kVisit, .warp = *Members<WarpId>(to_visit), .valid = true};
+  WarpMask to_scan = tables_.parked_waits.to_scan() & ~context_port_.held();
+  if (is_executing(UnitStep::kVisit)) to_scan &= ~bit(step_.warp);
+  if (to_scan != 0) return {.kind = UnitStep::kVisit, .warp = *Members<WarpId>(to_scan), .valid = true};
 
   if (context_port_.unsent() != 0 && up_queue_.has_room(step_.valid) && !is_executing(UnitStep::kNotice)) {
     return {.kind = UnitStep::kNotice, .slot = *Members<SlotId>(context_port_.unsent()), .valid = true};
@@ -128,7 +119,7 @@ void BarrierUnit::drive_levels() {
   outputs_.alarm = tables_.parked_waits.alarm();
   outputs_.idle = !step_.valid && !outputs_.commit && !follow_up_ && issue_queue_.empty() && command_queue_.empty() &&
                   down_queue_.empty() && probe_queue_.empty() && up_queue_.empty() && mbarrier_engine_.empty() &&
-                  context_port_.unsent() == 0 && is_subset(tables_.parked_waits.to_visit(), context_port_.held());
+                  context_port_.unsent() == 0 && is_subset(tables_.parked_waits.to_scan(), context_port_.held());
 }
 
 }  // namespace cbar

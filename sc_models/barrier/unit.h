@@ -31,7 +31,7 @@ class BarrierUnit {
   struct Step {
     UnitStep kind{};
     SlotId slot{};
-    WarpId warp{};       // Of a visit.
+    WarpId warp{};       // Of a scan.
     bool valid = false;  // Without it, there is no step.
   };
 

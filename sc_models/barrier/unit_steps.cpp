@@ -21,13 +21,13 @@ void BarrierUnit::execute() {
       mbarrier_engine_.retire();
       break;
     case UnitStep::kVisit:
-      outputs_.wake = tables_.parked_waits.visit(step_.warp, context_port_.held(), time_);
+      outputs_.wake = tables_.parked_waits.scan(step_.warp, context_port_.held(), time_);
       break;
     case UnitStep::kFollowUp:
       if (follow_up_) execute_follow_up(*follow_up_);
       break;
     case UnitStep::kNotice:
-      if (context_port_.take_notice(step_.slot)) send({.kind = UpKind::kFault});
+      if (context_port_.take_unsent_fault(step_.slot)) send({.kind = UpKind::kFault});
       break;
     case UnitStep::kProbe:
       execute_probe();
@@ -47,8 +47,8 @@ bool BarrierUnit::execute_operation(const Operation& op) {
 Finding BarrierUnit::perform(const Operation& op) {
   if (gathers_lanes(op.opcode)) return gather_lanes(op);
   if (is_mbarrier(op.opcode)) return start_mbarrier(op);
-  if (op.opcode == Opcode::kExit) return exit_lanes(op);
-  if (op.opcode == Opcode::kWarpSync) return sync_lanes(op);
+  if (is_exit(op.opcode)) return exit_lanes(op);
+  if (is_warp_sync(op.opcode)) return sync_lanes(op);
 
   const bool round_is_over = tables_.cluster_barrier.round_is_over(op.warp);
   if (op.opcode == Opcode::kClusterTest) {
@@ -94,8 +94,10 @@ Finding BarrierUnit::arrive(WarpId warp, const GatherState& arrival) {
 }
 
 Finding BarrierUnit::sync_lanes(const Operation& op) {
+  const auto kind = static_cast<std::uint8_t>(op.opcode == Opcode::kCollective ? op.id : BarrierId{});
+  if (kind >> kSyncKindBits != 0) return FaultKind::kBadBarrierId;
   if (!is_subset(op.lanes, op.mask)) return FaultKind::kBadMask;
-  const SyncState party{.mask = op.mask & sizes_.all_lanes(), .lanes = op.lanes};
+  const SyncState party{op.mask & sizes_.all_lanes(), op.lanes, kind};
   wake_lanes(op.warp, tables_.warp_sync.join(op.warp, party, tables_.lane_gather.live(op.warp)));
   return {};
 }
@@ -259,7 +261,7 @@ bool BarrierUnit::execute_message(const DownMessage& message) {
       return frozen;
     case DownKind::kStart:
       context_port_.start(slot);
-      tables_.parked_waits.revisit(place().warps);
+      tables_.parked_waits.rescan(place().warps);
       announce(SlotEventKind::kStarted);
       break;
     case DownKind::kFreeze:

@@ -1,4 +1,4 @@
-// Masked warp sync. Lanes that name the same mask wait together until they cover its live lanes.
+// Masked warp sync. Lanes that name the same mask and kind wait together until they cover its live lanes.
 #pragma once
 
 #include <algorithm>
@@ -19,18 +19,18 @@ class WarpSync {
     return lanes;
   }
 
-  // The lanes that wait under the same mask as `lane`, which must be syncing.
+  // The lanes that wait together with `lane`, which must be syncing.
   SyncState party_of(WarpId warp, unsigned lane) const {
     const Parties& parties = parties_[index(warp)];
     return *std::find_if(parties.begin(), parties.end(),
                          [&](const SyncState& party) { return has_member(party.lanes, lane); });
   }
 
-  // Adds lanes to those that wait under their mask. Returns the lanes to wake: all of these, or none.
+  // Adds lanes to those that wait under their mask and kind. Returns the lanes to wake: all of these, or none.
   LaneMask join(WarpId warp, SyncState party, LaneMask live) {
     Parties& parties = parties_[index(warp)];
     const auto earlier =
-        std::find_if(parties.begin(), parties.end(), [&](const SyncState& other) { return other.mask == party.mask; });
+        std::find_if(parties.begin(), parties.end(), [&](const SyncState& other) { return other.meets(party); });
     if (earlier != parties.end()) {
       party.lanes |= earlier->lanes;
       parties.erase(earlier);

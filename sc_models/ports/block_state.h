@@ -39,11 +39,13 @@ struct GatherState {
   bool operator==(const GatherState&) const = default;
 };
 
-// Lanes that wait in a warp sync under one mask.
+// Lanes that wait in a warp sync under one mask and of one kind.
 struct SyncState {
   LaneMask mask = 0;
   LaneMask lanes = 0;
+  std::uint8_t kind = 0;  // The id of a kCollective; zero for kWarpSync.
 
+  bool meets(const SyncState& other) const { return mask == other.mask && kind == other.kind; }
   bool operator==(const SyncState&) const = default;
 };
 

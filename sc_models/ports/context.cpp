@@ -53,6 +53,13 @@ void word_layout(Block& block, ContextKey key, Field field) {
   }
 }
 
+SyncState sync_of_lane(const BlockState& state, ContextKey key) {
+  for (const SyncState& sync : state.warps.at(key.warp).syncs) {
+    if ((sync.lanes & bit(key.item)) != 0) return sync;
+  }
+  return {};
+}
+
 // The parts of a word that are worked out from the state instead of being stored in it.
 std::uint64_t derived_bits(const BlockState& state, ContextKey key) {
   std::uint64_t data = 0;
@@ -60,14 +67,11 @@ std::uint64_t derived_bits(const BlockState& state, ContextKey key) {
     for (unsigned id = 0; id < kNamedBarriers; ++id) {
       if (state.named[id].arrivals != 0) data |= bit(kOpenShift + id);
     }
-  } else if (key.part == ContextPart::kSyncing || key.part == ContextPart::kSyncMask) {
-    for (const SyncState& sync : state.warps.at(key.warp).syncs) {
-      if (key.part == ContextPart::kSyncing) {
-        data |= sync.lanes;
-      } else if ((sync.lanes & bit(key.item)) != 0) {
-        data = sync.mask;
-      }
-    }
+  } else if (key.part == ContextPart::kSyncing) {
+    for (const SyncState& sync : state.warps.at(key.warp).syncs) data |= sync.lanes;
+  } else if (is_of_lane(key.part)) {
+    const SyncState sync = sync_of_lane(state, key);
+    data = key.part == ContextPart::kSyncMask ? sync.mask : sync.kind;
   }
   return data;
 }
@@ -90,6 +94,8 @@ std::vector<ContextKey> dependent_keys(const ContextWord& word) {
     case ContextPart::kSyncing:
       for (const auto lane : Members<std::uint8_t>(word.data)) keys.push_back({ContextPart::kSyncMask, warp, lane});
       return keys;
+    case ContextPart::kSyncMask:
+      return {{ContextPart::kSyncKind, warp, word.key.item}};
     case ContextPart::kParked:
       return {{ContextPart::kPark, warp}};
     default:
@@ -117,10 +123,12 @@ ContextKey context_key(const Command& command, WarpMask block) {
   return {command.part, static_cast<std::uint8_t>(warp_in_block(block, command.warp)), command.item};
 }
 
-void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask) {
-  auto same = std::find_if(syncs.begin(), syncs.end(), [&](const SyncState& sync) { return sync.mask == mask; });
-  if (same == syncs.end()) same = syncs.insert(same, {.mask = mask});
-  same->lanes |= bit(lane);
+void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask, std::uint8_t kind) {
+  const SyncState added{mask, bit(lane), kind};
+  if (std::ranges::none_of(syncs, [&](const SyncState& sync) { return sync.meets(added); })) syncs.push_back(added);
+  for (SyncState& sync : syncs) sync.lanes = sync.meets(added) ? sync.lanes | added.lanes : sync.lanes & ~added.lanes;
+  std::erase_if(syncs, [](const SyncState& sync) { return sync.lanes == 0; });
+  std::ranges::sort(syncs, {}, [](const SyncState& sync) { return lowest_bit(sync.lanes); });
 }
 
 std::uint64_t read_context_word(const BlockState& state, ContextKey key) {
@@ -134,6 +142,10 @@ std::uint64_t read_context_word(const BlockState& state, ContextKey key) {
 void write_context_word(BlockState& state, const ContextWord& word) {
   if (word.key.part == ContextPart::kSyncMask) {
     add_syncing_lane(state.warps.at(word.key.warp).syncs, word.key.item, word.data);
+  } else if (word.key.part == ContextPart::kSyncKind) {
+    const LaneMask mask = sync_of_lane(state, word.key).mask;
+    if (mask != 0)
+      add_syncing_lane(state.warps[word.key.warp].syncs, word.key.item, mask, word.data & low_bits(kSyncKindBits));
   }
   word_layout(state, word.key, [&]<class Member>(Member& member, unsigned shift, unsigned width) {
     member = static_cast<Member>(word.data >> shift & low_bits(width));

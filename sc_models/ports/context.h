@@ -34,8 +34,8 @@ WarpId warp_in_sm(WarpMask block, unsigned number);
 // The word that a kSave or kRestore command names, in a block that has these warps.
 ContextKey context_key(const Command& command, WarpMask block);
 
-// Add lanes in ascending order, which keeps the list in the order of its lowest lanes.
-void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask);
+// Puts a lane among those of this mask and kind, and keeps the list in the order of its lowest lanes.
+void add_syncing_lane(std::vector<SyncState>& syncs, unsigned lane, LaneMask mask, std::uint8_t kind = 0);
 
 std::uint64_t read_context_word(const BlockState& state, ContextKey key);
 void write_context_word(BlockState& state, const ContextWord& word);

@@ -127,8 +127,8 @@ inline constexpr std::tuple kFields<GatherState> = {
     PortField{"tag", &GatherState::tag}};
 
 template <>
-inline constexpr std::tuple kFields<SyncState> = {PortField{"mask", &SyncState::mask},
-                                                  PortField{"lanes", &SyncState::lanes}};
+inline constexpr std::tuple kFields<SyncState> = {
+    PortField{"mask", &SyncState::mask}, PortField{"lanes", &SyncState::lanes}, PortField{"kind", &SyncState::kind}};
 
 template <>
 inline constexpr std::tuple kFields<ParkState> = {

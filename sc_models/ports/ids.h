@@ -10,11 +10,11 @@
 namespace cbar {
 
 enum class SmId : std::uint16_t {};
-enum class SlotId : std::uint8_t {};      // A block's place in its SM.
-enum class WarpId : std::uint8_t {};      // A warp's place in its SM, not in its block.
+enum class SlotId : std::uint8_t {};      // A block's number in its SM.
+enum class WarpId : std::uint8_t {};      // A warp's number in its SM, not in its block.
 enum class BarrierId : std::uint8_t {};   // A named barrier of a block.
 enum class ClusterId : std::uint16_t {};  // A cluster's entry in its interconnect.
-enum class Rank : std::uint8_t {};        // A block's place in its cluster.
+enum class Rank : std::uint8_t {};        // A block's number in its cluster.
 
 // The number behind an id or an enumerator.
 template <class Id>

@@ -16,35 +16,20 @@ template <class Enum>
 inline constexpr std::array<const char*, 0> kNames{};
 
 template <>
-inline constexpr std::array kNames<Opcode> = {"exit",
-                                              "warp_sync",
-                                              "sync",
-                                              "arrive",
-                                              "red_popc",
-                                              "red_and",
-                                              "red_or",
-                                              "cluster_arrive",
-                                              "cluster_wait",
-                                              "group_sync",
-                                              "cluster_test",
-                                              "cluster_status",
-                                              "mbar_init",
-                                              "mbar_inval",
-                                              "mbar_arrive",
-                                              "mbar_drop",
-                                              "mbar_expect_tx",
-                                              "mbar_complete_tx",
-                                              "mbar_add_pending",
-                                              "mbar_test_wait",
-                                              "mbar_try_wait"};
+inline constexpr auto kNames<Opcode> = [] {
+  std::array<const char*, kOpcodes.size()> names{};
+  std::transform(kOpcodes.begin(), kOpcodes.end(), names.begin(), [](const OpcodeInfo& each) { return each.name; });
+  return names;
+}();
 
 template <>
 inline constexpr std::array kNames<CommandKind> = {"launch", "quiesce", "abort",   "free",
                                                    "save",   "load",    "restore", "resume"};
 
 template <>
-inline constexpr std::array kNames<ContextPart> = {"block",  "named", "seen",    "live",      "flags",  "gathered",
-                                                   "gather", "votes", "syncing", "sync_mask", "parked", "park"};
+inline constexpr std::array kNames<ContextPart> = {"block",    "named",  "seen",     "live",    "flags",
+                                                   "gathered", "gather", "votes",    "syncing", "sync_mask",
+                                                   "parked",   "park",   "sync_kind"};
 
 template <>
 inline constexpr std::array kNames<SlotEventKind> = {"started", "quiet", "freed", "saved"};

@@ -17,8 +17,9 @@ inline constexpr unsigned kMaxSlots = 32;
 
 inline constexpr unsigned kTagBits = 24;
 inline constexpr unsigned kAddressBits = 18;
-inline constexpr unsigned kCountBits = 24;  // Operation::count and Operation::value.
-inline constexpr unsigned kIdBits = 8;      // Operation::id and Operation::rank.
+inline constexpr unsigned kCountBits = 24;    // Operation::count and Operation::value.
+inline constexpr unsigned kIdBits = 8;        // Operation::id and Operation::rank.
+inline constexpr unsigned kSyncKindBits = 5;  // Of the id, for a collective.
 
 // Fits an operand into a field of a port, so that a value that is too large stays too large.
 constexpr std::uint32_t saturate(std::uint64_t value, unsigned bits) {

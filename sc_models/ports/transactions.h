@@ -4,44 +4,16 @@
 #include <cstdint>
 
 #include "sc_models/ports/ids.h"
+#include "sc_models/ports/opcodes.h"
 
 namespace cbar {
-
-enum class Opcode : std::uint8_t {
-  kExit,
-  kWarpSync,
-  kSync,
-  kArrive,
-  kRedPopc,
-  kRedAnd,
-  kRedOr,
-  kClusterArrive,
-  kClusterWait,
-  kGroupSync,
-  kClusterTest,
-  kClusterStatus,
-  kMbarInit,
-  kMbarInval,
-  kMbarArrive,
-  kMbarDrop,
-  kMbarExpectTx,
-  kMbarCompleteTx,
-  kMbarAddPending,
-  kMbarTestWait,
-  kMbarTryWait,
-};
-
-constexpr bool is_named(Opcode op) { return op >= Opcode::kSync && op <= Opcode::kRedOr; }
-constexpr bool is_reduction(Opcode op) { return op >= Opcode::kRedPopc && op <= Opcode::kRedOr; }
-constexpr bool gathers_lanes(Opcode op) { return op >= Opcode::kSync && op <= Opcode::kGroupSync; }
-constexpr bool is_mbarrier(Opcode op) { return op >= Opcode::kMbarInit; }
 
 // What some lanes of one warp ask for. Except after kExit, they stop until a Wake names them.
 struct Operation {
   Opcode opcode{};
   SlotId slot{};
   WarpId warp{};
-  BarrierId id{};  // Named barriers.
+  BarrierId id{};  // A named barrier, or the kind of a kCollective.
   Rank rank{};     // mbarriers: the block that holds the object, which may be the caller's own.
   bool aligned = false;
   bool has_count = false;    // Named barriers.
@@ -52,7 +24,7 @@ struct Operation {
   std::uint32_t value = 0;    // Transaction bytes, or the time-out of kMbarTryWait in cycles.
   std::uint32_t address = 0;  // mbarriers: the byte offset in the block's shared memory.
   LaneMask lanes = 0;         // Empty for an mbarrier operation that a copy makes: nobody is woken.
-  LaneMask mask = 0;          // kWarpSync: the member mask. Reductions: the lanes whose predicate is true.
+  LaneMask mask = 0;          // Warp syncs: the member mask. Reductions: the lanes whose predicate is true.
 
   bool operator==(const Operation&) const = default;
 };
@@ -66,7 +38,7 @@ struct Wake {
   bool operator==(const Wake&) const = default;
 };
 
-// A block's place in its cluster and in its SM.
+// Where a block is in its cluster and in its SM.
 struct BlockPlace {
   ClusterId cluster{};
   Rank rank{};
@@ -79,7 +51,7 @@ struct BlockPlace {
 
 enum class CommandKind : std::uint8_t { kLaunch, kQuiesce, kAbort, kFree, kSave, kLoad, kRestore, kResume };
 
-// One 64-bit word of a block's context. Those from kLive on exist once for each warp.
+// One 64-bit word of a block's context.
 enum class ContextPart : std::uint8_t {
   kBlock,
   kNamed,
@@ -93,7 +65,12 @@ enum class ContextPart : std::uint8_t {
   kSyncMask,
   kParked,
   kPark,
+  kSyncKind,
 };
+
+constexpr bool is_of_barrier(ContextPart part) { return is_among<ContextPart::kNamed, ContextPart::kSeen>(part); }
+constexpr bool is_of_warp(ContextPart part) { return part >= ContextPart::kLive; }
+constexpr bool is_of_lane(ContextPart part) { return is_among<ContextPart::kSyncMask, ContextPart::kSyncKind>(part); }
 
 // What the dispatcher does to a slot.
 struct Command {
@@ -102,7 +79,7 @@ struct Command {
   BlockPlace place;        // kLaunch and kLoad.
   ContextPart part{};      // kSave and kRestore.
   WarpId warp{};           // kSave and kRestore, for the parts of a warp.
-  std::uint8_t item = 0;   // The barrier id for kNamed and kSeen, the lane for kSyncMask.
+  std::uint8_t item = 0;   // The barrier id or the lane, for the parts of one.
   std::uint64_t data = 0;  // kLaunch: the lanes of the last warp. kRestore: the word.
 
   bool operator==(const Command&) const = default;

@@ -63,10 +63,9 @@ std::optional<FaultKind> check_round(const NamedState& round, const NamedState& 
 std::optional<FaultKind> BlockRules::check_operands(const Operation& operation) const {
   if (is_named(operation.opcode)) {
     if (index(operation.id) >= kNamedBarriers) return FaultKind::kBadBarrierId;
-    const std::uint32_t count = operation.count;
-    const bool good = operation.has_count
-                          ? count != 0 && count % sizes_.lanes == 0 && count <= sizes_.block_warps * sizes_.lanes
-                          : operation.opcode != Opcode::kArrive;
+    const std::uint32_t count = operation.has_count ? operation.count : 0;
+    const bool good = count == 0 ? waits_for_others(operation.opcode)
+                                 : count % sizes_.lanes == 0 && count <= sizes_.block_warps * sizes_.lanes;
     if (!good) return FaultKind::kBadCount;
   }
   const bool owes_wait = (sets_.owes_wait & bit(operation.warp)) != 0;
@@ -144,12 +143,16 @@ void BlockRules::end_named_round(NamedRound& round) {
 }
 
 void BlockRules::warp_sync(const Operation& operation) {
+  SyncState caller{.mask = operation.mask};
+  if (operation.opcode == Opcode::kCollective) caller.kind = index(operation.id);
+  constexpr OperandInfo kKind = opcode_info(Opcode::kCollective).operand("id");
+  if (!kKind.allows(caller.kind)) return report(FaultKind::kBadBarrierId, operation);
   if (!is_subset(operation.lanes, operation.mask)) return report(FaultKind::kBadMask, operation);
   WarpLanes& lanes = warp(operation.warp);
   if (operation.lanes == (operation.mask & lanes.live)) return wake_lanes(operation, 0);
-  auto same = std::find_if(lanes.syncs.begin(), lanes.syncs.end(),
-                           [&](const SyncState& sync) { return sync.mask == operation.mask; });
-  if (same == lanes.syncs.end()) same = lanes.syncs.insert(same, {.mask = operation.mask});
+  auto same =
+      std::find_if(lanes.syncs.begin(), lanes.syncs.end(), [&](const SyncState& sync) { return sync.meets(caller); });
+  if (same == lanes.syncs.end()) same = lanes.syncs.insert(same, caller);
   same->lanes |= operation.lanes;
   end_complete_syncs(operation.warp);
 }

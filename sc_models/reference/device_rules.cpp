@@ -37,6 +37,7 @@ void DeviceRules::operate(SmId sm, const Operation& operation) {
       caller.exit(operation);
       break;
     case Opcode::kWarpSync:
+    case Opcode::kCollective:
       caller.warp_sync(operation);
       break;
     case Opcode::kClusterTest:

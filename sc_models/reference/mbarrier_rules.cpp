@@ -10,8 +10,6 @@ namespace {
 constexpr std::int32_t kLimit = MbarrierWord::kLimit;
 constexpr MbarrierOutcome kOutOfRange{.fault = FaultKind::kMbarrierRange};
 
-bool is_arrival(Opcode opcode) { return opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop; }
-bool is_transaction(Opcode opcode) { return opcode == Opcode::kMbarExpectTx || opcode == Opcode::kMbarCompleteTx; }
 bool is_count(std::uint32_t count) { return count >= 1 && count <= kLimit; }
 
 MbarrierOutcome init(const Operation& operation, std::uint64_t word) {
@@ -71,7 +69,7 @@ MbarrierOutcome apply_to_mbarrier(const Operation& operation, std::uint64_t word
 }
 
 bool may_be_remote(const Operation& operation) {
-  return is_transaction(operation.opcode) || (is_arrival(operation.opcode) && !operation.no_complete);
+  return may_be_remote(operation.opcode) && !(is_arrival(operation.opcode) && operation.no_complete);
 }
 
 }  // namespace cbar

@@ -1,21 +1,15 @@
 // What the SM and the dispatcher must keep to. No program can break these, so they are not faults.
+#include "sc_models/ports/names.h"
 #include "sc_models/reference/device_rules.h"
 
 namespace cbar {
-namespace {
-
-bool is_copy(const Operation& operation) {
-  return operation.lanes == 0 && operation.opcode >= Opcode::kMbarArrive && operation.opcode <= Opcode::kMbarAddPending;
-}
-
-}  // namespace
 
 std::string_view DeviceRules::misuse(SmId sm, const Operation& operation) const {
-  if (operation.opcode > Opcode::kMbarTryWait) return "there is no such opcode";
+  if (!is_defined(operation.opcode)) return "there is no such opcode";
   if (index(operation.slot) >= sizes_.slots) return "there is no such slot";
   const BlockRules& caller = block({sm, operation.slot});
   if (caller.stage() != SlotStage::kRunning) return "the slot has not started, or has been told to leave";
-  if (is_copy(operation)) return {};
+  if (operation.lanes == 0 && may_lack_lanes(operation.opcode)) return {};
   if (index(operation.warp) >= sizes_.warps || (caller.place().warps & bit(operation.warp)) == 0) {
     return "the warp is not one of the slot's";
   }
@@ -72,13 +66,13 @@ std::string_view DeviceRules::misplacement(SmId sm, const BlockPlace& place) con
 }
 
 std::string_view DeviceRules::misnamed_word(const BlockRules& block, const Command& command) const {
-  if (command.part > ContextPart::kPark) return "there is no such part";
-  const bool of_barrier = command.part == ContextPart::kNamed || command.part == ContextPart::kSeen;
-  if (of_barrier && command.item >= kNamedBarriers) return "there is no such barrier id";
-  if (command.part == ContextPart::kSyncMask && command.item >= sizes_.lanes) return "there is no such lane";
+  if (index(command.part) >= kNames<ContextPart>.size()) return "there is no such part";
+  if (is_of_barrier(command.part) && command.item >= kNamedBarriers) return "there is no such barrier id";
+  if (is_of_lane(command.part) && command.item >= sizes_.lanes) return "there is no such lane";
   if (index(command.warp) >= kMaxWarps) return "there is no such warp";
-  const bool of_warp = command.part >= ContextPart::kLive;
-  return of_warp && (block.place().warps & bit(command.warp)) == 0 ? "the warp is not one of the slot's" : "";
+  return is_of_warp(command.part) && (block.place().warps & bit(command.warp)) == 0
+             ? "the warp is not one of the slot's"
+             : "";
 }
 
 }  // namespace cbar

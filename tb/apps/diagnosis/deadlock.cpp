@@ -27,7 +27,7 @@ enum class Blame : std::uint8_t { kVictim, kUnserved, kPartlyServed, kWrongBytes
 // By Obstacle::Kind.
 constexpr std::array kHelp = {
     "every live lane of a warp has to reach the barrier before the warp counts as arrived",
-    "every live lane of the mask has to reach a warp sync with the same mask",
+    "every live lane of the mask has to reach the same instruction, with the same qualifiers and the same mask",
     "every warp that the barrier counts has to reach it; one that exits does not make up a stated count",
     "every live thread of a group has to call cbar_group_sync() equally often",
     "every live thread of the cluster has to arrive; look for a branch or loop that only some of them take",

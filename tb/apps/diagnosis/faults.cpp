@@ -52,7 +52,7 @@ void explain_count_mismatch(const Evidence& e, Diagnostic& d) {
 
 void explain_bad_count(const Evidence& e, Diagnostic& d) {
   const std::uint32_t count = e.operation.count;
-  const std::string cause = count == 0                ? "is zero"
+  const std::string cause = count == 0                ? "is zero, which only a barrier that waits may have"
                             : count > e.block_threads ? fmt::format("is above {}, the largest block", e.block_threads)
                                                       : "is no multiple of 32";
   d.message = fmt::format("the count of barrier {}, {}, {}", e.id(), at_least_if_saturated(count, kCountBits), cause);
@@ -111,7 +111,7 @@ void explain_mbarrier_range(const Evidence& e, Diagnostic& d) {
   const Operation& op = e.operation;
   const std::string object = mbarrier_name(*holder(e), op.address);
   const std::optional<MbarrierWord> word = read_mbarrier(*holder(e), op.address);
-  const bool arrives = op.opcode == Opcode::kMbarArrive || op.opcode == Opcode::kMbarDrop;
+  const bool arrives = is_arrival(op.opcode);
   const auto limit = static_cast<std::uint32_t>(MbarrierWord::kLimit);
   if ((arrives || op.opcode == Opcode::kMbarInit) && (op.count == 0 || op.count > limit)) {
     d.message = fmt::format("the count {} for {} is outside 1 to {}", at_least_if_saturated(op.count, kCountBits),

@@ -30,8 +30,6 @@ std::uint32_t exited_lanes(const WarpRun& warp) {
   return static_cast<std::uint32_t>(low_bits(threads)) & ~warp.threads.live_lanes();
 }
 
-bool is_query(Opcode opcode) { return opcode == Opcode::kClusterStatus || opcode == Opcode::kClusterTest; }
-
 std::string have_arrived(std::uint64_t arrived, std::uint64_t wanted, std::string_view noun) {
   return fmt::format("{} of {} {} arrived", with_commas(arrived), counted(wanted, noun), arrived == 1 ? "has" : "have");
 }
@@ -156,14 +154,17 @@ Obstacle* StallGraph::blocking(const WarpRun& warp, const Operation& operation, 
   if (gathers_lanes(opcode) && (state.gather.lanes & operation.lanes) != 0) {
     return at(Kind::kGather, &warp, low_bits(kWarpLanes), "the lane gather for " + barrier);
   }
-  if (opcode == Opcode::kWarpSync) {
-    return at(Kind::kWarpSync, &warp, operation.mask, fmt::format("the warp sync with mask {:#010x}", operation.mask));
+  if (is_warp_sync(opcode)) {
+    const std::uint64_t kind_and_mask = std::uint64_t{index(operation.id)} << kWarpLanes | operation.mask;
+    const std::string_view what = opcode == Opcode::kCollective ? "collective" : "sync";
+    return at(Kind::kWarpSync, &warp, kind_and_mask,
+              fmt::format("the warp {} with mask {:#010x}", what, operation.mask));
   }
   if (is_named(opcode)) return at(Kind::kNamed, &block, index(operation.id) % kNamedBarriers, barrier);
   if (opcode == Opcode::kGroupSync) return at(Kind::kGroup, block.cluster, group_of(block), barrier);
   if (opcode == Opcode::kClusterWait) return at(Kind::kCluster, block.cluster, 0, barrier);
   if (is_query(opcode)) return &polled(warp, {.kind = PolledObject::Kind::kClusterStatus});
-  if (opcode != Opcode::kMbarTestWait && opcode != Opcode::kMbarTryWait) return nullptr;
+  if (!is_poll(opcode)) return nullptr;
   return &polled(warp, {PolledObject::Kind::kMbarrier, block.environment.rank, operation.address});
 }
 

@@ -8,15 +8,6 @@
 #include "tb/apps/diagnosis/wording.h"
 
 namespace cbar {
-namespace {
-
-// Whether the operation's purpose is to wait. The others take only their latency.
-bool waits(Opcode opcode) {
-  return opcode == Opcode::kWarpSync || opcode == Opcode::kSync || is_reduction(opcode) ||
-         opcode == Opcode::kClusterWait || opcode == Opcode::kGroupSync || opcode >= Opcode::kMbarTestWait;
-}
-
-}  // namespace
 
 void WaitProfile::block_placed(const BlockRun& block, Cycle now) {
   const ClusterRun& cluster = *block.cluster;
@@ -39,7 +30,7 @@ void WaitProfile::block_left(const BlockRun& block, bool preempted, Cycle now) {
   if (preempted) {
     for (const WarpRun& warp : block.warps) {
       for (const BarrierRequest& request : warp.requests) {
-        if (waits(request.operation.opcode)) count_wait(warp, request, kNobody, now);
+        if (waits_for_others(request.operation.opcode)) count_wait(warp, request, kNobody, now);
       }
     }
     return;
@@ -69,11 +60,10 @@ void WaitProfile::operation_issued(const WarpRun& warp, const Operation& operati
     notes(block).named.fill(warp.number);
     peer(block, 0).cluster[~notes(block).odd_rounds >> warp.number & 1] = member;
     group_leader(block).group = member;
-  } else if (opcode >= Opcode::kMbarArrive && opcode <= Opcode::kMbarAddPending &&
-             index(operation.rank) < block.cluster->blocks.size()) {
+  } else if (may_lack_lanes(opcode) && index(operation.rank) < block.cluster->blocks.size()) {
     // Once copies have a part in an mbarrier, no warp can be named.
     Member& last = peer(block, index(operation.rank)).mbarriers[operation.address];
-    last = last == kNobody || operation.value != 0 || opcode > Opcode::kMbarDrop ? kNobody : member;
+    last = last == kNobody || operation.value != 0 || !is_arrival(opcode) ? kNobody : member;
   }
 }
 
@@ -93,14 +83,14 @@ WaitProfile::Member WaitProfile::awaited(const WarpRun& warp, const Operation& o
   if (is_named(operation.opcode)) return own.named[index(operation.id) % kNamedBarriers];
   if (operation.opcode == Opcode::kClusterWait) return peer(block, 0).cluster[own.odd_rounds >> warp.number & 1];
   if (operation.opcode == Opcode::kGroupSync) return group_leader(block).group;
-  if (operation.opcode == Opcode::kWarpSync) return kNobody;
+  if (is_warp_sync(operation.opcode)) return kNobody;
   const auto last = own.mbarriers.find(operation.address);
   return last == own.mbarriers.end() ? kNobody : last->second;
 }
 
 void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result, Cycle now) {
   const Operation& operation = request.operation;
-  if (!waits(operation.opcode)) return;
+  if (!waits_for_others(operation.opcode)) return;
   const bool in_vain = is_mbarrier(operation.opcode) && result == 0;
   ++count_wait(warp, request, in_vain ? kNobody : awaited(warp, operation), now).waits;
 }

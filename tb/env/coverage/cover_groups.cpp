@@ -38,21 +38,19 @@ Axis register_names() {
 }
 
 template <class Enum>
-bool is_one_of(unsigned place, std::initializer_list<Enum> values) {
-  return std::find(values.begin(), values.end(), static_cast<Enum>(place)) != values.end();
+bool is_one_of(unsigned position, std::initializer_list<Enum> values) {
+  return std::find(values.begin(), values.end(), static_cast<Enum>(position)) != values.end();
 }
 
-bool travels(Opcode opcode) { return opcode >= Opcode::kMbarArrive && opcode <= Opcode::kMbarCompleteTx; }
-
 bool operation_possible(const CoverIndex& at) {
-  return at[1] != index(CoverLanes::kCopy) || travels(static_cast<Opcode>(at[0]));
+  return at[1] != index(CoverLanes::kCopy) || may_lack_lanes(static_cast<Opcode>(at[0]));
 }
 
 bool outcome_possible(const CoverIndex& at) {
   const auto opcode = static_cast<Opcode>(at[0]);
   if (at[1] == index(CoverOutcome::kSilent)) return opcode != Opcode::kClusterTest;
   if (at[1] == index(CoverOutcome::kDropped)) return true;
-  if (is_mbarrier(opcode)) return travels(opcode);
+  if (is_mbarrier(opcode)) return may_be_remote(opcode);
   return !is_one_of(at[0], {Opcode::kExit, Opcode::kGroupSync, Opcode::kClusterStatus});
 }
 
@@ -61,17 +59,18 @@ bool fault_possible(const CoverIndex& at) {
   switch (static_cast<FaultKind>(at[0])) {
     case FaultKind::kCountMismatch:
     case FaultKind::kBadCount:
-    case FaultKind::kBadBarrierId:
     case FaultKind::kMixedReduction:
       return is_named(opcode);
+    case FaultKind::kBadBarrierId:
+      return opcode_info(opcode).reads("id");
     case FaultKind::kArrivedTwice:
       return opcode == Opcode::kSync || opcode == Opcode::kArrive;
     case FaultKind::kDifferentSites:
-      return is_named(opcode) && opcode != Opcode::kArrive;
+      return is_named(opcode) && waits_for_others(opcode);
     case FaultKind::kDivergentBarrier:
       return gathers_lanes(opcode);
     case FaultKind::kBadMask:
-      return opcode == Opcode::kWarpSync;
+      return is_warp_sync(opcode);
     case FaultKind::kDoubleArrive:
       return opcode == Opcode::kClusterArrive;
     case FaultKind::kWaitWithoutArrive:
@@ -103,7 +102,7 @@ bool answer_possible(const CoverIndex& at) {
 
 bool mbarrier_possible(const CoverIndex& at) {
   const auto opcode = static_cast<Opcode>(at[0]);
-  return at[1] == 0 ? is_mbarrier(opcode) : travels(opcode);
+  return at[1] == 0 ? is_mbarrier(opcode) : may_be_remote(opcode);
 }
 
 bool mbarrier_fault_possible(const CoverIndex& at) {
@@ -115,7 +114,7 @@ bool mbarrier_fault_possible(const CoverIndex& at) {
     case FaultKind::kMbarrierInvalid:
       return opcode != Opcode::kMbarInit;
     case FaultKind::kMbarrierRange:
-      return opcode != Opcode::kMbarInval && opcode < Opcode::kMbarTestWait;
+      return opcode != Opcode::kMbarInval && !is_poll(opcode);
     case FaultKind::kMbarrierReinit:
       return opcode == Opcode::kMbarInit;
     default:
@@ -201,21 +200,21 @@ CoverTable::CoverTable() {
     const CoverIndex& sizes = cross.sizes;
     cross.points.resize(sizes[0] * sizes[1] * sizes[2]);
     for (unsigned cell = 0; cell < cross.points.size(); ++cell) {
-      const CoverIndex place = {cell / sizes[2] / sizes[1], cell / sizes[2] % sizes[1], cell % sizes[2]};
-      if (group.possible != nullptr && !group.possible(place)) continue;
+      const CoverIndex at = {cell / sizes[2] / sizes[1], cell / sizes[2] % sizes[1], cell % sizes[2]};
+      if (group.possible != nullptr && !group.possible(at)) continue;
       cross.points[cell] = names_.size();
       std::string& point = names_.emplace_back(group.name);
-      for (std::size_t axis = 0; axis < group.axes.size(); ++axis) point += '.' + group.axes[axis][place[axis]];
+      for (std::size_t axis = 0; axis < group.axes.size(); ++axis) point += '.' + group.axes[axis][at[axis]];
     }
   }
 }
 
-std::optional<std::size_t> CoverTable::find(CoverGroup group, const CoverIndex& place) const {
+std::optional<std::size_t> CoverTable::find(CoverGroup group, const CoverIndex& at) const {
   const Cross& cross = crosses_[index(group)];
   const CoverIndex& sizes = cross.sizes;
   // Broken hardware can show any value.
-  if (place[0] >= sizes[0] || place[1] >= sizes[1] || place[2] >= sizes[2]) return std::nullopt;
-  return cross.points[(place[0] * sizes[1] + place[1]) * sizes[2] + place[2]];
+  if (at[0] >= sizes[0] || at[1] >= sizes[1] || at[2] >= sizes[2]) return std::nullopt;
+  return cross.points[(at[0] * sizes[1] + at[1]) * sizes[2] + at[2]];
 }
 
 }  // namespace cbar

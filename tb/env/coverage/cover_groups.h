@@ -45,7 +45,7 @@ enum class CoverGroup : std::uint8_t {
   kClock,
 };
 
-// Places on the axes that are not an enumeration of the ports or a plain yes or no.
+// Positions on the axes that are not an enumeration of the ports or a plain yes or no.
 enum class CoverLanes : std::uint8_t { kAll, kSome, kCopy };
 enum class CoverOutcome : std::uint8_t { kWakes, kSilent, kDropped };
 enum class CoverFamily : std::uint8_t { kExit, kWarpSync, kNamed, kCluster, kMbarrier };
@@ -64,7 +64,7 @@ class CoverTable {
   CoverTable();
 
   // The position of a point in coverage_points(), unless the group leaves it out.
-  std::optional<std::size_t> find(CoverGroup group, const CoverIndex& place) const;
+  std::optional<std::size_t> find(CoverGroup group, const CoverIndex& at) const;
 
   const std::vector<std::string>& names() const { return names_; }
 

@@ -18,7 +18,7 @@ CoverAmount amount(std::uint64_t value, std::uint64_t least, std::uint64_t most)
 
 CoverFamily family(Opcode opcode) {
   if (opcode == Opcode::kExit) return CoverFamily::kExit;
-  if (opcode == Opcode::kWarpSync) return CoverFamily::kWarpSync;
+  if (is_warp_sync(opcode)) return CoverFamily::kWarpSync;
   if (is_named(opcode)) return CoverFamily::kNamed;
   return is_mbarrier(opcode) ? CoverFamily::kMbarrier : CoverFamily::kCluster;
 }
@@ -157,9 +157,10 @@ void UnitCoverage::see_operation(const Operation& operation, const SmOutputs& ou
   // An `arrive` wakes its own warp whether or not the round is complete.
   const unsigned woken = std::popcount(outputs.wake->warps);
   if (opcode == Opcode::kArrive && woken == 1 && operation.count != sizes_.lanes) return;
-  const unsigned warps = operation.has_count ? operation.count / sizes_.lanes : woken;
-  sample_(kNamedRound, opcode, operation.has_count, amount(warps, 1, sizes_.block_warps));
-  sample_(kNamedId, operation.id, operation.has_count);
+  const bool counted = operation.has_count && operation.count != 0;
+  const unsigned warps = counted ? operation.count / sizes_.lanes : woken;
+  sample_(kNamedRound, opcode, counted, amount(warps, 1, sizes_.block_warps));
+  sample_(kNamedId, operation.id, counted);
 }
 
 void UnitCoverage::see_follow_up(const SmOutputs& outputs) {

@@ -70,7 +70,7 @@ void UnitChecker::commit_operation(const Commit& commit) {
   const Operation operation = take_input(operations_, commit);
   if (check_dropped(commit)) return;
   const BlockRules& caller = block(commit.slot);
-  if (operation.opcode == Opcode::kClusterTest || operation.opcode == Opcode::kClusterStatus) {
+  if (is_query(operation.opcode)) {
     return wakes_.expect_answer(caller, operation);
   }
   if (operation.opcode == Opcode::kClusterArrive || operation.opcode == Opcode::kExit) {

@@ -1,5 +1,6 @@
 #include "tb/env/stimulus/noise.h"
 
+#include "sc_models/ports/names.h"
 #include "sc_models/registers/register_map.h"
 
 namespace cbar {
@@ -74,25 +75,22 @@ void PortNoise::plan_snapshot() {
 }
 
 void add_garbage(Operation& operation, const HardwareSizes& sizes, Rng& rng) {
-  const Opcode opcode = operation.opcode;
-  const bool arrives = opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop;
-  const bool transfers = opcode == Opcode::kMbarExpectTx || opcode == Opcode::kMbarCompleteTx;
-  const bool counts = is_named(opcode) ? operation.has_count
-                                       : arrives || opcode == Opcode::kMbarInit || opcode == Opcode::kMbarAddPending;
-  const auto spoil_unless = [&]<class Field>(bool used, Field& field, unsigned width) {
-    if (!used) field = static_cast<Field>(rng.bits() & low_bits(width));
+  const OpcodeInfo& opcode = opcode_info(operation.opcode);
+  const auto spoil = [&]<class Field>(std::string_view name, Field& field, unsigned width) {
+    if (!opcode.reads(name)) field = static_cast<Field>(rng.bits() & low_bits(width));
   };
-  spoil_unless(is_named(opcode), operation.id, kIdBits);
-  spoil_unless(is_named(opcode), operation.has_count, 1);
-  spoil_unless(gathers_lanes(opcode), operation.aligned, 1);
-  spoil_unless(is_mbarrier(opcode), operation.rank, kIdBits);
-  spoil_unless(is_mbarrier(opcode), operation.address, kAddressBits);
-  spoil_unless(arrives, operation.no_complete, 1);
-  spoil_unless(opcode >= Opcode::kMbarTestWait, operation.parity, 1);
-  spoil_unless(counts, operation.count, kCountBits);
-  spoil_unless(arrives || transfers || opcode == Opcode::kMbarTryWait, operation.value, kCountBits);
-  spoil_unless(opcode == Opcode::kWarpSync || is_reduction(opcode), operation.mask, sizes.lanes);
-  if (is_reduction(opcode)) operation.mask |= rng.bits() & sizes.all_lanes() & ~operation.lanes;
+  if (opcode.reads("has_count") && !operation.has_count) operation.count = rng.bits() & low_bits(kCountBits);
+  spoil("id", operation.id, kIdBits);
+  spoil("has_count", operation.has_count, 1);
+  spoil("aligned", operation.aligned, 1);
+  spoil("rank", operation.rank, kIdBits);
+  spoil("address", operation.address, kAddressBits);
+  spoil("no_complete", operation.no_complete, 1);
+  spoil("parity", operation.parity, 1);
+  spoil("count", operation.count, kCountBits);
+  spoil("value", operation.value, kCountBits);
+  spoil("mask", operation.mask, sizes.lanes);
+  if (is_reduction(operation.opcode)) operation.mask |= rng.bits() & sizes.all_lanes() & ~operation.lanes;
 }
 
 void add_garbage(Command& command, const HardwareSizes& sizes, Rng& rng) {
@@ -107,10 +105,10 @@ void add_garbage(Command& command, const HardwareSizes& sizes, Rng& rng) {
   if (kind != CommandKind::kLaunch && kind != CommandKind::kRestore) command.data = rng.bits();
 
   const bool names_word = kind == CommandKind::kSave || kind == CommandKind::kRestore;
-  if (!names_word) command.part = static_cast<ContextPart>(rng.below(index(ContextPart::kPark) + 1));
+  if (!names_word) command.part = static_cast<ContextPart>(rng.below(kNames<ContextPart>.size()));
   const ContextPart part = command.part;
-  if (!names_word || part < ContextPart::kLive) command.warp = static_cast<WarpId>(rng.below(sizes.warps));
-  if (!names_word || (part != ContextPart::kNamed && part != ContextPart::kSeen && part != ContextPart::kSyncMask)) {
+  if (!names_word || !is_of_warp(part)) command.warp = static_cast<WarpId>(rng.below(sizes.warps));
+  if (!names_word || !(is_of_barrier(part) || is_of_lane(part))) {
     command.item = static_cast<std::uint8_t>(rng.below(sizes.lanes));
   }
 }

@@ -35,8 +35,8 @@ void bad_count(Planner& planner, PlannedWarp warp) {
   const unsigned stray_bit = 1U << rng.below(lowest_bit(lanes));
   const unsigned high_bit = 1U << rng.between(std::bit_width(planner.sizes.block_warps * lanes), kCountBits - 1);
   operation.count = rng.one_of(
-      {0U, operation.count | stray_bit, operation.count | high_bit, (planner.sizes.block_warps + 1) * lanes, kLargest});
-  if (rng.once_in(6)) operation = {.opcode = Opcode::kArrive, .lanes = operation.lanes};
+      {operation.count | stray_bit, operation.count | high_bit, (planner.sizes.block_warps + 1) * lanes, kLargest});
+  if (rng.once_in(6)) operation = {.opcode = Opcode::kArrive, .has_count = rng.percent(50), .lanes = operation.lanes};
   planner.add(warp, operation);
 }
 

@@ -10,8 +10,6 @@ namespace {
 
 bool is_ending(SlotLife life) { return life == SlotLife::kAborting || life == SlotLife::kFreeing; }
 
-bool copies_may_issue(Opcode opcode) { return opcode >= Opcode::kMbarArrive && opcode <= Opcode::kMbarAddPending; }
-
 Objection unless_running(SlotLife life) {
   if (life == SlotLife::kRunning) return {};
   if (life == SlotLife::kJoining) return {"the block has not started, because its cluster is not complete", true};
@@ -52,7 +50,7 @@ Objection PortTracker::objection(SmId sm, const Operation& operation) const {
   if ((sms_[index(sm)].taken & bit(operation.warp)) == 0) return {"the warp belongs to no block"};
   if (const Objection found = unless_running(slot(sm, operation.slot).life)) return found;
   const TrackedWarp& issuer = warp(sm, operation.warp);
-  if (operation.lanes == 0 && !copies_may_issue(operation.opcode)) return {"the operation has no live lane"};
+  if (operation.lanes == 0 && !may_lack_lanes(operation.opcode)) return {"the operation has no live lane"};
   if (!is_subset(operation.lanes, issuer.live)) return {"some of the lanes are not live"};
   if ((operation.lanes & issuer.stopped) != 0) return {"the lanes still wait, and nothing wakes them", true};
   return {};
@@ -109,12 +107,11 @@ Objection PortTracker::placing_objection(SmId sm, const Command& command) const 
 }
 
 Objection PortTracker::word_objection(SmId sm, const Command& command) const {
-  if (command.part >= ContextPart::kLive && (slot(sm, command.slot).place.warps & bit(command.warp)) == 0) {
+  if (is_of_warp(command.part) && (slot(sm, command.slot).place.warps & bit(command.warp)) == 0) {
     return {"the warp is not one of the block's"};
   }
-  const bool of_barrier = command.part == ContextPart::kNamed || command.part == ContextPart::kSeen;
-  if (of_barrier && command.item >= kNamedBarriers) return {"the item is no barrier id"};
-  if (command.part == ContextPart::kSyncMask && command.item >= sizes_.lanes) return {"the item is no lane"};
+  if (is_of_barrier(command.part) && command.item >= kNamedBarriers) return {"the item is no barrier id"};
+  if (is_of_lane(command.part) && command.item >= sizes_.lanes) return {"the item is no lane"};
   return {};
 }
 

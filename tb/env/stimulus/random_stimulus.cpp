@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "sc_models/ports/names.h"
 #include "tb/env/stimulus/noise.h"
 #include "tb/env/stimulus/port_driver.h"
 #include "tb/env/stimulus/random_cluster.h"
@@ -208,13 +209,12 @@ class StimulusEpoch {
 
   void peek(SmId sm, const StimulusSm& state) {
     const auto warp = static_cast<WarpId>(state.last_warp);
-    const auto part = static_cast<ContextPart>(rng_.below(index(ContextPart::kPark) + 1));
-    const Command save{
-        .kind = CommandKind::kSave,
-        .slot = driver_.tracker().warp(sm, warp).slot,
-        .part = part,
-        .warp = warp,
-        .item = static_cast<std::uint8_t>(rng_.below(part == ContextPart::kSyncMask ? sizes_.lanes : kNamedBarriers))};
+    const auto part = static_cast<ContextPart>(rng_.below(kNames<ContextPart>.size()));
+    const Command save{.kind = CommandKind::kSave,
+                       .slot = driver_.tracker().warp(sm, warp).slot,
+                       .part = part,
+                       .warp = warp,
+                       .item = static_cast<std::uint8_t>(rng_.below(is_of_lane(part) ? sizes_.lanes : kNamedBarriers))};
     const bool running = driver_.tracker().slot(sm, save.slot).life == SlotLife::kRunning;
     if (running && !driver_.tracker().objection(sm, save)) offer(sm, save);
   }

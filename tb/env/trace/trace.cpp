@@ -34,9 +34,7 @@ void apply_fields(const TraceLine& line, Record& record) {
       record);
 }
 
-std::uint32_t usual_count(Opcode opcode) {
-  return opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop || opcode == Opcode::kMbarAddPending ? 1 : 0;
-}
+std::uint32_t usual_count(Opcode opcode) { return opcode_info(opcode).operand("count").usual; }
 
 Command usual_command(CommandKind kind, const HardwareSizes& sizes) {
   Command command{.kind = kind};

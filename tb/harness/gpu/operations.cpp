@@ -35,14 +35,14 @@ std::uint64_t time_out(const MbarrierStep& step, const GpuConfig& config) {
 
 void add_mbarrier_operands(const MbarrierStep& step, const GpuConfig& config, Operation& operation) {
   const Opcode opcode = operation.opcode;
-  const bool arrives = opcode == Opcode::kMbarArrive || opcode == Opcode::kMbarDrop;
+  const bool arrives = is_arrival(opcode);
   operation.rank = static_cast<Rank>(saturate(step.rank, kIdBits));
   operation.address = step.offset;
   operation.no_complete = arrives && step.no_complete;
   operation.parity = is_poll(opcode) && step.parity;
   if (arrives || opcode == Opcode::kMbarInit) operation.count = saturate(step.count, kCountBits);
   if (opcode == Opcode::kMbarAddPending) operation.count = std::popcount(operation.lanes);
-  if (arrives || opcode == Opcode::kMbarExpectTx || opcode == Opcode::kMbarCompleteTx) {
+  if (arrives || is_transaction(opcode)) {
     operation.value = saturate(step.bytes, kCountBits);
   }
   if (opcode == Opcode::kMbarTryWait) operation.value = saturate(time_out(step, config), kCountBits);

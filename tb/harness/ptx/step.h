@@ -63,7 +63,7 @@ enum class StepKind : std::uint8_t {
   kFault,       // fault. The warp must not step again.
 
   // The lanes are blocked until Warp::resume.
-  kWarpSync,       // mask
+  kWarpSync,       // mask; id, which differs between instructions that must not meet, and is 0 for bar.warp.sync
   kNamedSync,      // id, count, aligned
   kNamedArrive,    // id, count, aligned
   kNamedPopc,      // id, count, aligned, votes; resumed with the number of true votes

@@ -6,3 +6,6 @@ cbar_warnings(port_bench)
 cbar_test(rules
   SOURCES cluster_test.cpp context_test.cpp fault_test.cpp mbarrier_test.cpp named_test.cpp rules_test.cpp
   LINKS port_bench cbar::engines cbar::scoreboard cbar::rtl)
+
+add_test(NAME rules.GeneratedOpcodesAreUpToDate
+         COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/generate-operations --check)

@@ -51,7 +51,7 @@ TEST_P(Rules, IdAboveFifteenIsAFaultAndIsNotWrapped) {
 
 TEST_P(Rules, CountThatIsZeroOddOrTooLargeIsAFault) {
   expect_faults(*this, FaultKind::kBadCount,
-                {{{0, Op::sync(0).count(0)}},
+                {{{0, Op::arrive(0).count(0)}},
                  {{0, Op::sync(0).count(48)}},
                  {{0, Op::sync(0).count(1056)}},
                  {{0, Op::sync(0).count(0x800020)}},

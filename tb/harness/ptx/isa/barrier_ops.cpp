@@ -112,6 +112,16 @@ void request_mbarrier(const PtxOp& op, PtxContext& context) {
   context.out.scope = op.scope;
 }
 
+// The hardware takes the lanes' arrivals as one, and gives the token before it. They count from the lowest lane up.
+void write_tokens(const PtxOp& op, PtxWake& wake) {
+  std::uint64_t token = wake.result;
+  for_each_lane(wake.lanes, [&](unsigned lane) {
+    const std::uint64_t count = wake.read32(op.sources[kCount], lane);
+    wake.write(op.destinations[0], lane, token);
+    token -= std::min(count, token >> 1) << 1;
+  });
+}
+
 void decode_mbarrier_operands(PtxDecoder& d, MbarrierAction action) {
   using enum MbarrierAction;
   const PtxType& word = ptx_type("u32");
@@ -154,6 +164,7 @@ void decode_mbarrier(PtxDecoder& d) {
   decode_mbarrier_operands(d, action);
   d.op.flags.polls = waits;
   make_request(d.op, StepKind::kMbarrier, request_mbarrier);
+  if (arrives && d.op.destination_count > 0) d.op.finish = write_tokens;
 }
 
 constexpr auto kInstructions = std::to_array<PtxInstruction>({
@@ -164,6 +175,7 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 }  // namespace
 
 void request_warp_sync(const PtxOp& op, PtxContext& context) {
+  context.out.id = op.immediate;
   context.needs = context.out.mask = context.uniform(op.sources[op.source_count - 1]);
 }
 

@@ -1,4 +1,6 @@
 // shfl, vote, match, redux and elect. Each is a warp sync, and computes its result when its lanes are woken.
+#include <algorithm>
+
 #include "tb/harness/ptx/isa/decoder.h"
 #include "tb/harness/ptx/isa/memory.h"
 
@@ -95,8 +97,12 @@ void finish_election(const PtxOp& op, PtxWake& wake) {
   });
 }
 
+// Lanes meet only at the same instruction with the same qualifiers. This is the first kind of each instruction.
+enum SyncKind : std::uint8_t { kShuffle = 1, kVote = 5, kMatch = 9, kElection = 13, kReduction = 14 };
+
 // Takes the mask, which is every collective's last operand.
-void make_collective(PtxDecoder& d, PtxFinisher finish) {
+void make_collective(PtxDecoder& d, unsigned kind, PtxFinisher finish) {
+  d.op.immediate = kind;
   d.required_choice("sync");
   d.source(ptx_type("b32"));
   d.op.run = request_warp_sync;
@@ -111,33 +117,39 @@ void decode_shuffle(PtxDecoder& d) {
   const PtxType& type = d.take_type("b32");
   d.destination_pair(type);
   d.sources(type, 3);
-  make_collective(d, finish_shuffle);
+  make_collective(d, kShuffle + d.op.mode, finish_shuffle);
 }
 
 void decode_vote(PtxDecoder& d) {
   d.op.mode = d.required_choice("all any uni ballot");
   d.destination(d.take_type(d.op.mode == 3 ? "b32" : "pred"));
   d.source(ptx_type("pred"));
-  make_collective(d, finish_vote);
+  make_collective(d, kVote + d.op.mode, finish_vote);
 }
 
 void decode_match(PtxDecoder& d) {
   const bool all = d.required_choice("any all") == 1;
   d.destination_pair(ptx_type("b32"));
-  d.source(d.take_type("b32 b64"));
-  make_collective(d, all ? finish_match_all : finish_match_any);
+  const PtxType& type = d.take_type("b32 b64");
+  d.source(type);
+  make_collective(d, kMatch + (all ? 2 : 0) + (type.bits == 64 ? 1 : 0), all ? finish_match_all : finish_match_any);
 }
 
 void decode_reduction(PtxDecoder& d) {
+  constexpr std::array kForms = {"add.s32", "add.u32", "min.s32", "min.u32", "max.s32",
+                                 "max.u32", "and.b32", "or.b32",  "xor.b32"};
+  const auto* form = std::ranges::find_if(kForms, [&](std::string_view each) {
+    return d.has(each.substr(0, each.find('.'))) && d.has(each.substr(each.find('.') + 1));
+  });
+  if (form == kForms.end()) d.refuse_form();
   take_reduction(d);
-  if (d.op.type->is_float() || d.op.type->bits != 32) d.refuse_form();
   d.operands(1);
-  make_collective(d, finish_reduction);
+  make_collective(d, kReduction + (form - kForms.begin()), finish_reduction);
 }
 
 void decode_election(PtxDecoder& d) {
   d.destination_pair(ptx_type("b32"));
-  make_collective(d, finish_election);
+  make_collective(d, kElection, finish_election);
 }
 
 void decode_active_mask(PtxDecoder& d) {
