@@ -1,0 +1,1 @@
+"""The pictures of the specification, from the sources in docs/diagrams."""
