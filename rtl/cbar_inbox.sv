@@ -76,7 +76,8 @@ module cbar_inbox (
       sm_step.slot = op.slot;
       sm_step.warp = op.warp;
       sm_step.id   = cbar_pkg::BarrierW'(op.id);
-      if (op.opcode >= cbar_pkg::OpMbarInit)           sm_step.action = cbar_pkg::DoMbarrierIssue;
+      if (op.opcode == cbar_pkg::OpCollective)         sm_step.action = cbar_pkg::DoWarpSync;
+      else if (op.opcode >= cbar_pkg::OpMbarInit)      sm_step.action = cbar_pkg::DoMbarrierIssue;
       else if (op.opcode == cbar_pkg::OpClusterStatus) sm_step.action = cbar_pkg::DoStatus;
       else if (op.opcode == cbar_pkg::OpClusterTest)   sm_step.action = cbar_pkg::DoTest;
       else if (op.opcode == cbar_pkg::OpWarpSync)      sm_step.action = cbar_pkg::DoWarpSync;
@@ -85,7 +86,7 @@ module cbar_inbox (
       case (op.opcode)
         cbar_pkg::OpExit, cbar_pkg::OpClusterArrive, cbar_pkg::OpGroupSync, cbar_pkg::OpClusterStatus:
                  sm_has_room = up_room_i;
-        default: sm_has_room = op.opcode < cbar_pkg::OpMbarInit || (up_room_i && mbarrier_room_i);
+        default: sm_has_room = sm_step.action != cbar_pkg::DoMbarrierIssue || (up_room_i && mbarrier_room_i);
       endcase
     end else if (has_command) begin
       sm_has_room  = up_room_i;

@@ -51,9 +51,9 @@ module cbar_lane_gather (
   assign id     = named ? step_i.id : '0;
   assign target = named && op_i.has_count ? cbar_pkg::TallyW'(op_i.count >> cbar_pkg::LaneW) : '0;
 
-  assign bad_count = op_i.has_count ? op_i.count == '0 || op_i.count > cbar_pkg::CountW'(MaxCount) ||
-                                      cbar_pkg::LaneW'(op_i.count) != '0
-                                    : op_i.opcode == cbar_pkg::OpArrive;
+  assign bad_count = op_i.has_count && op_i.count != '0 ?
+                     op_i.count > cbar_pkg::CountW'(MaxCount) || cbar_pkg::LaneW'(op_i.count) != '0 :
+                     op_i.opcode == cbar_pkg::OpArrive;
 
   assign other_opcode = op_i.opcode != row.opcode;
   assign divergent    = ((op_i.aligned || row.aligned) && op_i.tag != row.tag) || id != row.id ||

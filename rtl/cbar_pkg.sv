@@ -46,6 +46,7 @@ package cbar_pkg;
   localparam int TagW     = 24;
   localparam int CountW   = 24;
   localparam int AddressW = 18;
+  localparam int KindW    = 5;  // Of a warp sync.
 
   typedef logic [Lanes-1:0]    lanes_t;
   typedef logic [Warps-1:0]    warps_t;
@@ -76,7 +77,8 @@ package cbar_pkg;
     OpSync, OpArrive, OpRedPopc, OpRedAnd, OpRedOr,
     OpClusterArrive, OpClusterWait, OpGroupSync, OpClusterTest, OpClusterStatus,
     OpMbarInit, OpMbarInval, OpMbarArrive, OpMbarDrop, OpMbarExpectTx, OpMbarCompleteTx, OpMbarAddPending,
-    OpMbarTestWait, OpMbarTryWait
+    OpMbarTestWait, OpMbarTryWait,
+    OpCollective
   } opcode_e;
 
   typedef struct packed {
@@ -120,7 +122,8 @@ package cbar_pkg;
 
   typedef enum logic [3:0] {
     PartBlock, PartNamed, PartSeen,
-    PartLive, PartFlags, PartGathered, PartGather, PartVotes, PartSyncing, PartSyncMask, PartParked, PartPark
+    PartLive, PartFlags, PartGathered, PartGather, PartVotes, PartSyncing, PartSyncMask, PartParked, PartPark,
+    PartSyncKind
   } part_e;
 
   typedef struct packed {

@@ -112,7 +112,7 @@ module cbar_unit_checker (
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && issued_i) begin
-      sm_issues_known_opcodes: assert (issue_i.opcode <= cbar_pkg::OpMbarTryWait);
+      sm_issues_known_opcodes: assert (issue_i.opcode <= cbar_pkg::OpCollective);
       // Between the slot's `started` and its `quiesce` or `abort`.
       sm_issues_while_running: assert (has(running, issue_i.slot));
       sm_issues_from_own_warps: assert (owns(issue_i.slot, issue_i.warp));
@@ -120,7 +120,7 @@ module cbar_unit_checker (
       sm_holds_stopped_lanes: assert ((issue_i.lanes & stopped_lanes(issue_i.warp)) == '0);
       // Only a copy has no lanes.
       sm_issues_some_lanes: assert (issue_i.lanes != '0 ||
-          (issue_i.opcode >= cbar_pkg::OpMbarArrive && issue_i.opcode <= cbar_pkg::OpMbarCompleteTx));
+          (issue_i.opcode >= cbar_pkg::OpMbarArrive && issue_i.opcode <= cbar_pkg::OpMbarAddPending));
     end
 
     if (rst_ni && commanded_i) begin

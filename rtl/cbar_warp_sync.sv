@@ -1,5 +1,6 @@
-// Masked warp sync. Each waiting lane keeps the mask that it came with, so any number of masks can be pending in a warp
-// and they can overlap. A step compares one mask with all of them. After an exit, one follow-up for each pending mask
+// Masked warp sync. Each waiting lane keeps the mask and kind that it came with, so any number of masks can be pending
+// in a warp and they can overlap.
+// A step compares one mask with all of them. After an exit, one follow-up for each pending mask
 // finds those that the exit has satisfied.
 module cbar_warp_sync (
   input  logic                 clk_i,
@@ -20,9 +21,11 @@ module cbar_warp_sync (
   output cbar_pkg::word_t      saved_o
 );
   localparam int Lanes = cbar_pkg::Lanes;
+  localparam int KindW = cbar_pkg::KindW;
 
   cbar_pkg::lanes_t       lanes_row, waiting, waiting_d;
   logic [Lanes*Lanes-1:0] masks, masks_d;
+  logic [Lanes*KindW-1:0] kinds, kinds_d;
   logic write_lanes, write_masks, read_masks;
 
   cbar_ram #(.Width(Lanes), .Depth(cbar_pkg::Warps)) u_lanes (
@@ -37,6 +40,12 @@ module cbar_warp_sync (
     .write_i(write_masks), .write_row_i(step_i.warp), .write_data_i(masks_d)
   );
 
+  cbar_ram #(.Width(Lanes * KindW), .Depth(cbar_pkg::Warps)) u_kinds (
+    .clk_i,
+    .read_i(read_masks), .read_row_i(next_i.warp), .read_data_o(kinds),
+    .write_i(write_masks), .write_row_i(step_i.warp), .write_data_i(kinds_d)
+  );
+
   assign read_masks = next_i.action == cbar_pkg::DoWarpSync || next_i.action == cbar_pkg::DoFollowSync ||
                       cbar_pkg::is_command(next_i.action);
   assign waiting    = syncing_o[step_i.warp] ? lanes_row : '0;
@@ -48,25 +57,32 @@ module cbar_warp_sync (
   cbar_pkg::lanes_t           unchecked_q;  // Waiting lanes that no follow-up has looked at since the exit.
   cbar_pkg::lanes_t           lane_mask, mask, peers;
   logic [cbar_pkg::LaneW-1:0] lane, unchecked_lane_q;
-  logic issues, follows, bad_mask, covered;
+  logic [KindW-1:0]           op_kind, lane_kind, kind;
+  logic issues, follows, bad_kind, bad_mask, covered;
 
   assign issues    = step_i.action == cbar_pkg::DoWarpSync;
   assign follows   = step_i.action == cbar_pkg::DoFollowSync;
   assign lane      = follows ? unchecked_lane_q : cbar_pkg::LaneW'(command_i.item);
   assign lane_mask = masks[lane*Lanes+:Lanes];
   assign mask      = follows ? lane_mask : op_i.mask;
+  assign op_kind   = op_i.opcode == cbar_pkg::OpCollective ? op_i.id[KindW-1:0] : '0;
+  assign lane_kind = kinds[lane*KindW+:KindW];
+  assign kind      = follows ? lane_kind : op_kind;
 
   always_comb begin
     peers = '0;
     if ((issues || follows) && syncing_o[step_i.warp]) begin
-      for (int l = 0; l < Lanes; l++) peers[l] = lanes_row[l] && masks[l*Lanes+:Lanes] == mask;
+      for (int l = 0; l < Lanes; l++) begin
+        peers[l] = lanes_row[l] && masks[l*Lanes+:Lanes] == mask && kinds[l*KindW+:KindW] == kind;
+      end
     end
     if (issues) peers |= op_i.lanes;
   end
 
+  assign bad_kind  = issues && op_i.opcode == cbar_pkg::OpCollective && op_i.id[7:KindW] != '0;
   assign bad_mask  = issues && (op_i.lanes & ~op_i.mask) != '0;
-  assign covered   = (issues || follows) && !bad_mask && (mask & live_i & ~peers) == '0;
-  assign verdict_o = bad_mask ? {1'b1, cbar_pkg::FaultBadMask} : '0;
+  assign covered   = (issues || follows) && !verdict_o.raised && (mask & live_i & ~peers) == '0;
+  assign verdict_o = bad_kind ? {1'b1, cbar_pkg::FaultBadBarrierId} : bad_mask ? {1'b1, cbar_pkg::FaultBadMask} : '0;
   assign wake_o    = covered ? {warp_i, peers, 32'd0} : '0;
 
   ///////////////
@@ -74,23 +90,26 @@ module cbar_warp_sync (
   ///////////////
 
   cbar_pkg::lanes_t restored, unchecked_d, mask_takers;
-  logic waits, restores_lanes, restores_mask;
+  logic waits, restores_lanes, restores_mask, restores_kind;
 
   assign restored       = Lanes'(command_i.data);
   assign restores_lanes = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartSyncing;
   assign restores_mask  = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartSyncMask;
-  assign waits          = issues && !bad_mask && !covered;
+  assign restores_kind  = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartSyncKind;
+  assign waits          = issues && !verdict_o.raised && !covered;
 
   assign write_lanes = waits || covered || restores_lanes;
   assign waiting_d   = restores_lanes ? restored : covered ? waiting & ~peers : waiting | op_i.lanes;
-  assign write_masks = waits || restores_mask;
-  assign mask_takers = restores_mask ? Lanes'(1) << lane : op_i.lanes;
+  assign write_masks = waits || restores_mask || restores_kind;
+  assign mask_takers = waits ? op_i.lanes : Lanes'(1) << lane;
 
   always_comb begin
     masks_d = masks;
+    kinds_d = kinds;
     if (write_masks) begin
       for (int l = 0; l < Lanes; l++) begin
-        if (mask_takers[l]) masks_d[l*Lanes+:Lanes] = restores_mask ? restored : op_i.mask;
+        if (mask_takers[l] && !restores_kind) masks_d[l*Lanes+:Lanes] = restores_mask ? restored : op_i.mask;
+        if (mask_takers[l]) kinds_d[l*KindW+:KindW] = waits ? op_kind : restores_kind ? KindW'(command_i.data) : '0;
       end
     end
   end
@@ -115,6 +134,7 @@ module cbar_warp_sync (
     case (command_i.part)
       cbar_pkg::PartSyncing:  saved_o = 64'(waiting);
       cbar_pkg::PartSyncMask: saved_o = waiting[lane] ? 64'(lane_mask) : '0;
+      cbar_pkg::PartSyncKind: saved_o = waiting[lane] ? 64'(lane_kind) : '0;
       default:                saved_o = '0;
     endcase
   end

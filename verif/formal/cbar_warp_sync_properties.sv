@@ -1,4 +1,4 @@
-// Follows the lanes of one arbitrary warp that wait under one arbitrary mask, among any other masks.
+// Follows the lanes of one arbitrary warp that wait under one arbitrary mask and kind, among any others.
 module cbar_warp_sync_properties (
   input logic                 clk_i,
   input logic                 rst_ni,
@@ -14,6 +14,7 @@ module cbar_warp_sync_properties (
   input cbar_pkg::follow_up_t follow_up_o
 );
   (* anyconst *) cbar_pkg::lanes_t mask;
+  (* anyconst *) logic [7:0]       kind;
 
   cbar_pkg::lanes_t live, came_q, came;
   logic here, frees, joins, complete, wakes;
@@ -21,7 +22,8 @@ module cbar_warp_sync_properties (
   cbar_step_contract #(.FollowUp(cbar_pkg::DoFollowSync)) u_steps (.follow_up_i(follow_up_o), .*);
   cbar_lane_contract u_lanes (.here_o(here), .frees_o(frees), .live_o(live), .*);
 
-  assign joins    = here && step_i.action == cbar_pkg::DoWarpSync && op_i.mask == mask && !verdict_o.raised;
+  assign joins    = here && step_i.action == cbar_pkg::DoWarpSync && op_i.mask == mask && !verdict_o.raised &&
+                    kind == (op_i.opcode == cbar_pkg::OpCollective ? op_i.id : '0);
   assign came     = joins ? came_q | op_i.lanes : came_q;
   assign complete = came != '0 && (mask & live & ~came) == '0;
   assign wakes    = here && wake_o.warps != '0 && (wake_o.lanes & came) != '0;

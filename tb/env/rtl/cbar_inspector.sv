@@ -53,7 +53,8 @@ module cbar_inspector;
       0:       describe_slot(slot_t'(row), answer);
       1:       describe_round(slot_t'(row), barrier_t'(item), answer);
       2:       describe_warp(warp_t'(row), answer);
-      default: answer[0] = 64'(u_warp_sync.u_masks.rows_q[warp_t'(row)][item*Lanes+:Lanes]);
+      default: answer[0:1] = '{64'(u_warp_sync.u_masks.rows_q[warp_t'(row)][item*Lanes+:Lanes]),
+                               64'(u_warp_sync.u_kinds.rows_q[warp_t'(row)][item*KindW+:KindW])};
     endcase
   endfunction
 endmodule

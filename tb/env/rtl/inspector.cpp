@@ -98,7 +98,8 @@ void UnitInspector::inspect_lanes(unsigned warp, Cycle now, WarpState& state) co
   state.park.remaining = state.park.lanes != 0 ? std::max(to_deadline, 0) : 0;
 
   for (const unsigned lane : Members(syncing)) {
-    add_syncing_lane(state.syncs, lane, ask(Question::kSyncMask, warp, lane)[0]);
+    const Answer sync = ask(Question::kSyncMask, warp, lane);
+    add_syncing_lane(state.syncs, lane, sync[0], static_cast<std::uint8_t>(sync[1]));
   }
 }
 
