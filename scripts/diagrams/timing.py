@@ -19,12 +19,13 @@ START = 100
 CELL, ROW, HIGH, SLOPE, GAP, LETTER = 54, 34, 24, 3, 10, 7  # In pixels.
 MASKS = ("warps", "lanes", "mask", "waiting", "begun", "group_ranks")
 HEXADECIMAL = ("address", "data")
+STATE_STYLES = {"running": "running", "arrived": "running", "exited": "exited"}
 WARP = re.compile(r".*\.warp\d+$")
 STYLE = """text { font: 11px 'DejaVu Sans Mono', monospace; text-anchor: middle }
 .name { text-anchor: end } .small { font-size: 10px } .tiny { font-size: 7.5px } .cycle { fill: #777 }
 .caption { font: 12px 'DejaVu Sans', sans-serif; text-anchor: start }
 path { fill: none; stroke: black } .grid { stroke: #ddd } .idle { stroke: #999 }
-.value { fill: #dbe9f6 } .state { fill: #fbe8c8 } .running { fill: #dff0d8 }
+.value { fill: #dbe9f6 } .state { fill: #fbe8c8 } .running { fill: #dff0d8 } .exited { fill: #eee }
 .latency { stroke: #c00 } text.latency { fill: #c00; stroke: none }"""
 
 
@@ -99,7 +100,7 @@ class Drawing:
 
     def value(self, row: Row, first: int, end: int, words: str) -> None:
         width, half = self.x(end) - self.x(first), HIGH // 2
-        style = "running" if words in ("running", "arrived") else "state" if WARP.match(row.path) else "value"
+        style = STATE_STYLES.get(words, "state") if WARP.match(row.path) else "value"
         self.path(f"M{self.x(first)} {row.top + half}l{SLOPE} -{half}h{width - 2 * SLOPE}l{SLOPE} {half}"
                   f"l-{SLOPE} {half}h-{width - 2 * SLOPE}z", style)
         middle = self.x((first + end) / 2)
