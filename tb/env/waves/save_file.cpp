@@ -29,7 +29,7 @@ class SaveFile {
 
   const std::string& text() const { return text_; }
 
-  void add_view(const std::string& wave_file, const std::optional<WaveMarker>& marker) {
+  void add_view(const std::string& wave_file, const std::optional<WaveMarker>& marker, std::vector<WaveMarker> named) {
     const Cycle first = store_.first_cycle();
     const Cycle span = marker ? 2 * kCyclesAfterMarker : std::min(store_.last_cycle() + 1 - first, kCyclesFromStart);
     const Cycle lead = span * 3 / 4;
@@ -40,8 +40,13 @@ class SaveFile {
     constexpr double kPixels = 1150;
     const double zoom = std::min(0.0, -std::log2(static_cast<double>(span) * 200 / kPixels));
     text_ += "[dumpfile] \"" + printable(wave_file) + "\"\n[timestart] " + std::to_string(start) + "\n";
-    text_ += "[size] 1600 1000\n*" + std::to_string(zoom) + ' ' + mark + ' ' + mark + '\n';
-    if (marker) text_ += "[markername] A" + printable(marker->what) + '\n';
+    text_ += "[size] 1600 1000\n*" + std::to_string(zoom) + ' ' + mark;
+    if (marker) named.insert(named.begin(), *marker);
+    named.resize(std::min<std::size_t>(named.size(), 26));
+    for (const WaveMarker& each : named) text_ += ' ' + std::to_string(each.cycle);
+    text_ += '\n';
+    char letter = 'A';
+    for (const WaveMarker& each : named) text_ += "[markername] " + (letter++ + printable(each.what)) + '\n';
     text_ += "[signals_width] 260\n[sst_expanded] 0\n";
   }
 
@@ -162,10 +167,10 @@ std::vector<std::size_t> sm_order(const WaveScope& side, const std::optional<Wav
 }  // namespace
 
 std::string save_file_text(const SignalStore& store, const DeviceSignals& signals, const std::string& wave_file,
-                           const std::optional<WaveMarker>& marker) {
+                           const std::optional<WaveMarker>& marker, std::vector<WaveMarker> others) {
   const std::vector<WaveScope*>& sides = signals.sides();
   SaveFile file(store);
-  file.add_view(wave_file, marker);
+  file.add_view(wave_file, marker, std::move(others));
   if (sides.size() == 2 && signals.sides_in_step()) file.add_differences(*sides[0], *sides[1]);
   for (const auto& scope : store.root().children) {
     if (std::find(sides.begin(), sides.end(), scope.get()) == sides.end()) file.add_scope(*scope);

@@ -19,6 +19,6 @@ struct WaveMarker {
 
 // `store` has been replayed. `wave_file` is a name without a folder.
 std::string save_file_text(const SignalStore& store, const DeviceSignals& signals, const std::string& wave_file,
-                           const std::optional<WaveMarker>& marker);
+                           const std::optional<WaveMarker>& marker, std::vector<WaveMarker> others);
 
 }  // namespace cbar

@@ -82,7 +82,7 @@ class RtlTrace {
 class Exporter final : public SignalStore::Listener {
  public:
   Exporter(SignalStore& store, const std::string& path, const std::string& rtl_trace)
-      : store_(store), writer_(wave_writer_factory(path)(path)), targets_(store.size()) {
+      : store_(store), writer_(make_wave_writer(path)), targets_(store.size()) {
     if (!rtl_trace.empty()) rtl_trace_ = std::make_unique<RtlTrace>(rtl_trace);
   }
 

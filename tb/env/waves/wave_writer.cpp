@@ -132,9 +132,8 @@ std::string with_range(const std::string& name, unsigned bits) {
   return bits > 1 ? name + " [" + std::to_string(bits - 1) + ":0]" : name;
 }
 
-WaveWriterFactory wave_writer_factory(const std::string& path) {
-  if (has_extension(path, ".fst")) return fst_writer_factory();
-  return [](const std::string& file) -> std::unique_ptr<WaveWriter> { return std::make_unique<VcdWriter>(file); };
+std::unique_ptr<WaveWriter> make_wave_writer(const std::string& path) {
+  return has_extension(path, ".fst") ? make_fst_writer(path) : std::make_unique<VcdWriter>(path);
 }
 
 }  // namespace cbar

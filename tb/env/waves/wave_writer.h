@@ -49,10 +49,8 @@ inline void spell_in_binary(std::uint64_t value, unsigned bits, char* out) {
 // A signal's name as both formats declare it.
 std::string with_range(const std::string& name, unsigned bits);
 
-using WaveWriterFactory = std::unique_ptr<WaveWriter> (*)(const std::string& path);
-
-// FST if the path ends in .fst. Throws InputError if this build cannot write that.
-WaveWriterFactory wave_writer_factory(const std::string& path);
-WaveWriterFactory fst_writer_factory();
+// FST if the path ends in .fst.
+std::unique_ptr<WaveWriter> make_wave_writer(const std::string& path);
+std::unique_ptr<WaveWriter> make_fst_writer(const std::string& path);
 
 }  // namespace cbar

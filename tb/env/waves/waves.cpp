@@ -9,7 +9,6 @@
 #include "tb/env/waves/device_signals.h"
 #include "tb/env/waves/save_file.h"
 #include "tb/env/waves/wave_export.h"
-#include "tb/env/waves/wave_writer.h"
 
 namespace cbar {
 namespace {
@@ -66,7 +65,6 @@ const WaveOptions& checked(const WaveOptions& options) {
   if (has_extension(options.path, ".gtkw")) {
     throw InputError(printable(options.path) + " is the name of the waveform's save file; end it in .vcd or .fst");
   }
-  wave_writer_factory(options.path);  // Refuses a format before the run, not after it.
   check_writable(options.path);
   if (!is_stream(options.path)) check_writable(save_file_path(options.path));
   return options;
@@ -94,6 +92,7 @@ struct Waves::Run {
   SignalStore store;
   DeviceSignals signals;
   std::optional<WaveMarker> marker;
+  std::vector<WaveMarker> markers;
   bool closed = false;
 };
 
@@ -135,6 +134,8 @@ void Waves::set_text(WaveSignal signal, Cycle cycle, std::string_view text) {
 
 void Waves::mark(Cycle cycle, std::string_view what) { run_->marker = {cycle, std::string(what)}; }
 
+void Waves::add_marker(Cycle cycle, std::string_view name) { run_->markers.push_back({cycle, std::string(name)}); }
+
 // A run that failed before it began leaves an earlier waveform as it is.
 void Waves::close() {
   Run& run = *run_;
@@ -146,7 +147,7 @@ void Waves::close() {
   export_waves(run.store, run.path, run.rtl_trace_file, end);
   if (run.save_file.empty()) return;
   OutputFile file(run.save_file);
-  file.write(save_file_text(run.store, run.signals, run.path.substr(name_start(run.path)), marker));
+  file.write(save_file_text(run.store, run.signals, run.path.substr(name_start(run.path)), marker, run.markers));
   file.commit();
 }
 

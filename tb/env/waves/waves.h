@@ -54,6 +54,9 @@ class Waves {
   // Puts the marker on a failure, such as "deadlock" or "mismatch". Without this it is on the first hardware fault.
   void mark(Cycle cycle, std::string_view what);
 
+  // Names a further cycle, past or future, such as that of a "first write". GTKWave has letters for 26 markers.
+  void add_marker(Cycle cycle, std::string_view name);
+
   // Finishes both files. Call it after a failure or an interrupt too.
   void close();
 

@@ -1,5 +1,4 @@
 cbar_test(waves SOURCES waves_test.cpp LINKS port_bench cbar::barrier cbar::engines cbar::waves)
-set_source_files_properties(waves_test.cpp PROPERTIES COMPILE_DEFINITIONS CBAR_HAS_FST=$<TARGET_EXISTS:cbar_fst>)
 if(CBAR_RTL_TRACE)
   cbar_program_test(internals)
 endif()

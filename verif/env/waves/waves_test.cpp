@@ -207,7 +207,6 @@ TEST_F(WaveFiles, MergeTheRtlsOwnTraceWithinTheWindow) {
   EXPECT_EQ(vcd.story("rtl.internals.unit.alias"), "2 4");
 }
 
-#if CBAR_HAS_FST
 TEST_F(WaveFiles, AreFstIfTheNameSaysSo) {
   start({.path = in_folder("run.fst")}).launch_block(2)[0].run(Op::sync(1));
   waves->close();
@@ -218,12 +217,6 @@ TEST_F(WaveFiles, AreFstIfTheNameSaysSo) {
   EXPECT_EQ(vcd.story("rtl.sm0.slot0.warp0"), "- running barrier_1");
   EXPECT_EQ(vcd.story("rtl.sm0.issue.lanes"), "0 4294967295 0");
 }
-#else
-TEST_F(WaveFiles, AreRefusedAsFstByABuildWithoutTheLibrary) {
-  EXPECT_THAT([&] { Waves({.path = in_folder("run.fst")}); }, ThrowsMessage<InputError>(HasSubstr("vcd2fst")));
-  EXPECT_EQ(files(), 0);
-}
-#endif
 
 TEST_F(WaveFiles, AreRefusedBeforeTheRunIfTheOptionsCannotWork) {
   std::filesystem::create_directory(in_folder("taken.gtkw"));
