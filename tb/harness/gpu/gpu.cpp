@@ -151,6 +151,7 @@ const GpuConfig& Gpu::config() const { return machine_->state.config; }
 GlobalMemory& Gpu::memory() { return machine_->state.environment.memory; }
 const GlobalMemory& Gpu::memory() const { return machine_->state.environment.memory; }
 void Gpu::add_observer(GpuObserver& observer) { machine_->state.observers.push_back(&observer); }
+void Gpu::watch_instructions(InstructionObserver& observer) { machine_->state.environment.observer = &observer; }
 
 LaunchId Gpu::submit(LaunchRequest request) { return machine_->dispatcher.submit(std::move(request)); }
 bool Gpu::preempt(LaunchId launch) { return machine_->dispatcher.preempt(launch); }

@@ -49,6 +49,7 @@ class Gpu {
   GlobalMemory& memory();
   const GlobalMemory& memory() const;
   void add_observer(GpuObserver& observer);
+  void watch_instructions(InstructionObserver& observer);  // One at most.
 
   // These take effect as time goes on. All but submit return false, and do nothing, if the launch's state forbids it.
   LaunchId submit(LaunchRequest request);  // Throws LaunchError.

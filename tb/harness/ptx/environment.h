@@ -12,10 +12,13 @@
 
 namespace cbar {
 
+class InstructionObserver;
+
 // One for the device.
 struct DeviceEnvironment {
   GlobalMemory memory;
   std::function<void(std::string_view)> print;  // receives printf output; may be empty
+  InstructionObserver* observer = nullptr;
   std::uint32_t sms = 1;
   std::uint32_t warps_per_sm = 64;
   std::uint32_t clock_mhz = 1755;  // turns cycles into %globaltimer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tb/harness/ptx/instruction_observer.h"
 #include "tb/harness/ptx/isa/context.h"
 #include "tb/harness/ptx/polling/prover.h"
 
@@ -12,6 +13,13 @@ namespace {
 constexpr std::uint32_t kBusyPoll = LaneGroups::kTimeSlice / 1024;  // It changed memory, so it may be real work.
 constexpr std::uint32_t kVainPoll = LaneGroups::kTimeSlice / 32;
 constexpr std::uint32_t kVainWait = LaneGroups::kTimeSlice / 2;
+
+void run_observed(const PtxOp& op, PtxContext& context) {
+  InstructionObserver& observer = *context.block.device->observer;
+  observer.before(op, context);
+  op.run(op, context);
+  observer.after(op, context);
+}
 
 }  // namespace
 
@@ -68,7 +76,7 @@ Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uin
   if (history_.keeps_habits()) history_.note_step(op, context, group.lanes);
   const std::uint64_t changes = block.device->memory_changes;
   try {
-    if (lanes != 0) op.run(op, context);
+    if (lanes != 0) (block.device->observer == nullptr ? op.run : run_observed)(op, context);
   } catch (ExecutionFault& fault) {
     out.kind = StepKind::kFault;
     out.lanes = fault.lanes;
