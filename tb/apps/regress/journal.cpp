@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,10 @@ using Json = nlohmann::json;
 constexpr int kFormat = 1;
 constexpr std::uint64_t kLargestJournal = bit(34);
 constexpr std::string_view kFinished = R"({"finished":true})";
+
+constexpr std::array kUnnamedPoints = {
+#include "tb/apps/regress/unnamed_points.inc"
+};
 
 // What an engine prints need not be UTF-8.
 std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -34,8 +39,8 @@ auto from_line(std::string_view line, Read read) {
 RegressPlan plan_from_json(std::string_view line) {
   return from_line(line, [](const Json& json) {
     if (json.at("format") != kFormat) throw InputError("another version of cbar wrote this");
-    return RegressPlan{json.at("program"), json.at("engine"), json.at("first_seed"), json.at("seeds"),
-                       json.at("shrink")};
+    return RegressPlan{json.at("program"), json.at("engine"), json.at("first_seed"),
+                       json.at("seeds"),   json.at("shrink"), json.value("points", Json(kUnnamedPoints))};
   });
 }
 
@@ -49,6 +54,7 @@ std::string to_json_line(const TrialResult& result) {
                    {"cycle", result.cycle},
                    {"ticks", result.ticks},
                    {"operations", result.operations},
+                   {"seconds", result.seconds},
                    {"coverage", result.coverage},
                    {"recorded_lines", reproducer.recorded_lines},
                    {"lines", reproducer.lines},
@@ -59,10 +65,11 @@ TrialResult result_from_json(std::string_view line) {
   return from_line(line, [](const Json& json) {
     const auto status = from_name<TrialStatus>(json.at("verdict").get<std::string>());
     if (!status) throw InputError("the verdict is unknown");
-    return TrialResult{json.at("seed"),     *status,
-                       json.at("message"),  json.at("cycle"),
-                       json.at("ticks"),    json.at("operations"),
-                       json.at("coverage"), {json.at("recorded_lines"), json.at("lines"), json.at("note")}};
+    return TrialResult{json.at("seed"),           *status,
+                       json.at("message"),        json.at("cycle"),
+                       json.at("ticks"),          json.at("operations"),
+                       json.at("coverage"),       {json.at("recorded_lines"), json.at("lines"), json.at("note")},
+                       json.value("seconds", 0.0)};
   });
 }
 
@@ -104,7 +111,8 @@ void Journal::start(const RegressPlan& plan) {
                    {"engine", plan.engine},
                    {"first_seed", plan.first_seed},
                    {"seeds", plan.seeds},
-                   {"shrink", plan.shrink}}));
+                   {"shrink", plan.shrink},
+                   {"points", plan.points}}));
 }
 
 void Journal::resume() {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tb/apps/regress/trial_result.h"
 
@@ -17,7 +18,8 @@ struct RegressPlan {
   std::string engine;
   std::uint64_t first_seed = 1;
   std::uint64_t seeds = 0;
-  std::uint64_t shrink = 1;  // The seeds of each cause that get a reproducer.
+  std::uint64_t shrink = 1;         // The seeds of each cause that get a reproducer.
+  std::vector<std::string> points;  // Of coverage, in the order of the results' digits.
 
   bool operator==(const RegressPlan&) const = default;
 };

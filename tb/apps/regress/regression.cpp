@@ -10,6 +10,7 @@
 
 #include "tb/apps/regress/report.h"
 #include "tb/apps/regress/reproducer.h"
+#include "tb/env/coverage/coverage.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
 
@@ -117,6 +118,7 @@ class Regression {
   struct Job {
     std::uint64_t seed = 0;
     std::unique_ptr<ChildProcess> child;
+    Clock::time_point started = Clock::now();
   };
 
   // A finished shard is kept, because other shards of its run may not be finished.
@@ -204,6 +206,7 @@ class Regression {
     }
     TrialResult result = result_of(*job.child, job.seed);
     if (result.status == TrialStatus::kBadInput) throw InputError(result.message);
+    result.seconds = std::chrono::duration<double>(Clock::now() - job.started).count();
     const auto [known, is_new] = record_.results.emplace(job.seed, result);
     if (!is_new) known->second.reproducer = result.reproducer;
     if (is_new && result.status != TrialStatus::kPassed) ++failed_;
@@ -248,6 +251,7 @@ void copy_reproducer(std::uint64_t seed, const fs::path& from, const fs::path& t
 RegressOutcome run_regression(const TestBench& bench, RegressOptions options,
                               const std::function<bool()>& interrupted) {
   options.plan.engine = name(options.engine);
+  options.plan.points = coverage_points();
   options.plan.program = fmt::format("{:016x}", std::hash<std::string>()(read_file("/proc/self/exe", bit(32))));
   prepare_outputs(options);
   return Regression(bench, options, interrupted).run();

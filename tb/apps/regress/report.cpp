@@ -53,6 +53,8 @@ std::string indented(std::string_view text) {
   return lines + '\n';
 }
 
+std::string first_line(const TrialResult& result) { return result.message.substr(0, result.message.find('\n')); }
+
 std::string seed_list(const FailureGroup& group) {
   const std::size_t count = group.results.size();
   std::string list = count == 1 ? "seed" : fmt::format("{} seeds:", count);
@@ -68,7 +70,7 @@ std::size_t count_hit(std::span<const std::uint64_t> hits) {
 
 std::string share(std::span<const std::uint64_t> hits) {
   // Rounded down, so that only all is 100%.
-  const std::size_t permille = 1000 * count_hit(hits) / hits.size();
+  const std::size_t permille = 1000 * count_hit(hits) / std::max<std::size_t>(hits.size(), 1);
   return fmt::format("{} of {} points ({}.{}%)", count_hit(hits), hits.size(), permille / 10, permille % 10);
 }
 
@@ -92,11 +94,12 @@ RegressReport::RegressReport(const RegressRecord& record, std::uint64_t seeds, s
       program_(std::move(program)),
       folder_(std::move(folder)),
       groups_(group_failures(record)),
-      points_(coverage_points()),
+      points_(record.plan.points),
       hits_(points_.size()) {
   for (const auto& [seed, result] : record.results) {
     operations_ += result.operations;
     ticks_ += result.ticks;
+    seconds_ += result.seconds;
     CoverageHits::from_hex(result.coverage).add_to(hits_);
   }
   for (const FailureGroup& group : groups_) {
@@ -149,7 +152,7 @@ std::string RegressReport::text() const {
 std::string RegressReport::html_failure(const FailureGroup& group) const {
   const TrialResult& first = *group.results.front();
   std::string html =
-      fmt::format("<h3 class=\"bad\">{}</h3>\n<p>{}</p>\n<pre>{}</pre>\n<pre>{}</pre>\n", escaped(group.cause),
+      fmt::format("<h3 class=\"bad\">{}</h3>\n<p>{}</p>\n<pre>{}</pre>\n<pre>{}</pre>\n", escaped(first_line(first)),
                   seed_list(group), escaped(first.message), escaped(command(first)));
   if (!first.reproducer.note.empty()) html += fmt::format("<p>Note: {}</p>\n", escaped(first.reproducer.note));
   for (const TrialResult* result : group.results) {
@@ -201,20 +204,21 @@ std::string RegressReport::junit() const {
   const unsigned errors = missing() == 0 ? 0 : 1;
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n",
-      suite, record_.results.size() + errors, failed_, errors);
-  const auto add_case = [&](const std::string& title, const std::string& inside) {
-    xml += fmt::format("  <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", suite, title, inside);
+      "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{:.3f}\">\n",
+      suite, record_.results.size() + errors, failed_, errors, seconds_);
+  const auto add_case = [&](const std::string& title, double seconds, const std::string& inside) {
+    xml += fmt::format("  <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n", suite, title,
+                       seconds, inside);
   };
   for (const auto& [seed, result] : record_.results) {
     const bool passed = result.status == TrialStatus::kPassed;
-    add_case(fmt::format("seed {}", seed),
+    add_case(fmt::format("seed {}", seed), result.seconds,
              passed
                  ? ""
                  : fmt::format("<failure type=\"{}\" message=\"{}\">{}\nreproduce: {}</failure>", name(result.status),
-                               escaped(failure_cause(result)), escaped(result.message), escaped(command(result))));
+                               escaped(first_line(result)), escaped(result.message), escaped(command(result))));
   }
-  if (errors != 0) add_case("all seeds", fmt::format("<error message=\"{} seeds were not run\"/>", missing()));
+  if (errors != 0) add_case("all seeds", 0, fmt::format("<error message=\"{} seeds were not run\"/>", missing()));
   return xml + "</testsuite>\n</testsuites>\n";
 }
 

@@ -1,5 +1,5 @@
-// What a regression tells its reader. It holds no times and does not depend on the order in which results came, so
-// merged shards give the same bytes as one run.
+// What a regression tells its reader. It does not depend on the order in which results came, so merged shards give
+// the same bytes as one run, but for the times in JUnit.
 #pragma once
 
 #include <string>
@@ -43,11 +43,12 @@ class RegressReport {
   std::string folder_;
   std::vector<FailureGroup> groups_;
   std::vector<std::uint64_t> traced_;  // The seeds whose reproducers are shown, in order.
-  std::vector<std::string> points_;
+  const std::vector<std::string>& points_;
   std::vector<std::uint64_t> hits_;
   std::uint64_t failed_ = 0;
   std::uint64_t operations_ = 0;
   std::uint64_t ticks_ = 0;
+  double seconds_ = 0;
 };
 
 }  // namespace cbar

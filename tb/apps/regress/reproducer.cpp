@@ -32,6 +32,9 @@ Reproducer reproduce(Trial trial, const TrialResult& failure, const std::string&
   trial.record.clear();
 
   Trace trace = read_trace(path, trial.bench->top);
+  // Hardware that is wrong straight after its reset has been given nothing else.
+  const std::vector<TraceLine> only_reset = {{.verb = TraceVerb::kReset}};
+  if (trace.lines.empty()) trace.lines = only_reset;
   Reproducer reproducer{.recorded_lines = trace.lines.size()};
   Trial replay = trial;
   const bool hangs = failure.status == TrialStatus::kHung;
@@ -43,6 +46,7 @@ Reproducer reproduce(Trial trial, const TrialResult& failure, const std::string&
   if (!still_fails(trace))
     return {.note = fmt::format("only the seed shows this, and not its trace {}.trace", reproducer_stem(trial.seed))};
   trace = shrink_trace(std::move(trace), still_fails, hangs ? kTriesOfAHang : kTries);
+  if (trace.lines.empty()) trace.lines = only_reset;
   reproducer.lines = trace.lines.size();
 
   trial.trace = &trace;

@@ -27,14 +27,14 @@ Pieces by_cluster(const Trace& trace) {
     std::size_t piece = 0;
     unsigned blocks_to_come = 0;
   };
-  using Place = std::pair<unsigned, unsigned>;
-  std::map<Place, Stay> clusters;
-  std::map<Place, std::size_t> slots;
-  std::map<Place, std::size_t> warps;
+  using Key = std::pair<unsigned, unsigned>;
+  std::map<Key, Stay> clusters;
+  std::map<Key, std::size_t> slots;
+  std::map<Key, std::size_t> warps;
   Pieces pieces;
   for (const TraceLine& line : trace.lines) {
     const unsigned sm = index(line.sm);
-    const Place slot{sm, line.get<unsigned>(kSlot)};
+    const Key slot{sm, line.get<unsigned>(kSlot)};
     if (line.verb == TraceVerb::kReset) clusters.clear();
     if (is_command(line, {CommandKind::kLaunch, CommandKind::kLoad})) {
       Stay& stay = clusters[{sm / trace.header.sizes.links, line.get<unsigned>(kCluster)}];

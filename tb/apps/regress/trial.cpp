@@ -29,6 +29,11 @@ class PulseEngine final : public ForwardingEngine {
   PulseEngine(std::unique_ptr<Engine> engine, ChildPulse& pulse, std::uint64_t limit, std::uint64_t& operations)
       : ForwardingEngine(std::move(engine)), pulse_(pulse), limit_(limit), operations_(operations) {}
 
+  void reset() override {
+    if (limit_ == 0) throw TickLimitReached();  // The first reset is known not to return.
+    inner().reset();
+  }
+
   void tick(const CycleInputs& inputs) override {
     pulse_.cycle.store(now(), std::memory_order_relaxed);
     pulse_.ticks.store(++ticks_, std::memory_order_relaxed);

@@ -36,6 +36,7 @@ struct TrialResult {
   std::uint64_t operations = 0;
   std::string coverage;  // A hexadecimal digit for every four coverage points.
   Reproducer reproducer;
+  double seconds = 0;  // That it took to run, without shrinking.
 };
 
 // The first line of a failure's message without its numbers, which failures with one cause have in common.

@@ -32,6 +32,15 @@ class Formats(ProgramCase):
         self.assert_has_all_of(self.report(SAMPLES / "scenario.toml"), "report.json")
         self.assert_has_all_of(self.report(EXAMPLES / "hang.toml", status=1), "fault_report.json")
 
+    def test_a_regression_keeps_its_results_and_its_coverage_points(self):
+        run = self.cbar("regress", "--merge", SAMPLES / "regression")
+        self.assert_says(run.stdout, "2 of 2 seeds passed")
+        self.assertEqual((self.folder / "regress-out/coverage.tsv").read_text(),
+                         (SAMPLES / "regression/coverage.tsv").read_text())
+
+    def test_warp_syncs_in_traces_and_contexts_keep_their_meaning(self):
+        self.assert_says(self.cbar("replay", SAMPLES / "warp_syncs.trace").stdout, "lines skipped 0")
+
     def test_the_timeline_keeps_its_members(self):
         self.cbar("run", SAMPLES / "scenario.toml", "--timeline", "t.json")
         self.assert_has_all_of(json.loads((self.folder / "t.json").read_text()), "timeline.json")

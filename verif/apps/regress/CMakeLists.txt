@@ -2,7 +2,7 @@ cbar_test(shrink SOURCES shrink_test.cpp LINKS cbar::regress)
 
 add_executable(broken_cbar broken_cbar.cpp)
 set_target_properties(broken_cbar PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(broken_cbar PRIVATE cbar::regress_commands cbar::scoreboard cbar::tlm cbar::waves)
+target_link_libraries(broken_cbar PRIVATE cbar::regress_commands cbar::engines cbar::scoreboard cbar::tlm cbar::waves)
 cbar_warnings(broken_cbar)
 cbar_program_test(regress broken_cbar)
 

@@ -1,5 +1,5 @@
-// `regress` and `replay` on an engine with a planted bug, which the variable CBAR_PLANT names: wrong, crash or hang.
-// Without it the engine is sound. Only some seeds meet the bug.
+// `regress` and `replay` on an engine with a planted bug, which the variable CBAR_PLANT names: wrong, crash, hang,
+// reset or reset_crash. Without it the engine is sound. Only some seeds meet the bug.
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +8,7 @@
 #include "sc_models/ports/forwarding_engine.h"
 #include "sc_models/tlm/tlm_engine.h"
 #include "tb/apps/cli/regress_commands.h"
+#include "tb/env/engines/lockstep.h"
 #include "tb/env/scoreboard/scoreboard.h"
 
 namespace cbar {
@@ -17,6 +18,16 @@ class BrokenEngine final : public ForwardingEngine {
  public:
   BrokenEngine(std::unique_ptr<Engine> engine, std::string plant)
       : ForwardingEngine(std::move(engine)), plant_(std::move(plant)) {}
+
+  void reset() override {
+    if (plant_ == "reset_crash") std::abort();
+    inner().reset();
+  }
+
+  const SmOutputs& outputs(SmId sm) const override {
+    static const SmOutputs kNotReset{.waiting = 5};
+    return plant_ == "reset" ? kNotReset : inner().outputs(sm);
+  }
 
   void tick(const CycleInputs& inputs) override {
     changed_ = inputs;
@@ -38,7 +49,9 @@ class BrokenEngine final : public ForwardingEngine {
 
 std::unique_ptr<Engine> make_broken_engine(const EngineOptions& options) {
   std::unique_ptr<Engine> engine = make_tlm_engine(options.sizes, options.assembled);
-  if (const char* plant = std::getenv("CBAR_PLANT")) engine = std::make_unique<BrokenEngine>(std::move(engine), plant);
+  const std::string plant = std::getenv("CBAR_PLANT") != nullptr ? std::getenv("CBAR_PLANT") : "";
+  engine = std::make_unique<BrokenEngine>(std::move(engine), plant);
+  if (plant == "reset") engine = make_lockstep(make_tlm_engine(options.sizes, options.assembled), std::move(engine));
   if (options.waves != nullptr) engine = options.waves->record(std::move(engine), "tlm");
   return with_scoreboard(std::move(engine));
 }

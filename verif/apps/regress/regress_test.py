@@ -9,9 +9,16 @@ import time
 from unittest import mock
 from xml.etree import ElementTree
 
-from program_case import ProgramCase
+from program_case import ROOT, ProgramCase
 
 REPORTS = ("report.html", "junit.xml", "coverage.tsv")
+STAND_IN_FOR_SBATCH = """#!/usr/bin/env bash
+script=$(cat)
+while [[ $1 != --array ]]; do shift; done
+[[ $2 =~ ^[0-2](,[0-2])*$ ]] || exit 1
+for index in ${2//,/ }; do SLURM_ARRAY_TASK_ID=$index bash -c "$script" >/dev/null; done
+echo 1
+"""
 
 
 class RegressTest(ProgramCase):
@@ -21,7 +28,7 @@ class RegressTest(ProgramCase):
         self.addCleanup(patch.stop)
 
     def reports(self) -> list[str]:
-        return [(self.folder / "regress-out" / name).read_text() for name in REPORTS]
+        return [re.sub(r' time="[\d.]+"', "", (self.folder / "regress-out" / name).read_text()) for name in REPORTS]
 
     def cases(self, path: str = "regress-out/junit.xml") -> list[ElementTree.Element]:
         return list(ElementTree.parse(self.folder / path).iter("testcase"))
@@ -50,6 +57,7 @@ class RegressTest(ProgramCase):
         run = self.cbar("regress", "--seeds", 3, "--first-seed", 7, "--junit", "j.xml")
         self.assert_says(run.stdout, "3 of 3 seeds passed", "functional coverage")
         self.assertEqual([case.get("name") for case in self.cases("j.xml")], ["seed 7", "seed 8", "seed 9"])
+        self.assertTrue(all(float(case.attrib["time"]) > 0 for case in self.cases("j.xml")))
         lines = (self.folder / "regress-out" / "journal.jsonl").read_text().splitlines()
         operations = sum(json.loads(line).get("operations", 0) for line in lines)
         self.assertGreater(operations, 3000)
@@ -68,6 +76,33 @@ class RegressTest(ProgramCase):
         run = self.cbar("regress", "--seeds", 8, status=3)
         self.assertEqual(len(self.cases()), 8)
         self.assert_says(self.reproduce(run.stdout), "the engine crashes in cycle", "Aborted")
+
+    def test_a_failure_in_the_first_cycle_has_a_trace_and_waves(self) -> None:
+        self.plant("reset")
+        run = self.cbar("regress", "--seeds", 1, status=3)
+        self.assert_says(run.stdout, "cycle 0", "lines to 1", "waves: regress-out/seed-1.vcd")
+        self.assertIn("$enddefinitions", (self.folder / "regress-out/seed-1.vcd").read_text())
+        self.assert_says(self.cbar("replay", "regress-out/seed-1.trace", status=3).stderr, "cycle 0")
+
+    def test_every_report_of_a_mismatch_gives_both_values(self) -> None:
+        self.plant("reset")
+        self.cbar("regress", "--seeds", 2, status=3)
+        for report in self.reports()[:2]:
+            self.assertEqual(set(re.findall(r"waiting is (.*?) in the model and (.*?) in", report)), {("0x0", "0x5")})
+
+    def test_a_crash_in_the_reset_has_a_trace(self) -> None:
+        self.plant("reset_crash")
+        self.assert_says(self.cbar("regress", "--seeds", 1, status=3).stdout, "replay regress-out/seed-1.trace")
+        self.assert_says(self.cbar("replay", "regress-out/seed-1.trace", status=3).stderr, "crashes in cycle 0")
+
+    def test_slurm_arrays_stay_below_the_largest_size(self) -> None:
+        self.write("scontrol", "#!/bin/sh\necho 'MaxArraySize            = 3'\n").chmod(0o755)
+        self.write("sbatch", STAND_IN_FOR_SBATCH).chmod(0o755)
+        run = subprocess.run([ROOT / "scripts/regress-slurm", "--cbar", os.environ["CBAR"], "--seeds=7", "--tasks=7"],
+                             cwd=self.folder, capture_output=True, text=True,
+                             env=os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"})
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assert_says(run.stdout, "7 of 7 seeds passed")
 
     def test_a_hang_is_survived_and_shrunk(self) -> None:
         self.plant("hang")

@@ -41,6 +41,18 @@ TEST_F(Lockstep, StopsInTheFirstWrongCycleAndNamesTheSmTheSignalAndBothValues) {
   EXPECT_EQ(bench.engine().now(), wake);
 }
 
+TEST_F(Lockstep, ShowsEachSidesOwnValueOfEveryLevel) {
+  const auto failure_with = [&](auto member, std::uint64_t value) {
+    rtl.outputs = [=](SmOutputs& out) { out.*member = value; };
+    return failure_of(block[0], Op::exit().from(0));
+  };
+  EXPECT_THAT(failure_with(&SmOutputs::waiting, bit(63)),
+              EndsWith("waiting is 0x0 in the model and 0x8000000000000000 in the RTL"));
+  EXPECT_THAT(failure_with(&SmOutputs::begun, 5), EndsWith("begun is 0 in the model and 5 in the RTL"));
+  EXPECT_THAT(failure_with(&SmOutputs::alarm, 7), EndsWith("alarm is none in the model and 7 in the RTL"));
+  EXPECT_THAT(failure_with(&SmOutputs::down_ready, 0), EndsWith("down_ready is 1 in the model and 0 in the RTL"));
+}
+
 TEST_F(Lockstep, ShowsAllOfAnOutputThatOnlyOneSideHas) {
   rtl.outputs = [](SmOutputs& out) { out.wake.reset(); };
   EXPECT_THAT(failure_of(block[0], Op::cluster_test()),
@@ -61,7 +73,7 @@ TEST_F(Lockstep, FindsWrongStateThatNoOutputShows) {
               EndsWith("on SM 3: slot[0].block.named[7].arrivals is 1 in the model and 2 in the RTL"));
 }
 
-TEST_F(Lockstep, ComparesTheStateAfterAVisit) {
+TEST_F(Lockstep, ComparesTheStateAfterAScan) {
   block[0].run(Op::init(1));
   block[0].run(Op::try_wait(0, 100));
   rtl.state = [](SlotState& state) { state.block.warps[0].park.lanes = 1; };
