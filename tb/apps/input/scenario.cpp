@@ -99,7 +99,7 @@ void read_timing(const TomlValue& table, const std::vector<LaunchSpec>& earlier,
 LaunchSpec read_launch(const TomlValue& table, const std::vector<LaunchSpec>& earlier) {
   table.allow_keys({"name", "file", "kernel", "grid", "block", "cluster", "group", "shared", "registers", "cooperative",
                     "args", "device", "start", "after", "priority", "preemption", "repeat", "period", "deadline"});
-  LaunchSpec launch{.place = table.place(), .file = table.at("file").path()};
+  LaunchSpec launch{.location = table.location(), .file = table.at("file").path()};
   if (const auto name = table.find("name")) launch.name = name->text();
   if (const auto kernel = table.find("kernel")) launch.kernel = kernel->text();
   launch.grid = read_shape(table.at("grid"));

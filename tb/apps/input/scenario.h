@@ -16,7 +16,7 @@ template <>
 inline constexpr std::array kNames<PreemptionKind> = {"block", "instruction"};
 
 struct LaunchSpec {
-  std::string place;  // In the scenario file, for messages.
+  std::string location;  // In the scenario file, for messages.
   std::string name;
   std::string file;
   std::string kernel;

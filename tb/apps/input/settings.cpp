@@ -70,7 +70,7 @@ GpuConfig read_config(const TomlValue& table) {
     const std::string_view text = error.what();
     const auto first = std::min_element(given.begin(), given.end(),
                                         [&](auto& a, auto& b) { return text.find(a.first) < text.find(b.first); });
-    throw InputError(fmt::format("{}: {}", (first == given.end() ? table : first->second).place(), text));
+    throw InputError(fmt::format("{}: {}", (first == given.end() ? table : first->second).location(), text));
   }
   return config;
 }

@@ -129,13 +129,13 @@ std::uint64_t TomlValue::count(std::uint64_t least, std::uint64_t most) const {
   return checked([&] { return parse_count(number, least, most); });
 }
 
-std::string TomlValue::place() const {
+std::string TomlValue::location() const {
   return fmt::format("{}:{}", printable(*node_->document->source().path),
                      std::max(node_->value->source().begin.line, 1U));
 }
 
 void TomlValue::reject(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}{}{}", place(), printable(node_->key), node_->key.empty() ? "" : ": ", cause));
+  throw InputError(fmt::format("{}: {}{}{}", location(), printable(node_->key), node_->key.empty() ? "" : ": ", cause));
 }
 
 }  // namespace cbar

@@ -1,4 +1,4 @@
-// A value in a TOML file that knows its place, so that every complaint gives file, line and key.
+// A value in a TOML file that knows its location, so that every complaint gives file, line and key.
 #pragma once
 
 #include <cstdint>
@@ -37,10 +37,10 @@ class TomlValue {
   bool flag() const;
   std::uint64_t count(std::uint64_t least, std::uint64_t most) const;
 
-  std::string place() const;  // "file:line"
+  std::string location() const;  // "file:line"
   [[noreturn]] void reject(std::string_view cause) const;
 
-  // Runs `read`, and gives any InputError this value's place.
+  // Runs `read`, and gives any InputError this value's location.
   template <class Read>
   auto checked(Read read) const {
     try {

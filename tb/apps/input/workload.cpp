@@ -92,8 +92,8 @@ Workload load_workload(const Scenario& scenario, GlobalMemory& memory) {
     try {
       loader.add(launch);
     } catch (const std::runtime_error& error) {
-      if (launch.place.empty()) throw;
-      throw InputError(fmt::format("{}: {}", launch.place, error.what()));
+      if (launch.location.empty()) throw;
+      throw InputError(fmt::format("{}: {}", launch.location, error.what()));
     }
   }
   return loader.take();

@@ -1,6 +1,9 @@
 #include "tb/env/files/files.h"
 
 #include <fmt/core.h>
+#include <unicode/errorcode.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +11,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 
 #include "tb/env/files/input_error.h"
 
@@ -15,6 +19,8 @@ namespace cbar {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t kPieceBytes = 1 << 16;
 
 [[noreturn]] void refuse(std::string_view verb, const std::string& path, std::string_view cause) {
   throw InputError(fmt::format("cannot {} '{}': {}", verb, printable(path), cause));
@@ -31,25 +37,23 @@ fs::path resolved(const std::string& path) {
   return error ? fs::path(path) : target;
 }
 
-// Characters outside the first plane matter to no format here, so they need not survive.
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned first = static_cast<unsigned char>(bytes[i]);
-    const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    const unsigned code = big_endian ? first << 8 | second : second << 8 | first;
-    const auto part = [code](unsigned mark, unsigned shift) { return static_cast<char>(mark | (code >> shift & 63)); };
-    if (code < 0x80) {
-      text += static_cast<char>(code);
-    } else if (code < 0x800) {
-      text += {part(0xC0, 6), part(0x80, 0)};
-    } else if (code >= 0xD800 && code < 0xE000) {
-      text += '?';
-    } else {
-      text += {part(0xE0, 12), part(0x80, 6), part(0x80, 0)};
-    }
+// Stops as soon as the file is known to be too large. The last piece is empty.
+void read_pieces(const std::string& path, std::uint64_t limit, const std::function<void(std::string_view)>& take) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) refuse("read", path, std::strerror(errno));
+  const auto check_size = [&](std::uint64_t size) {
+    if (size > limit) refuse("read", path, fmt::format("it is larger than {} bytes", limit));
+  };
+  std::error_code no_size;
+  if (const std::uint64_t size = fs::file_size(path, no_size); !no_size) check_size(size);
+
+  std::array<char, kPieceBytes> piece;
+  for (std::uint64_t size = 0, count = 1; count != 0;) {
+    count = std::fread(piece.data(), 1, piece.size(), file.get());
+    if (std::ferror(file.get()) != 0) refuse("read", path, std::strerror(errno));
+    check_size(size += count);
+    take({piece.data(), count});
   }
-  return text;
 }
 
 }  // namespace
@@ -62,29 +66,29 @@ bool has_extension(std::string_view path, std::string_view extension) {
 std::string beside(const std::string& file, const std::string& path) { return fs::path(file).parent_path() / path; }
 
 std::string read_file(const std::string& path, std::uint64_t limit) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) refuse("read", path, std::strerror(errno));
-  const auto check_size = [&](std::uint64_t size) {
-    if (size > limit) refuse("read", path, fmt::format("it is larger than {} bytes", limit));
-  };
-  std::error_code no_size;
-  if (const std::uint64_t size = fs::file_size(path, no_size); !no_size) check_size(size);
-
   std::string bytes;
-  std::array<char, 1 << 16> piece;
-  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    bytes.append(piece.data(), count);
-    check_size(bytes.size());
-  }
-  if (std::ferror(file.get()) != 0) refuse("read", path, std::strerror(errno));
+  read_pieces(path, limit, [&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 
 std::string read_text_file(const std::string& path, std::uint64_t limit) {
-  std::string text = read_file(path, limit);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text, text[0] == '\xFE');
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) refuse("read", path, "it holds binary data, or UTF-16 without its mark");
+  std::string text;
+  icu::LocalUConverterPointer decoder;
+  std::vector<UChar> units(2 * kPieceBytes);
+  read_pieces(path, limit, [&](std::string_view piece) {
+    icu::ErrorCode status;
+    const char* next = piece.data();
+    int mark = 0;
+    if (decoder.isNull())
+      decoder.adoptInstead(ucnv_open(ucnv_detectUnicodeSignature(next, piece.size(), &mark, status), status));
+    UChar* end = units.data();
+    ucnv_toUnicode(decoder.getAlias(), &end, &units.back(), &(next += mark), piece.end(), nullptr, piece.empty(),
+                   status);
+    if (status.isFailure()) refuse("read", path, status.errorName());
+    const icu::UnicodeString decoded(false, units.data(), end - units.data());
+    if (decoded.indexOf(u'\0') >= 0) refuse("read", path, "it holds binary data, or UTF-16 without its mark");
+    decoded.toUTF8String(text);
+  });
 
   const bool has_line_feeds = text.find('\n') != std::string::npos;
   if (has_line_feeds) std::erase(text, '\r');

@@ -17,7 +17,7 @@ std::string beside(const std::string& file, const std::string& path);
 
 std::string read_file(const std::string& path, std::uint64_t limit);
 
-// Gives UTF-8 with "\n" line ends, whichever line ends, byte-order mark or UTF-16 the file has.
+// Gives UTF-8 with "\n" line ends, whichever line ends the file has. A byte-order mark tells another encoding.
 std::string read_text_file(const std::string& path, std::uint64_t limit);
 
 // Whether a path leads to a device or a pipe, beside which no file can be put.

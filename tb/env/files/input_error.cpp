@@ -1,25 +1,15 @@
 #include "tb/env/files/input_error.h"
 
 #include <strings.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <bit>
 #include <cctype>
 #include <numeric>
 
 namespace cbar {
 namespace {
-
-// The bytes of the printable character that `text` starts with, or 0.
-std::size_t character_bytes(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text.front());
-  const auto bytes = static_cast<std::size_t>(std::countl_one(first));
-  if (bytes == 0) return std::isprint(first) != 0 ? 1 : 0;
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) return 0;
-  const auto continues = [](unsigned char byte) { return std::countl_one(byte) == 1; };
-  if (first == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) return 0;  // The second set of controls.
-  return std::all_of(text.begin() + 1, text.begin() + bytes, continues) ? bytes : 0;
-}
 
 // Swapping two neighbours is one slip, and case is none.
 std::size_t edit_distance(std::string_view typed, std::string_view known) {
@@ -41,16 +31,15 @@ std::size_t edit_distance(std::string_view typed, std::string_view known) {
 
 std::string printable(std::string_view text, std::size_t limit) {
   std::string shown;
-  while (!text.empty() && shown.size() < limit) {
-    const std::size_t bytes = character_bytes(text);
-    if (bytes != 0) {
-      shown += text.substr(0, bytes);
-    } else {
-      shown += text.front() == '\t' ? ' ' : '?';
-    }
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
+  std::int64_t next = 0;
+  while (next < std::ssize(text) && shown.size() < limit) {
+    const std::int64_t first = next;
+    UChar32 character = 0;
+    U8_NEXT(text, next, std::ssize(text), character);
+    const bool hidden = character < 0 || u_isISOControl(character);
+    shown += hidden ? (character == '\t' ? " " : "?") : text.substr(first, next - first);
   }
-  return text.empty() ? shown : shown + "...";
+  return next < std::ssize(text) ? shown + "..." : shown;
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string>& known) {

@@ -8,19 +8,19 @@
 
 namespace cbar {
 
-// The text gives the place, the cause and, where there is one, the remedy.
+// The text gives the location, the cause and, where there is one, the remedy.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// Runs `read`, and puts a place in front of the InputError that it may throw.
+// Runs `read`, and puts a location in front of the InputError that it may throw.
 template <class Read>
-auto with_location(const std::string& place, Read read) {
+auto with_location(const std::string& location, Read read) {
   try {
     return read();
   } catch (const InputError& error) {
-    throw InputError(place + ": " + error.what());
+    throw InputError(location + ": " + error.what());
   }
 }
 

@@ -130,6 +130,20 @@ TEST_F(InputFiles, TextBuffersMayBeSavedInManyWays) {
   }
 }
 
+TEST_F(InputFiles, TextKeepsItsCharactersInEveryEncodingAndAcrossThePiecesThatAreRead) {
+  std::string wanted;
+  std::string utf16 = "\xFF\xFE";
+  for (unsigned each = 0; each < 50'000; ++each) {
+    wanted += "a\U0001F600";
+    utf16 += "a\0\x3D\xD8\0\xDE"s;
+  }
+  EXPECT_TRUE(read_text_file(write("8", wanted), bit(20)) == wanted);
+  EXPECT_TRUE(read_text_file(write("16", utf16), bit(20)) == wanted);
+  EXPECT_EQ(read_text_file(write("latin1", "1 # caf\xE9\n2"), 99), "1 # caf\uFFFD\n2");
+  EXPECT_EQ(read_text_file(write("empty", ""), 99), "");
+  EXPECT_THAT(refusal([] { read_text_file("/dev/zero", bit(40)); }), HasSubstr("binary data"));
+}
+
 TEST_F(InputFiles, AWrongBufferFileIsRefusedWithItsCause) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"in.txt", "1\n2\nx", "in.txt:3: 'x' is not a number"},
