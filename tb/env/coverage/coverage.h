@@ -1,4 +1,4 @@
-// Functional coverage, sampled at the ports of any engine. A point's name is its group and its place on each of the
+// Functional coverage, sampled at the ports of any engine. A point's name is its group and its bin on each of the
 // group's axes, as in "fault.bad_count.arrive". cover_groups.cpp lists the groups.
 #pragma once
 

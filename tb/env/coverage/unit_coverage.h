@@ -15,10 +15,10 @@ class CoverSampler {
  public:
   explicit CoverSampler(CoverageHits& hits) : hits_(hits) {}
 
-  // Takes the point's place on each axis of its group.
-  template <class... Places>
-  void operator()(CoverGroup group, Places... places) const {
-    if (const auto point = table_.find(group, {static_cast<unsigned>(places)...})) hits_.hit(*point);
+  // Takes the point's bin on each axis of its group.
+  template <class... Bins>
+  void operator()(CoverGroup group, Bins... bins) const {
+    if (const auto point = table_.find(group, {static_cast<unsigned>(bins)...})) hits_.hit(*point);
   }
 
  private:

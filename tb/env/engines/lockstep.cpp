@@ -139,8 +139,8 @@ class Lockstep final : public ForwardingEngine {
     }
   }
 
-  [[noreturn]] void fail(const std::string& place, const std::string& difference) const {
-    throw CheckFailure("model and RTL disagree in cycle " + std::to_string(now()) + " on " + place + ": " + difference);
+  [[noreturn]] void fail(const std::string& where, const std::string& difference) const {
+    throw CheckFailure("model and RTL disagree in cycle " + std::to_string(now()) + " on " + where + ": " + difference);
   }
 
   std::unique_ptr<Engine> rtl_;

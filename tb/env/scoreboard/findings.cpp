@@ -25,17 +25,17 @@ template std::string spell_out(const WordRequest&);
 template std::string spell_out(const UpMessage&);
 template std::string spell_out(const DownMessage&);
 
-void fail_check(const CheckClock& clock, const CheckLocation& place, std::string_view problem,
+void fail_check(const CheckClock& clock, const CheckLocation& location, std::string_view problem,
                 std::string_view expected, std::string_view seen) {
-  std::string where = fmt::format("cycle {}, SM {}", clock.now, index(place.sm));
-  if (place.slot) where += fmt::format(", slot {}", index(*place.slot));
-  if (place.warp) where += fmt::format(", warp {}", index(*place.warp));
+  std::string where = fmt::format("cycle {}, SM {}", clock.now, index(location.sm));
+  if (location.slot) where += fmt::format(", slot {}", index(*location.slot));
+  if (location.warp) where += fmt::format(", warp {}", index(*location.warp));
   throw CheckFailure(fmt::format("scoreboard: {}: {}\n  expected: {}\n  seen:     {}", where, problem, expected, seen));
 }
 
-void fail_overdue(const CheckClock& clock, const CheckLocation& place, std::string_view what,
+void fail_overdue(const CheckClock& clock, const CheckLocation& location, std::string_view what,
                   std::string_view expected) {
-  fail_check(clock, place, fmt::format("{} is overdue", what), expected,
+  fail_check(clock, location, fmt::format("{} is overdue", what), expected,
              fmt::format("nothing in {} quiet or {} busy cycles without a stall", ResponseTimer::kQuietCycles,
                          ResponseTimer::kBusyCycles));
 }

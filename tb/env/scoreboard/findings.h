@@ -25,11 +25,11 @@ struct CheckLocation {
   std::optional<WarpId> warp;
 };
 
-[[noreturn]] void fail_check(const CheckClock& clock, const CheckLocation& place, std::string_view problem,
+[[noreturn]] void fail_check(const CheckClock& clock, const CheckLocation& location, std::string_view problem,
                              std::string_view expected, std::string_view seen);
 
 // For something that has been owed for too long.
-[[noreturn]] void fail_overdue(const CheckClock& clock, const CheckLocation& place, std::string_view what,
+[[noreturn]] void fail_overdue(const CheckClock& clock, const CheckLocation& location, std::string_view what,
                                std::string_view expected);
 
 // Defined for the types of the ports.

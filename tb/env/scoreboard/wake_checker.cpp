@@ -60,9 +60,9 @@ void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
   if (block == nullptr || block->stage() < SlotStage::kRunning || block->stage() == SlotStage::kQuiet) {
     fail_check(*clock_, {sm_, {}, warp}, "a warp is woken that is in no running block", "no wake", spell_out(wake));
   }
-  const CheckLocation place{sm_, block->address().slot, warp};
+  const CheckLocation location{sm_, block->address().slot, warp};
   LaneMask unexplained = wake.lanes & block->live_lanes(warp);
-  if (unexplained == 0) fail_check(*clock_, place, "a wake names no live lane", "no wake", spell_out(wake));
+  if (unexplained == 0) fail_check(*clock_, location, "a wake names no live lane", "no wake", spell_out(wake));
 
   for (auto debt = entry.debts.begin(); debt != entry.debts.end();) {
     if ((debt->lanes & unexplained) == 0) {
@@ -70,7 +70,7 @@ void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
       continue;
     }
     if (!is_subset(debt->lanes, unexplained)) {
-      fail_check(*clock_, place, "a wake leaves out some lanes", spell_debt(*debt), spell_out(wake));
+      fail_check(*clock_, location, "a wake leaves out some lanes", spell_debt(*debt), spell_out(wake));
     }
     check_result(*block, warp, *debt, wake);
     unexplained &= ~debt->lanes;
@@ -81,7 +81,7 @@ void WakeChecker::check_warp(WarpId warp, const Wake& wake) {
 
   if (unexplained != block->parked_wait(warp).lanes) {
     const bool running = is_subset(unexplained, block->running_lanes(warp));
-    fail_check(*clock_, place, running ? "lanes are woken that do not wait" : "lanes are woken early",
+    fail_check(*clock_, location, running ? "lanes are woken that do not wait" : "lanes are woken early",
                fmt::format("no wake of lanes {:#x}", unexplained), spell_out(wake));
   }
   check_parked(*block, warp, wake);

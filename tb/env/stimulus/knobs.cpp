@@ -16,6 +16,7 @@ void draw_run(Rng& rng, StimulusKnobs& knobs) {
     knobs.first_cycle -= rng.between(100, 4000);
   }
   knobs.pause_every = rng.one_of({0, 0, 500, 3000});
+  knobs.leap_every = rng.one_of({0, 100, 400});
   knobs.reset_every = rng.one_of({0, 0, 0, 1000, 4000});
 }
 
@@ -39,6 +40,7 @@ void draw_programs(Rng& rng, StimulusKnobs& knobs) {
   knobs.warnings = rng.one_of({0, 5, 20});
   knobs.remote = rng.one_of({0, 30, 60, 100});
   knobs.storm = rng.one_of({2, 4, 8, 48});
+  knobs.corners = rng.one_of({10, 50, 90});
 }
 
 void draw_ports(Rng& rng, bool registers, StimulusKnobs& knobs) {

@@ -17,8 +17,9 @@ enum class Sequence : std::uint8_t {
   kGroupBarrier,
   kQuery,
   kMbarrierPhase,
+  kLandslide,
 };
-inline constexpr unsigned kSequences = index(Sequence::kMbarrierPhase) + 1;
+inline constexpr unsigned kSequences = index(Sequence::kLandslide) + 1;
 
 // Each number is a chance in percent unless it says otherwise. "Every" gives a mean; zero there means never.
 struct StimulusKnobs {
@@ -27,6 +28,7 @@ struct StimulusKnobs {
   bool clock_gating = true;
   Cycle first_cycle = 0;
   unsigned pause_every = 0;
+  unsigned leap_every = 0;  // A pause that ends just before a carry in the time.
   unsigned reset_every = 0;
 
   // Clusters.
@@ -46,7 +48,8 @@ struct StimulusKnobs {
   unsigned warp_exits = 0;
   unsigned warnings = 0;
   unsigned remote = 0;
-  unsigned storm = 1;  // The most arrivals on an mbarrier in one phase.
+  unsigned storm = 1;    // The most arrivals on an mbarrier in one phase.
+  unsigned corners = 0;  // Of a number being a power of two or its neighbour.
 
   // The ports.
   unsigned issue_rate = 100;

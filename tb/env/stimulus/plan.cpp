@@ -11,8 +11,9 @@ Operation query(Planner& planner, LaneMask lanes) {
   return {.opcode = planner.rng.one_of({Opcode::kClusterTest, Opcode::kClusterStatus}), .lanes = lanes};
 }
 
-Operation warp_sync(LaneMask lanes, LaneMask mask) {
-  return {.opcode = Opcode::kWarpSync, .lanes = lanes, .mask = mask};
+Operation from(LaneMask lanes, Operation operation) {
+  operation.lanes = lanes;
+  return operation;
 }
 
 // Brings every live warp of a block to a barrier that has no count, or lets it exit instead.
@@ -23,7 +24,7 @@ void bring_block(Planner& planner, unsigned rank, Operation operation) {
       planner.exit(warp, planner.lanes(warp));
       continue;
     }
-    if (planner.rng.percent(planner.knobs.warnings)) operation.tag = planner.any_tag();
+    if (planner.rng.percent(planner.knobs.warnings)) operation.tag = planner.other_tag(operation.tag);
     planner.gather(warp, operation);
   }
 }
@@ -42,12 +43,29 @@ Operation named_operation(Planner& planner, unsigned rank) {
 }
 
 void block_barrier(Planner& planner, unsigned rank) {
-  const Operation operation = named_operation(planner, rank);
+  Operation operation = named_operation(planner, rank);
+  operation.has_count = planner.rng.once_in(8);  // Of zero, which is none.
   for (unsigned rounds = planner.rng.skewed(1, 3); rounds > 0; --rounds) bring_block(planner, rank, operation);
   planner.blocks[rank].busy_ids = 0;
 }
 
 void plan_block_barrier(Planner& planner) { block_barrier(planner, planner.rng.member(planner.live)); }
+
+// Every live thread votes alike but perhaps one, and nobody leaves: the largest sums, and the narrowest majorities.
+void plan_landslide(Planner& planner) {
+  Rng& rng = planner.rng;
+  const unsigned rank = rng.member(planner.live);
+  Operation operation = named_operation(planner, rank);
+  operation.opcode = rng.one_of({Opcode::kRedPopc, rng.opcode(is_reduction)});
+  const WarpMask dissenter = rng.percent(50) ? bit(planner.any_warp(rank).number) : 0;
+  for (const unsigned number : Members(planner.blocks[rank].live)) {
+    const LaneMask lanes = planner.lanes({rank, number});
+    operation.mask = operation.opcode == Opcode::kRedOr ? 0 : lanes;
+    if (bit(number) == dissenter) operation.mask ^= bit(rng.member(lanes));
+    planner.add({rank, number}, from(lanes, operation));
+  }
+  planner.blocks[rank].busy_ids = 0;
+}
 
 void plan_counted_barrier(Planner& planner) {
   Rng& rng = planner.rng;
@@ -82,10 +100,24 @@ void overlapping_syncs(Planner& planner, PlannedWarp warp) {
   const LaneMask first = planner.rng.part(planner.lanes(warp) & ~shared);
   const LaneMask second = planner.lanes(warp) & ~shared & ~first;
   if (first == 0) return;
-  planner.add(warp, warp_sync(first, first | shared));
-  planner.add(warp, warp_sync(second, second | shared));
-  planner.add(warp, warp_sync(shared, second | shared));
-  planner.add(warp, warp_sync(shared, first | shared));
+  const Operation outer = planner.any_sync(first | shared);
+  const Operation inner = planner.any_sync(second | shared);
+  for (const Operation& each : {from(first, outer), from(second, inner), from(shared, inner), from(shared, outer)}) {
+    planner.add(warp, each);
+  }
+}
+
+// Two masks that differ in one lane, both pending at once.
+void neighbouring_syncs(Planner& planner, PlannedWarp warp) {
+  const LaneMask odd = bit(planner.rng.member(planner.lanes(warp)));
+  if (odd == planner.lanes(warp)) return;
+  const Operation narrow = planner.any_sync(planner.rng.some(planner.lanes(warp) & ~odd));
+  Operation wide = narrow;
+  wide.mask |= odd;
+  planner.add(warp, from(odd, wide));
+  for (const Operation& each : {narrow, wide}) {
+    for (const LaneMask lanes : planner.split(narrow.mask)) planner.add(warp, from(lanes, each));
+  }
 }
 
 // Several masks at once, which may also name lanes that have exited or are about to.
@@ -95,8 +127,8 @@ void tiled_syncs(Planner& planner, PlannedWarp warp) {
   const LaneMask staying = planner.lanes(warp) & ~leaving;
   std::vector<Operation> pieces;
   for (const LaneMask tile : planner.split(staying)) {
-    const LaneMask mask = tile | (rng.one_of({LaneMask{0}, ~staying, ~staying}) & planner.sizes.all_lanes());
-    for (const LaneMask lanes : planner.split(tile)) pieces.push_back(warp_sync(lanes, mask));
+    const Operation sync = planner.any_sync(tile | (rng.once_in(3) ? 0 : planner.sizes.all_lanes() & ~staying));
+    for (const LaneMask lanes : planner.split(tile)) pieces.push_back(from(lanes, sync));
   }
   rng.shuffle(pieces);
   const std::size_t before_exit = pieces.size() - rng.skewed(0, pieces.size() - 1);
@@ -109,7 +141,7 @@ void tiled_syncs(Planner& planner, PlannedWarp warp) {
 void plan_warp_syncs(Planner& planner) {
   const unsigned rank = planner.rng.member(planner.live);
   for (const unsigned number : Members(planner.rng.some(planner.blocks[rank].live))) {
-    (planner.rng.once_in(4) ? overlapping_syncs : tiled_syncs)(planner, {rank, number});
+    planner.rng.one_of({overlapping_syncs, neighbouring_syncs, tiled_syncs, tiled_syncs})(planner, {rank, number});
   }
 }
 
@@ -156,8 +188,8 @@ void plan_queries(Planner& planner) {
 
 // In the order of Sequence.
 constexpr std::array<void (*)(Planner&), kSequences> kSequencePlans = {
-    plan_block_barrier, plan_counted_barrier, plan_warp_syncs,    plan_cluster_barrier,
-    plan_group_barrier, plan_queries,         plan_mbarrier_phase};
+    plan_block_barrier, plan_counted_barrier, plan_warp_syncs,     plan_cluster_barrier,
+    plan_group_barrier, plan_queries,         plan_mbarrier_phase, plan_landslide};
 
 void plan_sequence(Planner& planner) {
   const auto& weights = planner.knobs.weights;
@@ -237,19 +269,24 @@ void Planner::gather(PlannedWarp warp, const Operation& operation) {
   for (const LaneMask lanes : pieces) {
     // The lanes that have not come yet are free to do other things.
     if (lanes != pieces.front() && rng.once_in(4)) {
-      add(warp, rng.percent(50) ? query(*this, lanes) : warp_sync(lanes, lanes));
+      add(warp, rng.percent(50) ? query(*this, lanes) : from(lanes, any_sync(lanes)));
     }
     Operation piece = operation;
     piece.lanes = lanes;
     if (is_reduction(piece.opcode) && rng.once_in(16)) piece.mask ^= bit(rng.member(lanes));
     piece.mask &= lanes;
     if (!piece.aligned) piece.tag = any_tag();
-    if (piece.opcode == Opcode::kSync && piece.has_count && lanes != waiters && rng.percent(30)) {
+    if (piece.opcode == Opcode::kSync && piece.count != 0 && lanes != waiters && rng.percent(30)) {
       piece.opcode = Opcode::kArrive;
     }
     add(warp, piece);
     if (lanes == before_exit && leaving != 0) exit(warp, leaving);
   }
+}
+
+Operation Planner::any_sync(LaneMask mask) {
+  if (rng.percent(40)) return {.opcode = Opcode::kWarpSync, .mask = mask};
+  return {.opcode = Opcode::kCollective, .id = static_cast<BarrierId>(rng.between(0, kLastKind)), .mask = mask};
 }
 
 BarrierId Planner::free_id(unsigned rank) {

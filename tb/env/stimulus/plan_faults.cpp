@@ -1,4 +1,6 @@
 // The ways in which a program breaks the rules, each as close to legal as it can be.
+#include <functional>
+
 #include "tb/env/stimulus/planner.h"
 
 namespace cbar {
@@ -7,13 +9,9 @@ namespace {
 constexpr unsigned kLimit = MbarrierWord::kLimit;
 constexpr unsigned kLargest = low_bits(kCountBits);
 
-Opcode opcode_between(Rng& rng, Opcode first, Opcode last) {
-  return static_cast<Opcode>(rng.between(index(first), index(last)));
-}
-
 // An operation that is legal, and that leaves its round open.
 Operation any_named(Planner& planner, PlannedWarp warp) {
-  return {.opcode = opcode_between(planner.rng, Opcode::kSync, Opcode::kRedOr),
+  return {.opcode = planner.rng.opcode(is_named),
           .id = planner.free_id(warp.rank),
           .aligned = planner.rng.percent(30),
           .has_count = true,
@@ -24,7 +22,10 @@ Operation any_named(Planner& planner, PlannedWarp warp) {
 
 void bad_id(Planner& planner, PlannedWarp warp) {
   Operation operation = any_named(planner, warp);
-  operation.id = static_cast<BarrierId>(index(operation.id) | bit(planner.rng.between(4, kIdBits - 1)));
+  operation.opcode = planner.rng.opcode([](Opcode each) { return opcode_info(each).reads("id"); });
+  operation.mask = planner.rng.once_in(4) ? 0 : operation.lanes;
+  const unsigned legal_bits = std::bit_width(opcode_info(operation.opcode).operand("id").most);
+  operation.id = static_cast<BarrierId>(index(operation.id) | bit(planner.rng.between(legal_bits, kIdBits - 1)));
   planner.add(warp, operation);
 }
 
@@ -42,7 +43,29 @@ void bad_count(Planner& planner, PlannedWarp warp) {
 
 void bad_mask(Planner& planner, PlannedWarp warp) {
   const LaneMask lanes = planner.rng.some(planner.lanes(warp));
-  planner.add(warp, {.opcode = Opcode::kWarpSync, .lanes = lanes, .mask = lanes & ~planner.rng.some(lanes)});
+  Operation operation = planner.any_sync(lanes & ~planner.rng.some(lanes));
+  operation.lanes = lanes;
+  planner.add(warp, operation);
+}
+
+// Two parts of a warp that would meet, were it not for one bit of their kinds or masks.
+void syncs_disagree(Planner& planner, PlannedWarp warp) {
+  Rng& rng = planner.rng;
+  const LaneMask leaving = rng.percent(50) ? bit(rng.member(planner.lanes(warp))) : 0;
+  const LaneMask staying = planner.lanes(warp) & ~leaving;
+  if (std::popcount(staying) < 2) return;
+  Operation operation = planner.any_sync(planner.lanes(warp));
+  operation.lanes = rng.part(staying);
+  planner.add(warp, operation);
+  operation.lanes ^= staying;
+  if (leaving != 0 && rng.percent(50)) {
+    operation.mask ^= leaving;
+  } else {
+    operation.opcode = Opcode::kCollective;
+    operation.id = static_cast<BarrierId>(index(operation.id) ^ bit(rng.below(std::bit_width(kLastKind))));
+  }
+  planner.add(warp, operation);
+  if (leaving != 0) planner.exit(warp, leaving);
 }
 
 void out_of_turn(Planner& planner, PlannedWarp warp) {
@@ -53,11 +76,13 @@ void out_of_turn(Planner& planner, PlannedWarp warp) {
 void alter_round(Planner& planner, Operation& operation) {
   Rng& rng = planner.rng;
   if (rng.percent(50)) {
-    operation.opcode = opcode_between(rng, Opcode::kSync, Opcode::kRedOr);
+    operation.opcode = rng.opcode(is_named);
   } else if (operation.opcode != Opcode::kArrive && rng.percent(30)) {
     operation.has_count = false;
   } else {
-    operation.count = rng.between(1, planner.sizes.block_warps) * planner.sizes.lanes;
+    const unsigned most = planner.sizes.block_warps;
+    const unsigned warps = operation.count / planner.sizes.lanes ^ 1U << rng.below(std::bit_width(most));
+    operation.count = (warps <= most ? warps : rng.between(1, most)) * planner.sizes.lanes;
   }
 }
 
@@ -79,7 +104,7 @@ void lanes_disagree(Planner& planner, PlannedWarp warp) {
       second.id = static_cast<BarrierId>(index(first.id) ^ bit(rng.below(4)));
       break;
     case 2:
-      second.opcode = rng.one_of({cluster_half, opcode_between(rng, Opcode::kSync, Opcode::kGroupSync)});
+      second.opcode = rng.one_of({cluster_half, rng.opcode(gathers_lanes)});
       break;
     default:
       alter_round(planner, second);
@@ -114,10 +139,7 @@ void access(Planner& planner, PlannedWarp warp, unsigned rank, Operation operati
 }
 
 Operation any_mbarrier(Rng& rng) {
-  return {.opcode = opcode_between(rng, Opcode::kMbarInit, Opcode::kMbarTryWait),
-          .no_complete = rng.once_in(4),
-          .count = 1,
-          .value = rng.below(2)};
+  return {.opcode = rng.opcode(is_mbarrier), .no_complete = rng.once_in(4), .count = 1, .value = rng.below(2)};
 }
 
 void bad_rank(Planner& planner, PlannedWarp warp) {
@@ -156,13 +178,12 @@ void block_has_exited(Planner& planner, PlannedWarp warp) {
       }
     }
   }
-  access(planner, warp, rank,
-         {.opcode = opcode_between(planner.rng, Opcode::kMbarArrive, Opcode::kMbarCompleteTx), .count = 1});
+  access(planner, warp, rank, {.opcode = planner.rng.opcode(may_be_remote), .count = 1});
 }
 
 void out_of_range(Planner& planner, PlannedWarp warp) {
   Rng& rng = planner.rng;
-  const unsigned count = rng.skewed(1, kLimit - 1);
+  const unsigned count = rng.percent(50) ? rng.corner(kLimit - 1) : rng.skewed(1, kLimit - 1);
   const unsigned too_large = rng.one_of({kLimit + 1, 1 | 1U << rng.between(20, kCountBits - 1), kLargest});
   const Opcode arrival = rng.one_of({Opcode::kMbarArrive, Opcode::kMbarDrop});
   const Opcode counted = rng.one_of({Opcode::kMbarInit, arrival, arrival, Opcode::kMbarAddPending});
@@ -173,7 +194,7 @@ void out_of_range(Planner& planner, PlannedWarp warp) {
       {harmless, {.opcode = counted, .count = 0}},
       {harmless, {.opcode = counted, .count = too_large}},
       {harmless, {.opcode = rng.one_of({arrival, transfer}), .count = 1, .value = too_large}},
-      {harmless, {.opcode = arrival, .count = count + 1}},
+      {harmless, {.opcode = arrival, .count = count + rng.one_of({1U, rng.corner(kLimit - count)})}},
       {harmless, {.opcode = arrival, .no_complete = true, .count = count}},
       {harmless, {.opcode = Opcode::kMbarAddPending, .count = kLimit - count + 1}},
       {Operation{.opcode = Opcode::kMbarAddPending, .count = 1}, {.opcode = Opcode::kMbarDrop, .count = count + 1}},
@@ -192,7 +213,7 @@ void run_wild(Planner& planner, PlannedWarp first) {
   for (unsigned left = rng.between(4, 40); left > 0; --left) {
     const PlannedWarp warp = rng.percent(70) ? planner.any_warp(first.rank) : planner.any_warp();
     const LaneMask lanes = planner.split(planner.lanes(warp)).front();
-    planner.add(warp, {.opcode = opcode_between(rng, Opcode::kWarpSync, Opcode::kMbarTryWait),
+    planner.add(warp, {.opcode = rng.opcode(std::not_fn(is_exit)),
                        .id = static_cast<BarrierId>(rng.below(2)),
                        .rank = static_cast<Rank>(first.rank),
                        .aligned = rng.once_in(4),
@@ -212,10 +233,10 @@ void run_wild(Planner& planner, PlannedWarp first) {
 }  // namespace
 
 void plan_fault(Planner& planner) {
-  const auto plant =
-      planner.rng.one_of({bad_id, bad_count, bad_mask, out_of_turn, lanes_disagree, lanes_disagree, warps_disagree,
-                          warps_disagree, never_completes, bad_rank, misaligned, not_set_up, not_set_up,
-                          block_has_exited, out_of_range, out_of_range, out_of_range, run_wild, run_wild});
+  const auto plant = planner.rng.one_of(
+      {bad_id,         bad_count,        bad_mask,       syncs_disagree,  syncs_disagree, out_of_turn, lanes_disagree,
+       lanes_disagree, warps_disagree,   warps_disagree, never_completes, bad_rank,       misaligned,  not_set_up,
+       not_set_up,     block_has_exited, out_of_range,   out_of_range,    out_of_range,   run_wild,    run_wild});
   plant(planner, planner.any_warp());
 }
 

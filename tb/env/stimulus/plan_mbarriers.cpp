@@ -25,7 +25,16 @@ class PhasePlanner {
 
  private:
   PlannedBlock& block() { return planner_.blocks[rank_]; }
-  unsigned amount(unsigned most) { return rng_.skewed(1, rng_.percent(80) ? std::min(most, 64U) : most); }
+  bool at_corner() { return rng_.percent(planner_.knobs.corners); }
+
+  unsigned amount(unsigned most) {
+    return at_corner() ? rng_.corner(most) : rng_.skewed(1, rng_.percent(80) ? std::min(most, 64U) : most);
+  }
+
+  unsigned time_out(unsigned long_ones) {
+    if (!rng_.percent(long_ones)) return rng_.skewed(0, 40);
+    return at_corner() ? rng_.corner(low_bits(kCountBits)) : rng_.skewed(0, low_bits(kCountBits));
+  }
 
   void change(const PlannedMbarrier& object, Operation operation) {
     operation.address = object.address;
@@ -63,7 +72,7 @@ class PhasePlanner {
       }
     }
     // These find the phase open until they time out.
-    while (rng_.percent(25)) wait(object, word.phase, rng_.skewed(0, rng_.once_in(20) ? low_bits(kCountBits) : 30));
+    while (rng_.percent(25)) wait(object, word.phase, time_out(15));
   }
 
   void arrive(PlannedMbarrier& object, Operation operation) {
@@ -87,15 +96,15 @@ class PhasePlanner {
       tx_room = 0;
     }
     for (unsigned left = rng_.skewed(1, planner_.knobs.storm); word.pending > 0; --left) {
-      const unsigned count = left == 1 ? word.pending : rng_.between(1, std::max(word.pending / left, 1U));
+      const unsigned share =
+          at_corner() ? rng_.corner(word.pending) : rng_.between(1, std::max(word.pending / left, 1U));
+      const unsigned count = left == 1 ? word.pending : share;
       const unsigned bytes = tx_room != 0 && rng_.once_in(4) ? amount(tx_room) : 0;
       tx_room -= bytes;
       arrive(object, {.count = count, .value = bytes + std::exchange(early, 0)});
       if (bytes != 0) change(object, {.opcode = Opcode::kMbarCompleteTx, .value = bytes});
     }
-    for (unsigned left = rng_.skewed(0, 5); left > 0; --left) {
-      wait(object, word.phase, rng_.skewed(0, rng_.percent(50) ? 40 : low_bits(kCountBits)));
-    }
+    for (unsigned left = rng_.skewed(0, 5); left > 0; --left) wait(object, word.phase, time_out(50));
     if (rng_.once_in(4)) wait(object, !word.phase, rng_.below(10));
     word = {.phase = !word.phase, .pending = word.expected, .expected = word.expected};
   }
@@ -118,10 +127,9 @@ class PhasePlanner {
     rng_.shuffle(changes_);
     changes_.insert(changes_.end(), waits_.begin(), waits_.end());
     for (Operation& operation : changes_) {
-      const Opcode opcode = operation.opcode;
-      const bool travels = opcode >= Opcode::kMbarArrive && opcode <= Opcode::kMbarCompleteTx && !operation.no_complete;
+      const bool travels = may_be_remote(operation.opcode) && !operation.no_complete;
       const unsigned rank = travels && rng_.percent(planner_.knobs.remote) ? rng_.below(planner_.blocks.size()) : rank_;
-      const bool by_copy = planner_.blocks[rank].live == 0 || (travels && rng_.once_in(6));
+      const bool by_copy = planner_.blocks[rank].live == 0 || (may_lack_lanes(operation.opcode) && rng_.once_in(6));
       const PlannedWarp warp =
           by_copy ? PlannedWarp{rank, rng_.below(planner_.blocks[rank].lanes.size())} : planner_.any_warp(rank);
       operation.rank = static_cast<Rank>(rank_);

@@ -29,6 +29,8 @@ struct PlannedBlock {
   std::array<PlannedMbarrier, 3> mbarriers;
 };
 
+inline constexpr unsigned kLastKind = opcode_info(Opcode::kCollective).operand("id").most;
+
 struct Planner {
   const HardwareSizes& sizes;
   const StimulusKnobs& knobs;
@@ -42,6 +44,10 @@ struct Planner {
   PlannedWarp any_warp(unsigned rank) { return {rank, rng.member(blocks[rank].live)}; }
   PlannedWarp any_warp() { return any_warp(rng.member(live)); }
   Tag any_tag() { return rng.below(bit(rng.one_of({2U, kTagBits}))); }
+  Tag other_tag(Tag tag) { return rng.percent(50) ? any_tag() : tag ^ bit(rng.below(kTagBits)); }
+
+  // A warp sync or a collective of any kind, still without its lanes.
+  Operation any_sync(LaneMask mask);
 
   void add(PlannedWarp warp, const Operation& operation, AccessGate gate = {});
   void exit(PlannedWarp warp, LaneMask lanes);

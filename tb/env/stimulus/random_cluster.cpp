@@ -1,6 +1,18 @@
 #include "tb/env/stimulus/random_cluster.h"
 
 namespace cbar {
+namespace {
+
+// Brings the count of rounds close to a carry. Its lowest bit is the phase, and stays.
+void age(BlockContext& context, Rng& rng) {
+  constexpr unsigned kRoundBits = std::numeric_limits<decltype(BlockState::rounds)>::digits;
+  constexpr std::uint64_t kAge = low_bits(kRoundBits) & ~bit(0);
+  if (context.empty() || context.front().key.part != ContextPart::kBlock)
+    context.insert(context.begin(), {{ContextPart::kBlock}, 0});
+  context.front().data = (context.front().data & ~kAge) | (rng.before_carry(kRoundBits, 1) & kAge);
+}
+
+}  // namespace
 
 RandomCluster::RandomCluster(ClusterPlan plan, ClusterSeats seats)
     : plan_(std::move(plan)), seats_(std::move(seats)), blocks_(plan_.blocks.size()) {
@@ -85,13 +97,14 @@ void RandomCluster::go_on_saving(unsigned rank, ContextReader& reader) {
   if (reader.done()) send(rank, CommandKind::kFree);
 }
 
-void RandomCluster::resume(ClusterSeats seats) {
+void RandomCluster::resume(ClusterSeats seats, Rng& rng) {
   seats_ = std::move(seats);
   fate_ = ClusterFate::kRunning;
   answered_ = freed_ = 0;
   for (unsigned rank = 0; rank < blocks_.size(); ++rank) {
-    const auto restore =
-        restore_commands(blocks_[rank].reader.value().context(), seats_.blocks[rank].slot, place(rank));
+    BlockContext context = blocks_[rank].reader.value().context();
+    if (rng.percent(50)) age(context, rng);
+    const auto restore = restore_commands(context, seats_.blocks[rank].slot, place(rank));
     commands(rank).assign(restore.begin(), restore.end());
   }
 }

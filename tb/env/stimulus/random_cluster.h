@@ -42,8 +42,8 @@ class RandomCluster {
   // Makes every block leave. A suspended cluster is saved first, unless it faults on the way.
   void stop(ClusterFate fate, Rng& rng);
 
-  // Puts a suspended cluster back.
-  void resume(ClusterSeats seats);
+  // Puts a suspended cluster back, perhaps as if it had lived for many more rounds.
+  void resume(ClusterSeats seats, Rng& rng);
 
  private:
   struct Block {

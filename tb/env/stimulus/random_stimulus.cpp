@@ -57,6 +57,7 @@ class StimulusEpoch {
 
       if (restless && rng_.once_in(knobs_.reset_every)) return false;
       if (restless && rng_.once_in(knobs_.pause_every)) pause(rng_.skewed(1, bit(rng_.between(5, 20))));
+      if (restless && rng_.once_in(knobs_.leap_every)) leap();
       if (driver_.settled()) check_progress(restless);
     }
     return true;
@@ -67,6 +68,22 @@ class StimulusEpoch {
   }
 
  private:
+  bool may_be_held(const Resident& resident) const {
+    const auto stands = [&](const BlockSeat& seat) {
+      return driver_.tracker().slot(seat.sm, seat.slot).life != SlotLife::kRunning;
+    };
+    return resident.cluster.faulty() || resident.cluster.fate() != ClusterFate::kRunning ||
+           std::ranges::any_of(resident.cluster.seats().blocks, stands);
+  }
+
+  // The timers that start next will have to carry far, or wrap. A held block's deadlines last for 2^31 cycles only.
+  void leap() {
+    const bool far = std::ranges::none_of(residents_, [&](const Resident& each) { return may_be_held(each); });
+    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, 28));
+    const Cycle slack = rng_.skewed(1, rng_.one_of({8, 40, 200}));
+    pause(period - (driver_.now() + slack) % period);
+  }
+
   bool launches_more() const { return driver_.operations() < knobs_.operations; }
 
   void check_progress(bool restless) const {
@@ -85,7 +102,7 @@ class StimulusEpoch {
       auto seats = floor_.seat_again(suspended_.front().cluster.seats(), rng_);
       may_seat_ = seats || residents_.empty() || !rng_.once_in(4);
       if (!seats) return;
-      suspended_.front().cluster.resume(std::move(*seats));
+      suspended_.front().cluster.resume(std::move(*seats), rng_);
       residents_.splice(residents_.end(), suspended_, suspended_.begin());
       return occupy(residents_.back());
     }

@@ -1,12 +1,13 @@
 // The random choices of the stimulus. The standard distributions differ between libraries, and a seed must not.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <utility>
 #include <vector>
 
-#include "sc_models/ports/ids.h"
+#include "sc_models/ports/opcodes.h"
 
 namespace cbar {
 
@@ -31,6 +32,25 @@ class Rng {
   unsigned skewed(unsigned low, unsigned high) {
     if (once_in(8)) return percent(50) ? low : high;
     return between(low, between(low, high));
+  }
+
+  // A power of two or a neighbour of one, from 1 to `most`: there a carry runs furthest, or one bit alone is set.
+  unsigned corner(unsigned most) {
+    const unsigned power = 1U << below(std::bit_width(most) + 1);
+    return std::clamp(power + one_of({0, 0, -1, 1}), 1U, most);
+  }
+
+  // A value whose increment by up to `slack` carries into a random bit.
+  std::uint64_t before_carry(unsigned width, unsigned slack) {
+    return ((bits() | low_bits(between(1, width))) - below(slack)) & low_bits(width);
+  }
+
+  // One of the operations for which `wanted` holds.
+  template <class Predicate>
+  Opcode opcode(Predicate wanted) {
+    for (;;) {
+      if (const auto drawn = static_cast<Opcode>(below(kOpcodes.size())); wanted(drawn)) return drawn;
+    }
   }
 
   template <class Value>

@@ -11,8 +11,8 @@
 namespace cbar {
 namespace {
 
-// A stall's length and a read's latency are known only later. So a place is kept for their lines, and lines are
-// written out when no place is open.
+// A stall's length and a read's latency are known only later. So their lines are left open, and lines are
+// written out when none is.
 class Recorder final : public RecordingEngine {
  public:
   Recorder(std::unique_ptr<Engine> engine, const std::string& path, const TraceSetup& setup)
@@ -30,14 +30,14 @@ class Recorder final : public RecordingEngine {
 
   void finish() override {
     if (!std::exchange(unfinished_, false)) return;
-    close_places();
+    close_open_lines();
     flush();
     file_.commit();
   }
 
   void reset() override {
     unfinished_ = true;
-    close_places();
+    close_open_lines();
     if (ticked_) add({}, {.verb = TraceVerb::kReset});
     inner().reset();
   }
@@ -61,7 +61,7 @@ class Recorder final : public RecordingEngine {
   struct Stall {
     Cycle begin = 0;
     Cycle end = 0;
-    std::optional<std::size_t> place;
+    std::optional<std::size_t> line;
   };
 
   // An access that waits behind a read without an answer. Without a request, the slot's memory is cleared.
@@ -69,7 +69,7 @@ class Recorder final : public RecordingEngine {
     SlotId slot{};
     std::optional<WordRequest> request;
     Cycle taken = 0;
-    std::size_t place = 0;  // Of a read's two lines.
+    std::size_t line = 0;  // The first of a read's two.
   };
 
   struct Sm {
@@ -119,15 +119,15 @@ class Recorder final : public RecordingEngine {
 
   void stall(SmId sm, std::size_t port) {
     Stall& stall = sms_[index(sm)].stalls[port];
-    if (!stall.place || stall.end != now()) {
-      stall = {.begin = now(), .place = lines_.size()};
+    if (!stall.line || stall.end != now()) {
+      stall = {.begin = now(), .line = lines_.size()};
       lines_.emplace_back();
     }
     stall.end = now() + 1;
-    lines_[*stall.place] = stamped({.verb = TraceVerb::kStall,
-                                    .kind = static_cast<std::uint8_t>(port),
-                                    .fields = {{TraceKey::kCycles, stall.end - stall.begin}}},
-                                   sm, stall.begin);
+    lines_[*stall.line] = stamped({.verb = TraceVerb::kStall,
+                                   .kind = static_cast<std::uint8_t>(port),
+                                   .fields = {{TraceKey::kCycles, stall.end - stall.begin}}},
+                                  sm, stall.begin);
   }
 
   void take_access(SmId sm, const WordRequest& request) {
@@ -164,7 +164,7 @@ class Recorder final : public RecordingEngine {
       const TraceLine poke{
           .verb = TraceVerb::kPoke,
           .fields = {{TraceKey::kSlot, index(read.slot)}, {TraceKey::kAddress, address}, {TraceKey::kData, word}}};
-      lines_[read.place + 1] = stamped(poke, sm, read.taken);
+      lines_[read.line + 1] = stamped(poke, sm, read.taken);
     }
     apply_writes(sm);
   }
@@ -175,7 +175,7 @@ class Recorder final : public RecordingEngine {
     const Access& read = state.accesses.front();
     if (std::max(read.taken + state.latency, state.last_answer + 1) != cycle) {
       state.latency = cycle - read.taken;
-      lines_[read.place] =
+      lines_[read.line] =
           stamped({.verb = TraceVerb::kLatency, .fields = {{TraceKey::kCycles, state.latency}}}, sm, read.taken);
     }
     state.last_answer = cycle;
@@ -183,7 +183,7 @@ class Recorder final : public RecordingEngine {
   }
 
   // A read that is still open must not be answered within the recorded cycles.
-  void close_places() {
+  void close_open_lines() {
     for (unsigned sm = 0; sm < sms_.size(); ++sm) {
       if (!sms_[sm].accesses.empty()) answer_at(static_cast<SmId>(sm), end_);
       sms_[sm] = {};

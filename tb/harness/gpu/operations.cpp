@@ -63,6 +63,8 @@ Operation to_operation(const WarpStep& step, const WarpRun& warp, const GpuConfi
   } else if (opcode == Opcode::kClusterArrive || opcode == Opcode::kClusterWait) {
     operation.aligned = step.aligned;
   } else if (opcode == Opcode::kWarpSync) {
+    if (step.id != 0) operation.opcode = Opcode::kCollective;
+    operation.id = static_cast<BarrierId>(step.id);
     operation.mask = step.mask;
   } else if (is_mbarrier(opcode)) {
     add_mbarrier_operands(step.mbarrier, config, operation);

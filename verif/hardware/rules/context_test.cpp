@@ -26,7 +26,7 @@ BenchCluster launch_busy_cluster(PortBench& bench) {
   block[4].run(Op::cluster_arrive());
   block[4].run(Op::group_sync());
   block[5].run(Op::warp_sync(0b011).from(0b001));
-  block[5].run(Op::warp_sync(0b110).from(0b100));
+  block[5].run(Op::collective(21, 0b110).from(0b100));
   block[5].run(Op::try_wait(0, 1'000'000).on(64).from(kHighHalf));
   block[6].run(Op::exit().from(kHighHalf));
   block[6].run(Op::arrive(5).count(64));
@@ -47,7 +47,7 @@ void finish_waits(PortBench& bench, const BenchBlock& block) {
   require(block[7].result() == 0, "the time-out comes");
   block[5].run(Op::warp_sync(0b011).from(0b010));
   require(block[5].stopped() == (kHighHalf | 0b100), "the first warp sync completes alone");
-  block[5].run(Op::warp_sync(0b110).from(0b010));
+  block[5].run(Op::collective(21, 0b110).from(0b010));
   require(block[5].stopped() == kHighHalf, "the second warp sync completes");
   block[0].run(Op::mbar_arrive().on(64));
   require(block[5].result() == 1, "the parked wait passes");
@@ -203,6 +203,7 @@ constexpr std::array kPieces{Piece{"rounds", ContextPart::kBlock, field(15, 0)},
                              Piece{"gather", ContextPart::kGather},
                              Piece{"votes", ContextPart::kVotes},
                              Piece{"sync_mask", ContextPart::kSyncMask},
+                             Piece{"sync_kind", ContextPart::kSyncKind},
                              Piece{"parked", ContextPart::kParked},
                              Piece{"park_address", ContextPart::kPark, field(17, 0)},
                              Piece{"time_out", ContextPart::kPark, field(55, 32)}};

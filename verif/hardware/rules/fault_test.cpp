@@ -49,6 +49,39 @@ TEST_P(Rules, IdAboveFifteenIsAFaultAndIsNotWrapped) {
                 {{{0, Op::sync(16)}}, {{0, Op::popc(255, 0)}}, {{0, Op::arrive(128).count(33)}}});
 }
 
+// What the table of operations promises, for every operation that it has or will have.
+TEST_P(Rules, EveryOperandOutsideItsListedRangeIsAFault) {
+  for (unsigned number = 0; number < kOpcodes.size(); ++number) {
+    for (const OperandInfo& operand : kOpcodes[number].operands) {
+      if (operand.most == OperandInfo{}.most) continue;
+      SCOPED_TRACE(testing::Message() << kOpcodes[number].name << ' ' << operand.field);
+      const auto opcode = static_cast<Opcode>(number);
+      const auto with = [&](std::uint32_t value) {
+        Op op{{.opcode = opcode, .count = 1, .mask = kWholeWarp}};
+        if (operand.field == "id") return op.with_id(value);
+        (operand.field == "count" ? op.fields.count : op.fields.value) = value;
+        return op;
+      };
+      const Turn set_up{1, Op::init(2)};
+      const FaultKind kind = is_mbarrier(opcode) ? FaultKind::kMbarrierRange : FaultKind::kBadBarrierId;
+      expect_faults(*this, kind, {{set_up, {0, with(operand.most + 1)}}});
+      if (operand.least != 0) expect_faults(*this, kind, {{set_up, {0, with(operand.least - 1)}}});
+    }
+  }
+}
+
+TEST_P(Rules, EveryOperationThatMayLackLanesIsTakenFromACopyEngine) {
+  const auto block = launch_block(1);
+  block[0].run(Op::init(100));
+  for (unsigned number = 0; number < kOpcodes.size(); ++number) {
+    const auto opcode = static_cast<Opcode>(number);
+    if (!may_lack_lanes(opcode)) continue;
+    const std::uint64_t before = block.word();
+    block[0].run(Op{{.opcode = opcode, .count = 1, .value = 1}}.by_copy());
+    EXPECT_NE(block.word(), before) << name(opcode);
+  }
+}
+
 TEST_P(Rules, CountThatIsZeroOddOrTooLargeIsAFault) {
   expect_faults(*this, FaultKind::kBadCount,
                 {{{0, Op::arrive(0).count(0)}},

@@ -36,6 +36,19 @@ TEST_P(Rules, LargestCountIsTheLargestBlock) {
   EXPECT_EQ(block[0].result(), 1024);
 }
 
+TEST_P(Rules, CountOfZeroIsNoCount) {
+  const auto block = launch_block(4);
+  block[0].run(Op::popc(1, 0b11).count(0));
+  block[1].run(Op::popc(1, 0b1));
+  block[2].run(Op::popc(1, 0).count(0).from(kLowHalf));
+  block[2].run(Op::popc(1, 0).from(kHighHalf));
+  EXPECT_EQ(block.stopped(), 0b0111);
+  block[3].run(Op::exit());
+  EXPECT_EQ(block[0].result(), 3);
+  block.run_all(Op::sync(1).count(0));
+  EXPECT_EQ(block.stopped(), 0);
+}
+
 TEST_P(Rules, PartialWarpArrivesAsAWholeOne) {
   const auto block = launch({.warps = 2, .last_warp = 0b111})[0];
   block[1].run(Op::sync(0).count(64));
@@ -155,6 +168,28 @@ TEST_P(Rules, OverlappingMasksArePendingAtOnceAndMatchOnlyTheirEquals) {
   EXPECT_EQ(warp.stopped(), 0b001);
   warp.run(Op::warp_sync(0b011).from(0b010));
   EXPECT_EQ(warp.stopped(), 0);
+}
+
+TEST_P(Rules, CollectivesMeetOnlyThoseOfTheirOwnKind) {
+  const auto block = launch_block(7);
+  for (unsigned warp = 0; warp < 5; ++warp) {
+    block[warp].run(Op::collective(31, kWholeWarp).from(kLowHalf));
+    block[warp].run(Op::collective(31 ^ bit(warp), kWholeWarp).from(kHighHalf));
+  }
+  block[5].run(Op::collective(1, kWholeWarp).from(kLowHalf));
+  block[5].run(Op::warp_sync(kWholeWarp).with_id(1).from(kHighHalf));
+  block[6].run(Op::collective(31, kWholeWarp).from(kLowHalf));
+  block[6].run(Op::collective(31, kWholeWarp).from(kHighHalf));
+  EXPECT_EQ(block.stopped(), 0b0111111);
+}
+
+TEST_P(Rules, ExitDoesNotJoinCollectivesOfTwoKinds) {
+  const auto warp = launch_block(1)[0];
+  warp.run(Op::collective(2, 0b111).from(0b001));
+  warp.run(Op::collective(3, 0b111).from(0b010));
+  warp.run(Op::collective(4, 0b1100).from(0b1000));
+  warp.run(Op::exit().from(0b100));
+  EXPECT_EQ(warp.stopped(), 0b011);
 }
 
 TEST_P(Rules, OneExitCompletesEveryWarpSyncThatWaitedOnlyForIt) {

@@ -20,6 +20,7 @@ struct Op {
 
   static Op exit() { return {{Opcode::kExit}}; }
   static Op warp_sync(LaneMask mask) { return {{.opcode = Opcode::kWarpSync, .mask = mask}}; }
+  static Op collective(std::uint8_t kind, LaneMask mask) { return named(Opcode::kCollective, kind, mask); }
   static Op sync(std::uint8_t id) { return named(Opcode::kSync, id); }
   static Op arrive(std::uint8_t id) { return named(Opcode::kArrive, id); }
   static Op popc(std::uint8_t id, LaneMask votes) { return named(Opcode::kRedPopc, id, votes); }
@@ -52,6 +53,7 @@ struct Op {
   Op aligned_at(Tag tag) const { return site(tag).with(&Operation::aligned, true); }
   Op on(std::uint32_t address) const { return with(&Operation::address, address); }
   Op no_complete() const { return with(&Operation::no_complete, true); }
+  Op with_id(std::uint8_t id) const { return with(&Operation::id, BarrierId{id}); }
 
  private:
   static Op named(Opcode opcode, std::uint8_t id, LaneMask votes = 0) {
