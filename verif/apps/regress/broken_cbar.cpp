@@ -51,8 +51,8 @@ std::unique_ptr<Engine> make_broken_engine(const EngineOptions& options) {
   std::unique_ptr<Engine> engine = make_tlm_engine(options.sizes, options.assembled);
   const std::string plant = std::getenv("CBAR_PLANT") != nullptr ? std::getenv("CBAR_PLANT") : "";
   engine = std::make_unique<BrokenEngine>(std::move(engine), plant);
-  if (plant == "reset") engine = make_lockstep(make_tlm_engine(options.sizes, options.assembled), std::move(engine));
   if (options.waves != nullptr) engine = options.waves->record(std::move(engine), "tlm");
+  if (plant == "reset") engine = make_lockstep(make_tlm_engine(options.sizes, options.assembled), std::move(engine));
   return with_scoreboard(std::move(engine));
 }
 
