@@ -133,7 +133,8 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
                        warp.block, 0};
       add(group.lanes, group.pc, &obstacle_at(key, *warp.block, 0, "a loop"), "going round");
     } else {
-      add(group.lanes, group.pc, nullptr, "waiting to reconverge");
+      add(group.lanes, group.pc, nullptr,
+          warp.products.awaited ? "waiting for its warpgroup at" : "waiting to reconverge");
     }
   }
 }

@@ -38,6 +38,7 @@ constexpr auto kSettings = std::to_array<GpuSetting>({
     {"latency", "alu", &C::alu_latency, 1, kLongest, "Cycles to the result of ordinary arithmetic (measured)"},
     {"latency", "double", &C::double_latency, 1, kLongest, "The same for 64-bit floating point (measured)"},
     {"latency", "sfu", &C::sfu_latency, 1, kLongest, "The same for division, roots and conversions (measured)"},
+    {"latency", "matrix", &C::matrix_latency, 1, kLongest, "The same for mma, wmma and the end of a wgmma (nominal)"},
     {"latency", "branch", &C::branch_latency, 1, kLongest, "From a branch to the next instruction (fitted)"},
     {"latency", "jump", &C::jump_latency, 0, kLongest, "Added if the branch is taken (fitted)"},
     {"latency", "shared", &C::shared_latency, 1, kLongest, "A load from shared or local memory (measured)"},

@@ -36,6 +36,7 @@ struct GpuConfig {
   unsigned alu_latency = 4;
   unsigned double_latency = 8;
   unsigned sfu_latency = 17;
+  unsigned matrix_latency = 32;
   unsigned branch_latency = 1;
   unsigned jump_latency = 3;
   unsigned shared_latency = 23;

@@ -103,7 +103,7 @@ void HangDetector::examine(WarpRun& warp, Survey& survey) const {
     const bool long_blocked = request.since < looked_ && !is_poll(request.operation.opcode);
     if (long_blocked) lanes &= ~request.operation.lanes;
   }
-  if (lanes == 0) return;
+  if (lanes == 0 || warp.products.awaited) return;
   if (survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof) return warp.threads.forget_habits();
 
   ++survey.proofs_tried;

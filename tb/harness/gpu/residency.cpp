@@ -34,6 +34,7 @@ void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
   warp.copies.last = {};
   warp.copies.last_store = 0;
   warp.copies.groups.clear();
+  warp.products = {};
 }
 
 // Time stands still for a block that does not run.
@@ -46,6 +47,7 @@ void postpone(BlockRun& block, Cycle pause) {
     warp.copies.last_store += pause;
     for (Cycle& landed : warp.copies.last) landed += pause;
     for (CopyGroup& group : warp.copies.groups) group.landed += pause;
+    for (ProductQueue::Group& group : warp.products.groups) group.done += pause;
   }
 }
 

@@ -37,6 +37,18 @@ struct WarpCopies {
   std::vector<CopyGroup> groups;
 };
 
+// The wgmma that a warp has started, by their numbers.
+struct ProductQueue {
+  struct Group {
+    std::uint64_t products = 0;  // From the warp's first up to the end of the group.
+    Cycle done = 0;
+  };
+
+  Group started;
+  std::vector<Group> groups;     // Committed, and not yet waited for.
+  std::optional<Group> awaited;  // While the warp waits for the rest of its warpgroup to start these.
+};
+
 // What every instruction needs comes first, and shares a cache line.
 struct alignas(64) WarpRun {
   BlockRun* block = nullptr;
@@ -49,6 +61,7 @@ struct alignas(64) WarpRun {
   Warp threads;  // Live and blocked lanes, and their PCs.
 
   WarpCopies copies;
+  ProductQueue products;
   std::optional<Operation> last_unawaited;  // Remote or of a copy: a fault in it comes when no lanes wait in it.
   std::optional<PollingProof> polling;      // After a deadlock: what its lanes poll, if they were proved to.
 };

@@ -25,7 +25,13 @@ std::uint64_t take_bits(std::uint64_t free, unsigned count, unsigned from) {
 }  // namespace
 
 Sm::Sm(SmId id, DeviceState& state, Pipe& memory_link)
-    : id_(id), state_(&state), scheduler_(state), port_(id, state), timing_(state, memory_link), copies_(state) {}
+    : id_(id),
+      state_(&state),
+      scheduler_(state),
+      port_(id, state),
+      timing_(state, memory_link),
+      copies_(state),
+      tensor_core_(state) {}
 
 void Sm::place(BlockRun& block) {
   const GpuConfig& config = state_->config;
@@ -206,6 +212,12 @@ InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
       return {std::max(now + 1, end_of_copy_wait(step_, warp))};
     case StepKind::kCopyArrive:
       return arrive_after_copies(warp, now);
+    case StepKind::kProduct:
+    case StepKind::kProductCommit:
+    case StepKind::kProductWait:
+      for (const WarpId id : Members<WarpId>(tensor_core_.serve(step_, warp, now) & ~bit(warp.id)))
+        schedule(port_.warp(id), state_->now + 1);
+      return {std::max(now + 1, warp.not_before)};
     case StepKind::kFault:
       state_->report(step_.fault, warp, step_.pc);
       running_ &= ~bit(warp.id);

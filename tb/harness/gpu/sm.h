@@ -5,6 +5,7 @@
 
 #include "tb/harness/gpu/barrier_port.h"
 #include "tb/harness/gpu/copy_engine.h"
+#include "tb/harness/gpu/tensor_core.h"
 #include "tb/harness/gpu/timing.h"
 #include "tb/harness/gpu/warp_scheduler.h"
 
@@ -60,6 +61,7 @@ class Sm {
   BarrierPort port_;
   SmTiming timing_;
   CopyEngine copies_;
+  TensorCore tensor_core_;
   WarpStep step_;  // The latest.
 };
 

@@ -14,6 +14,7 @@ SmTiming::SmTiming(DeviceState& state, Pipe& memory_link) : state_(&state), memo
   };
   const auto memory = [&](unsigned latency) { return Cost{latency, kMemory, config.memory_interval}; };
   costs_.fill({config.alu_latency});
+  set({kMatrix}, {config.matrix_latency});
   set({kDouble}, {config.double_latency});
   set({InstructionClass::kSfu}, {config.sfu_latency, SmTiming::kSfu, config.sfu_interval});
   set({kBranch}, {.issue = config.branch_latency, .jump = config.branch_latency + config.jump_latency});

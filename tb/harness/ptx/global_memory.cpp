@@ -12,8 +12,7 @@
 namespace cbar {
 namespace {
 
-// Between buffers, and their alignment. Heap blocks are packed closer, because a kernel may make millions.
-constexpr std::uint64_t kGap = std::uint64_t{1} << 28;
+// Heap blocks are packed closer than buffers, because a kernel may make millions.
 constexpr std::uint64_t kHeapGap = 4096;
 constexpr std::uint64_t kHeapGrain = 256;
 
@@ -21,8 +20,16 @@ constexpr std::uint64_t kHeapGrain = 256;
 
 void GlobalMemory::Free::operator()(std::uint8_t* bytes) const { std::free(bytes); }
 
-GlobalBuffer GlobalMemory::allocate(std::string name, std::uint64_t bytes) {
-  return add(std::move(name), bytes, kGap).buffer;
+GlobalBuffer GlobalMemory::allocate(std::string name, std::uint64_t bytes, std::uint64_t gap) {
+  return add(std::move(name), bytes, gap).buffer;
+}
+
+void GlobalMemory::free(std::uint64_t address) { entries_.erase(std::prev(first_above(address))); }
+
+void GlobalMemory::rebind(std::uint64_t address, std::uint8_t* bytes) {
+  Entry& entry = entries_[first_above(address) - entries_.begin() - 1];
+  entry.buffer.bytes = {bytes, entry.buffer.bytes.size()};
+  entry.storage.reset();
 }
 
 GlobalMemory::Entry& GlobalMemory::add(std::string name, std::uint64_t bytes, std::uint64_t gap) {

@@ -19,7 +19,15 @@ struct GlobalBuffer {
 class GlobalMemory {
  public:
   // Adds a zeroed buffer, whose pages cost nothing until they are touched. Throws std::bad_alloc.
-  GlobalBuffer allocate(std::string name, std::uint64_t bytes);
+  // No address is used twice, so a caller that allocates without end chooses a smaller gap, which is also the
+  // alignment.
+  GlobalBuffer allocate(std::string name, std::uint64_t bytes, std::uint64_t gap = kGap);
+  static constexpr std::uint64_t kGap = std::uint64_t{1} << 28;
+  static constexpr std::uint64_t kFirstAddress = std::uint64_t{1} << 40;
+
+  // For the buffer that starts at `address`: removes it, or makes it show `bytes`, which the caller owns.
+  void free(std::uint64_t address);
+  void rebind(std::uint64_t address, std::uint8_t* bytes);
 
   // Shows memory that the caller owns at an address below 2^40 that no other buffer overlaps.
   void map(std::string name, std::uint64_t address, std::span<std::uint8_t> bytes);
@@ -52,7 +60,7 @@ class GlobalMemory {
   std::vector<Entry>::const_iterator first_above(std::uint64_t address) const;
 
   std::vector<Entry> entries_;  // by address
-  std::uint64_t next_address_ = std::uint64_t{1} << 40;
+  std::uint64_t next_address_ = kFirstAddress;
   std::uint64_t heap_bytes_ = 0;
 };
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tb/harness/ptx/isa/context.h"
+#include "tb/harness/ptx/isa/matrix.h"
 #include "tb/harness/ptx/link/layout.h"
 
 namespace cbar {
@@ -25,6 +25,7 @@ class Linker {
     const std::vector<std::uint32_t> called = stack_register_windows();
     for (const std::uint32_t unit : called) append(units_[unit]);
     check_limit(code_.ops.size(), PtxLimits::kInstructions, "instructions");
+    interlock_accumulators(code_);
   }
 
  private:
@@ -126,8 +127,12 @@ class Linker {
       op.next += routine.entry;
       for (std::uint32_t& target : op.targets) target += routine.entry;
       IssueInfo& issue = code_.issue.emplace_back(IssueInfo{.type = op.unit});
-      for_each_read(op, [&](PtxOperand& operand) { issue.reads.at(issue.read_count++) = place(operand); });
-      for_each_write(op, [&](PtxOperand& operand) { issue.writes.at(issue.write_count++) = place(operand); });
+      // Of a matrix instruction's many registers, the scoreboard follows the first.
+      const auto list = [](std::span<std::uint16_t> slots, std::uint8_t& count, std::uint16_t slot) {
+        if (count < slots.size()) slots[count++] = slot;
+      };
+      for_each_read(op, [&](PtxOperand& operand) { list(issue.reads, issue.read_count, place(operand)); });
+      for_each_write(op, [&](PtxOperand& operand) { list(issue.writes, issue.write_count, place(operand)); });
       code_.ops.push_back(std::move(op));
     }
     unit.body = {};

@@ -29,6 +29,17 @@ struct SourceLocation {
   std::vector<CudaLine> cuda;  // empty without -lineinfo or -G; then the calls that inlined it, the outermost last
 };
 
+// A variable of a module in global or constant space.
+struct ModuleVariable {
+  std::string name;           // as in the file
+  std::uint64_t address = 0;  // in global memory, for a constant too
+  std::uint64_t bytes = 0;
+};
+
+// Puts all of a module's variables into `memory`, where a host can change them. Kernels that are linked afterwards use
+// these. Throws PtxError.
+std::vector<ModuleVariable> load_variables(const PtxModule& module, GlobalMemory& memory);
+
 struct PtxCode;
 
 // Cheap to copy. A PC is below size(), which is below 2^24.

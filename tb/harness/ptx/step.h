@@ -11,6 +11,8 @@
 
 namespace cbar {
 
+struct PtxType;
+
 // What an instruction occupies, for the timing model.
 enum class InstructionClass : std::uint8_t {
   kAlu,
@@ -32,6 +34,7 @@ enum class InstructionClass : std::uint8_t {
   kFence,
   kSleep,
   kAsyncCopy,
+  kMatrix,
   kCollective,  // shfl, vote, match, redux and elect
   kBarrier,     // any other request to the barrier hardware but an mbarrier's
   kMbarrier,
@@ -58,9 +61,11 @@ enum class StepKind : std::uint8_t {
   kFence,  // order, scope. Also a store or atomic that releases beyond its block; never a proxy or mbarrier_init fence.
   kSleep,  // nanoseconds
   kCopy,   // copies
-  kCopyCommit,  // bulk. Each lane closes a group of its earlier copies.
-  kExit,        // the lanes are gone
-  kFault,       // fault. The warp must not step again.
+  kCopyCommit,     // bulk. Each lane closes a group of its earlier copies.
+  kProduct,        // count, chunks. Starts the warp's part of a wgmma, which keeps the tensor core for `count` cycles.
+  kProductCommit,  // closes a group of the warp's products
+  kExit,           // the lanes are gone
+  kFault,          // fault. The warp must not step again.
 
   // The lanes are blocked until Warp::resume.
   kWarpSync,       // mask; id, which differs between instructions that must not meet, and is 0 for bar.warp.sync
@@ -74,9 +79,10 @@ enum class StepKind : std::uint8_t {
   kClusterStatus,  // resumed with the status word
   kClusterTest,    // resumed with 0 or 1
   kGroupSync,
-  kMbarrier,    // mbarrier, order, scope; resumed with an arrival's token, or with 0 or 1 for a wait
-  kCopyWait,    // bulk, count: resume each lane when at most `count` of its newest groups are incomplete
-  kCopyArrive,  // mbarrier (rank, offset, no_increment): each lane arrives when its earlier cp.async copies are done
+  kMbarrier,     // mbarrier, order, scope; resumed with an arrival's token, or with 0 or 1 for a wait
+  kCopyWait,     // bulk, count: resume each lane when at most `count` of its newest groups are incomplete
+  kCopyArrive,   // mbarrier (rank, offset, no_increment): each lane arrives when its earlier cp.async copies are done
+  kProductWait,  // count: resume when the warpgroup has finished all but the newest `count` groups of products
 };
 
 constexpr bool blocks_lanes(StepKind kind) { return kind >= StepKind::kWarpSync; }
@@ -127,8 +133,9 @@ struct AsyncCopy {
 
   // The rest concerns only KernelProgram::land.
   std::optional<CopyAddress> from;
-  std::uint32_t source_bytes = 0;  // the remainder is filled with zeros
+  std::uint32_t source_bytes = 0;  // the remainder is filled with `value`, repeated
   std::array<std::uint8_t, 16> value{};
+  const PtxType* element = nullptr;  // of a tensor copy, whose map says what is reduced or rounded
 };
 
 struct ExecutionFault {
@@ -159,6 +166,7 @@ struct WarpStep {
   std::uint32_t nanoseconds = 0;
   MbarrierStep mbarrier;
   std::vector<AsyncCopy> copies;
+  std::vector<std::uint32_t> chunks;  // the offsets in its block's shared memory of each 16 bytes that it will read
   ExecutionFault fault;
 };
 

@@ -33,11 +33,26 @@ struct CallFrame {
   std::uint32_t stack = 0;
 };
 
+// A wgmma that a warp has started. It has yet to read shared memory and to write its accumulators.
+struct PendingProduct {
+  std::uint32_t pc = 0;
+  bool accumulates = false;
+  std::vector<std::uint64_t> a;       // its elements, if they were in registers
+  std::vector<std::uint32_t> chunks;  // as in WarpStep: B's, then A's
+};
+
+struct WarpProducts {
+  std::uint64_t finished = 0;
+  std::vector<PendingProduct> pending;
+  std::vector<std::uint64_t> written_by;  // for each row, how many products have to finish before it has its value
+};
+
 struct ThreadState {
   std::vector<RegisterRow> rows;
   std::uint32_t warp = 0;  // in its block
   LocalMemory local;
   std::vector<std::array<CallFrame, kPtxLanes>> calls;  // by the caller's depth
+  WarpProducts products;
 };
 
 // The PCs of the calls that a lane is in, the outermost first.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tb/harness/ptx/instruction_observer.h"
-#include "tb/harness/ptx/isa/context.h"
+#include "tb/harness/ptx/isa/matrix.h"
 #include "tb/harness/ptx/polling/prover.h"
 
 namespace cbar {
@@ -39,6 +39,7 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
 
   threads_.local.reset(0);
   threads_.calls.clear();
+  threads_.products = {};
 }
 
 void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out) {
@@ -165,6 +166,10 @@ void Warp::finish_requests(std::uint32_t lanes, std::uint64_t result) {
     if (history_.keeps_answers()) return history_.finish_and_note(pc, op, wake);
     if (op.finish != nullptr) op.finish(op, wake);
   });
+}
+
+void Warp::finish_products(const BlockEnvironment& block, std::uint64_t count) {
+  cbar::finish_products(*code_, threads_, block, count);
 }
 
 std::vector<LaneGroup> Warp::lane_groups() const {

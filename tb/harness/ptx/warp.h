@@ -50,6 +50,9 @@ class Warp {
   // The lanes of one warp sync have to be resumed in one call.
   void resume(std::uint32_t lanes, std::uint64_t result = 0);
 
+  // Lets the warp's first `count` wgmma read shared memory and write their accumulators, unless they have.
+  void finish_products(const BlockEnvironment& block, std::uint64_t count);
+
   // Where the live lanes are, for reports.
   std::vector<LaneGroup> lane_groups() const;
 

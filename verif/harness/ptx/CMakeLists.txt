@@ -1,5 +1,5 @@
 cbar_library(ptx_rig SOURCES rig.cpp exercise.cpp mutate.cpp LINKS cbar::ptx)
-cbar_test(ptx SOURCES execution_test.cpp module_test.cpp polling_test.cpp property_test.cpp request_test.cpp
+cbar_test(ptx SOURCES execution_test.cpp matrix_test.cpp module_test.cpp polling_test.cpp property_test.cpp request_test.cpp
           LINKS cbar::ptx_rig)
 
 add_executable(ptx_benchmark EXCLUDE_FROM_ALL benchmark.cpp)

@@ -110,9 +110,11 @@ TEST(Module, ErrorsGiveTheLineAndTheCause) {
 }
 
 TEST(Module, RefusesOnlyWhatTheKernelCanReach) {
-  Rig rig(test_kernel("ret; wgmma.fence.sync.aligned; call unused;", ".func unused() { wgmma.fence.sync.aligned; }"));
+  Rig rig(test_kernel("ret; tcgen05.wait::ld.sync.aligned; call unused;",
+                      ".func unused() { tcgen05.wait::ld.sync.aligned; }"));
   EXPECT_TRUE(rig.run());
-  EXPECT_THAT(refusal(test_kernel("call used;", ".func used() { wgmma.fence.sync.aligned; }")), HasSubstr("wgmma"));
+  EXPECT_THAT(refusal(test_kernel("call used;", ".func used() { tcgen05.wait::ld.sync.aligned; }")),
+              HasSubstr("tcgen05"));
 }
 
 TEST(Module, StatesItsLimits) {

@@ -51,8 +51,9 @@ PtxTarget resolve(const PtxContext& context, PtxSpace space, std::uint64_t addre
   if (space == kLocal) {
     return within(kLocal, 0, offset, context.threads.local.at(lane, 0), 0, context.read32(kStackPointer, lane));
   }
-  const std::vector<std::uint8_t>& bank =
+  std::span<const std::uint8_t> bank =
       space == kConstant ? context.code.constant_bank : context.block.launch->parameters;
+  if (space == kConstant && !context.code.loaded_bank.empty()) bank = context.code.loaded_bank;
   return within(space, 0, offset, bank.data(), 0, bank.size());
 }
 

@@ -110,7 +110,7 @@ void decode_small(PtxDecoder& d) {
 }
 
 void decode_bulk(PtxDecoder& d) {
-  if (d.has("tensor")) d.refuse_form();
+  if (d.take("tensor")) return decode_tensor_copy(d);
   if (d.take("prefetch")) return decode_hint(d);
   d.op.flags.reduces = d.take("reduce");
   if (d.op.flags.reduces) take_reduction(d);
@@ -184,14 +184,15 @@ std::uint8_t* host_of(const CopyAddress& place, std::uint32_t bytes, const Block
 
 // Returns whether it changed memory.
 bool reduce_into(const PtxOp& op, std::uint8_t* to, const std::uint8_t* from, const AsyncCopy& copy) {
-  const unsigned bytes = op.type->bytes();
+  const PtxOp reduction{.mode = op.mode, .type = copy.element != nullptr ? copy.element : op.type};
+  const unsigned bytes = reduction.type->bytes();
   bool changed = false;
   for (std::uint32_t at = 0; at < copy.bytes; at += bytes) {
     std::uint64_t old = 0;
     std::uint64_t operand = 0;
     std::memcpy(&old, to + at, bytes);
     std::memcpy(&operand, from + at, bytes);
-    const std::uint64_t result = reduce_element(op, old, operand, copy.to.shared);
+    const std::uint64_t result = reduce_element(reduction, old, operand, copy.to.shared);
     changed |= std::memcmp(to + at, &result, bytes) != 0;
     std::memcpy(to + at, &result, bytes);
   }
@@ -199,11 +200,13 @@ bool reduce_into(const PtxOp& op, std::uint8_t* to, const std::uint8_t* from, co
 }
 
 bool copy_into(std::uint8_t* to, const std::uint8_t* from, const AsyncCopy& copy) {
-  std::uint8_t* const rest = to + copy.source_bytes;
-  const bool changed = std::memcmp(to, from, copy.source_bytes) != 0 ||
-                       std::any_of(rest, to + copy.bytes, [](std::uint8_t byte) { return byte != 0; });
+  bool changed = std::memcmp(to, from, copy.source_bytes) != 0;
   std::memmove(to, from, copy.source_bytes);
-  std::fill(rest, to + copy.bytes, 0);
+  if (copy.element != nullptr && copy.to.shared) round_tensor_elements(*copy.element, {to, copy.source_bytes});
+  for (std::uint32_t at = copy.source_bytes; at < copy.bytes; ++at) {
+    const std::uint8_t fill = copy.value[at % copy.value.size()];
+    changed |= std::exchange(to[at], fill) != fill;
+  }
   return changed;
 }
 
@@ -240,7 +243,8 @@ std::optional<ExecutionFault> KernelProgram::land(const AsyncCopy& copy, const B
                              describe_shared(copy.to.address), copy.to.rank));
   }
   std::uint8_t* to = host_of(copy.to, copy.bytes, block);
-  const std::uint8_t* from = copy.from ? host_of(*copy.from, copy.source_bytes, block) : copy.value.data();
+  const bool reads = copy.from && copy.source_bytes != 0;
+  const std::uint8_t* from = reads ? host_of(*copy.from, copy.source_bytes, block) : copy.value.data();
   if (to == nullptr || from == nullptr)
     return fault(Kind::kBadAddress, "an asynchronous copy's memory was freed before it landed");
   const PtxOp& op = code_->ops[copy.pc];

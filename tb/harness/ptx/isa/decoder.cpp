@@ -23,9 +23,10 @@ const PtxInstruction* find_instruction(const PtxStatement& statement) {
   if (std::any_of(statement.modifiers.begin(), statement.modifiers.end(), is_float)) {
     if (const PtxInstruction* found = find_in(float_instructions(), statement.mnemonic)) return found;
   }
-  for (const auto family : {move_instructions, memory_instructions, integer_instructions, bit_instructions,
-                            compare_instructions, control_instructions, convert_instructions, barrier_instructions,
-                            collective_instructions, copy_instructions, video_instructions}) {
+  for (const auto family :
+       {move_instructions, memory_instructions, integer_instructions, bit_instructions, compare_instructions,
+        control_instructions, convert_instructions, barrier_instructions, collective_instructions, copy_instructions,
+        video_instructions, matrix_instructions, warpgroup_instructions, tensor_instructions}) {
     if (const PtxInstruction* found = find_in(family(), statement.mnemonic)) return found;
   }
   return nullptr;
@@ -237,7 +238,10 @@ void PtxDecoder::address(unsigned index, PtxSpace space) {
   if (brackets.kind != Kind::kAddress || brackets.items.size() != 1 || brackets.items[0].negated) {
     refuse(fmt::format("operand {} must be an address, such as [%rd1+4]", taken_));
   }
-  const PtxExpression& inside = brackets.items[0];
+  address(index, space, brackets.items[0]);
+}
+
+void PtxDecoder::address(unsigned index, PtxSpace space, const PtxExpression& inside) {
   PtxAddress& result = op.addresses[index];
   const bool in_frame = space == PtxSpace::kParameter && !builder.function().is_kernel;
   result = {.space = in_frame ? PtxSpace::kLocal : space, .offset = inside.value};

@@ -52,6 +52,7 @@ class PtxDecoder {
   // The parts of which those are made.
   PtxOperand value(const PtxExpression& expression, const PtxType& type, bool wider = false);
   PtxOperand target(const PtxExpression& expression, const PtxType& type, bool wider = false);
+  void address(unsigned index, PtxSpace space, const PtxExpression& inside);
   void add_source(PtxOperand operand);
   void add_destination(PtxOperand operand);
   std::uint64_t literal();
@@ -102,6 +103,9 @@ std::span<const PtxInstruction> control_instructions();
 std::span<const PtxInstruction> barrier_instructions();
 std::span<const PtxInstruction> collective_instructions();
 std::span<const PtxInstruction> copy_instructions();
+std::span<const PtxInstruction> matrix_instructions();
+std::span<const PtxInstruction> warpgroup_instructions();
+std::span<const PtxInstruction> tensor_instructions();
 
 // These give `op`, which has one destination, the handler that produces a value. False if there is no such register.
 bool make_special_register(PtxOp& op, std::string_view name);

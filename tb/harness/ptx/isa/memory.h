@@ -60,6 +60,12 @@ void make_transfer(PtxOp& op);
 // st.async and red.async.
 void decode_async_store(PtxDecoder& decoder);
 
+// cp.async.bulk.tensor, with its reductions and prefetches.
+void decode_tensor_copy(PtxDecoder& decoder);
+
+// What a tensor copy does to elements that it loads: those of type tf32 are rounded.
+void round_tensor_elements(const PtxType& type, std::span<std::uint8_t> bytes);
+
 // For an instruction that changes no result, whatever its modifiers and operands.
 void decode_hint(PtxDecoder& decoder);
 

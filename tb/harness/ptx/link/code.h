@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@
 
 namespace cbar {
 
+struct MatrixForm;
 struct PtxContext;
 struct PtxOp;
 struct PtxStatement;
@@ -136,6 +139,10 @@ struct PtxOp {
   std::vector<std::uint32_t> targets;  // of a branch
   std::vector<PtxFrameSlot> results;   // of a call
   std::vector<PtxFrameSlot> arguments;
+  std::vector<PtxOperand> fragment_sources;  // of a matrix instruction, which may have hundreds
+  std::vector<PtxOperand> fragment_destinations;
+  std::shared_ptr<const MatrixForm> matrix;
+  PtxHandler after_products = nullptr;  // its own handler, if `run` first finishes the wgmma that write its registers
   const PtxStatement* statement = nullptr;
   std::uint32_t function = 0;
 
@@ -155,11 +162,15 @@ void for_each_read(Op& op, Visit visit) {
   for (auto& address : op.addresses) {
     if (address.base.is_register) visit(address.base);
   }
+  for (auto& source : op.fragment_sources) {
+    if (source.is_register) visit(source);
+  }
 }
 
 template <class Op, class Visit>
 void for_each_write(Op& op, Visit visit) {
   for (unsigned i = 0; i < op.destination_count; ++i) visit(op.destinations[i]);
+  for (auto& destination : op.fragment_destinations) visit(destination);
 }
 
 // A function's place in the program, the register file and the stack.
@@ -190,6 +201,7 @@ struct PtxCode {
   std::uint32_t rows = 0;
   std::uint32_t slots = 0;  // the rows, then the predicates
   std::vector<std::uint8_t> constant_bank;
+  std::span<const std::uint8_t> loaded_bank;        // takes its place after load_variables
   std::vector<PtxSharedVariable> shared_variables;  // by offset
   std::uint32_t shared_begin = 0;                   // the lowest offset that the kernel may touch
   std::uint32_t dynamic_shared_begin = 0;

@@ -33,6 +33,8 @@ bool has_static_address(const PtxVariable& variable) {
   return !variable.is_extern && (variable.space == PtxSpace::kGlobal || variable.space == PtxSpace::kConstant);
 }
 
+std::string bank_name(const PtxSyntax& syntax) { return fmt::format("the constants of {}", syntax.file_name); }
+
 }  // namespace
 
 PtxName find_ptx_variable(const PtxSyntax& syntax, const PtxFunction* function, std::uint32_t scope,
@@ -59,6 +61,16 @@ PtxSymbols::PtxSymbols(PtxCode& code, GlobalMemory& memory)
       for (const PtxRelocation& part : variables_[variable++]->relocations) scan(part.address, nullptr, 0, false);
     }
   }
+  place_variables(memory);
+}
+
+PtxSymbols::PtxSymbols(PtxCode& code, GlobalMemory& memory, std::vector<const PtxVariable*> variables)
+    : code_(code), syntax_(code.module.syntax()), variables_(std::move(variables)) {
+  place_variables(memory);
+}
+
+void PtxSymbols::place_variables(GlobalMemory& memory) {
+  if (const GlobalBuffer* bank = memory.named(bank_name(syntax_))) code_.loaded_bank = bank->bytes;
   std::stable_sort(variables_.begin(), variables_.end(), [](auto* a, auto* b) { return a->line < b->line; });
   place_shared();
   place_constants();
@@ -189,6 +201,23 @@ std::uint64_t PtxSymbols::resolve(const PtxExpression& address, std::uint32_t li
     syntax_.fail(line, fmt::format("'{}' is not defined in this file", address.name));
   }
   return kFunctionWindow + function->second * kFunctionStride;
+}
+
+std::vector<ModuleVariable> load_variables(const PtxModule& module, GlobalMemory& memory) {
+  std::vector<const PtxVariable*> variables;
+  for (const PtxVariable& variable : module.syntax().globals.variables) {
+    if (has_static_address(variable) && variable.space != PtxSpace::kShared) variables.push_back(&variable);
+  }
+  PtxCode code{.module = module};
+  const PtxSymbols symbols(code, memory, variables);
+  const GlobalBuffer bank = memory.allocate(bank_name(module.syntax()), code.constant_bank.size());
+  std::ranges::copy(code.constant_bank, bank.bytes.begin());
+  std::vector<ModuleVariable> loaded;
+  for (const PtxVariable* variable : variables) {
+    const std::uint64_t base = variable->space == PtxSpace::kConstant ? bank.address : 0;
+    loaded.push_back({std::string(variable->name), base + symbols.address(*variable).value_or(0), variable->bytes});
+  }
+  return loaded;
 }
 
 }  // namespace cbar

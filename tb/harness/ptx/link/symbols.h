@@ -26,6 +26,9 @@ class PtxSymbols {
   // Also sets the constant bank and the layout of shared memory in `code`.
   PtxSymbols(PtxCode& code, GlobalMemory& memory);
 
+  // For a module's variables alone, whichever kernels use them.
+  PtxSymbols(PtxCode& code, GlobalMemory& memory, std::vector<const PtxVariable*> variables);
+
   // The functions with a body, by their numbers in the module. The kernel comes first.
   const std::vector<std::uint32_t>& functions() const { return functions_; }
   const std::vector<std::uint32_t>& address_taken() const { return address_taken_; }
@@ -36,6 +39,7 @@ class PtxSymbols {
  private:
   void scan_function(std::uint32_t number);
   void scan(const PtxExpression& expression, const PtxFunction* function, std::uint32_t scope, bool is_callee);
+  void place_variables(GlobalMemory& memory);
   void place_shared();
   void place_constants();
   void place_globals(GlobalMemory& memory);
