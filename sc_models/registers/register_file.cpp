@@ -13,6 +13,10 @@ bool is_high_word(const RegisterInfo& info, std::uint64_t offset) {
 
 }  // namespace
 
+std::uint32_t table_bytes(RegisterTable table) {
+  return (table.back().offset / kRegisterBlockBytes + 1) * kRegisterBlockBytes;
+}
+
 const RegisterInfo* find_register(RegisterTable table, std::uint64_t offset) {
   if (offset % kRegisterBytes != 0) return nullptr;
   const auto found = std::find_if(table.begin(), table.end(), [&](const RegisterInfo& info) {
@@ -30,7 +34,24 @@ std::string register_name(RegisterTable table, std::uint64_t offset) {
   return name;
 }
 
-RegisterFile::RegisterFile(RegisterTable table) : table_(table) { reset(); }
+std::string describe_fields(const RegisterInfo& info, std::uint32_t value) {
+  std::string text;
+  for (const FieldInfo& field : info.fields) {
+    const std::uint64_t part = RegisterField{0, field.low, field.width}.extract(value);
+    if (field.width == 1 && part == 0) continue;
+    text += fmt::format("{}{}", text.empty() ? "" : " ", field.name);
+    if (part < field.values.size()) {
+      text += fmt::format("={}", field.values[part]);
+    } else if (field.width > 1) {
+      text += field.width < 16 ? fmt::format("={}", part) : fmt::format("={:#x}", part);
+    }
+  }
+  return text;
+}
+
+RegisterFile::RegisterFile(RegisterTable table) : table_(table), words_(table_bytes(table) / kRegisterBytes) {
+  reset();
+}
 
 void RegisterFile::reset() {
   for (const RegisterInfo& info : table_) {

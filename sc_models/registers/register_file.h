@@ -1,9 +1,9 @@
 // The values of one block of registers, and the access rules of its map.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sc_models/registers/register_info.h"
 
@@ -29,7 +29,7 @@ class RegisterFile {
 
  private:
   RegisterTable table_;
-  std::array<std::uint32_t, kRegisterBlockBytes / kRegisterBytes> words_{};
+  std::vector<std::uint32_t> words_;
 };
 
 }  // namespace cbar

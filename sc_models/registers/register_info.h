@@ -31,6 +31,13 @@ struct RegisterField {
   constexpr std::uint64_t mask() const { return low_bits(width) << low; }
 };
 
+struct FieldInfo {
+  const char* name;
+  unsigned low;
+  unsigned width;
+  std::span<const char* const> values;  // Their names, if they have any.
+};
+
 // A register, or an array of them.
 struct RegisterInfo {
   const char* name;
@@ -39,16 +46,23 @@ struct RegisterInfo {
   RegisterAccess access;
   std::uint64_t mask;
   std::uint64_t reset;
+  std::span<const FieldInfo> fields;
 
   constexpr std::uint32_t stride() const { return mask >> 32 != 0 ? 2 * kRegisterBytes : kRegisterBytes; }
 };
 
 using RegisterTable = std::span<const RegisterInfo>;
 
+// The whole blocks of kRegisterBlockBytes that hold the registers.
+std::uint32_t table_bytes(RegisterTable table);
+
 // The register with a word at this offset, or null.
 const RegisterInfo* find_register(RegisterTable table, std::uint64_t offset);
 
 // "INTR_STATE", "NAMED_WAITERS[3].hi", or the number if no register is there.
 std::string register_name(RegisterTable table, std::uint64_t offset);
+
+// "job=3 action=launch", with the flags that are set; empty for a register without fields.
+std::string describe_fields(const RegisterInfo& info, std::uint32_t value);
 
 }  // namespace cbar

@@ -12,50 +12,62 @@ namespace cbar {
 
 struct BarrierMap {
   static constexpr std::uint32_t kBase = 0x40000000;
+  static constexpr std::uint32_t kBytes = 0x1000;
 
   static constexpr RegisterField kId{0x000, 0, 32};
   static constexpr RegisterField kIdVersion{0x000, 0, 8};
   static constexpr RegisterField kIdMagic{0x000, 16, 16};
+  static constexpr FieldInfo kIdFields[] = {{"version", 0, 8, {}}, {"magic", 16, 16, {}}};
   static constexpr RegisterField kDeviceSizes{0x004, 0, 14};
   static constexpr RegisterField kDeviceSizesSms{0x004, 0, 5};
   static constexpr RegisterField kDeviceSizesSlots{0x004, 8, 6};
+  static constexpr FieldInfo kDeviceSizesFields[] = {{"sms", 0, 5, {}}, {"slots", 8, 6, {}}};
   static constexpr RegisterField kUnitSizes{0x008, 0, 23};
   static constexpr RegisterField kUnitSizesLanes{0x008, 0, 7};
   static constexpr RegisterField kUnitSizesWarps{0x008, 8, 7};
   static constexpr RegisterField kUnitSizesBlockWarps{0x008, 16, 7};
+  static constexpr FieldInfo kUnitSizesFields[] = {{"lanes", 0, 7, {}}, {"warps", 8, 7, {}}, {"block_warps", 16, 7, {}}};
   static constexpr RegisterField kIntrState{0x010, 0, 4};
   static constexpr RegisterField kIntrStateFault{0x010, 0, 1};
   static constexpr RegisterField kIntrStateWarning{0x010, 1, 1};
   static constexpr RegisterField kIntrStateWatchdog{0x010, 2, 1};
   static constexpr RegisterField kIntrStateSnapshot{0x010, 3, 1};
+  static constexpr FieldInfo kIntrStateFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
   static constexpr RegisterField kIntrEnable{0x014, 0, 4};
   static constexpr RegisterField kIntrEnableFault{0x014, 0, 1};
   static constexpr RegisterField kIntrEnableWarning{0x014, 1, 1};
   static constexpr RegisterField kIntrEnableWatchdog{0x014, 2, 1};
   static constexpr RegisterField kIntrEnableSnapshot{0x014, 3, 1};
+  static constexpr FieldInfo kIntrEnableFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
   static constexpr RegisterField kIntrTest{0x018, 0, 4};
   static constexpr RegisterField kIntrTestFault{0x018, 0, 1};
   static constexpr RegisterField kIntrTestWarning{0x018, 1, 1};
   static constexpr RegisterField kIntrTestWatchdog{0x018, 2, 1};
   static constexpr RegisterField kIntrTestSnapshot{0x018, 3, 1};
+  static constexpr FieldInfo kIntrTestFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
   static constexpr RegisterField kFaultStatus{0x020, 0, 2};
   static constexpr RegisterField kFaultStatusValid{0x020, 0, 1};
   static constexpr RegisterField kFaultStatusMore{0x020, 1, 1};
+  static constexpr FieldInfo kFaultStatusFields[] = {{"valid", 0, 1, {}}, {"more", 1, 1, {}}};
   static constexpr RegisterField kFault{0x024, 0, 30};
   static constexpr RegisterField kFaultKind{0x024, 0, 5};
+  static constexpr std::array kFaultKindNames = {"count_mismatch", "bad_count", "bad_barrier_id", "divergent_barrier", "mixed_reduction", "bad_mask", "double_arrive", "wait_without_arrive", "exited_block_access", "mbarrier_invalid", "mbarrier_range", "bad_address", "arrived_twice", "different_sites", "mbarrier_reinit", "incomplete_barrier", "deadlock", "trap"};
   static constexpr RegisterField kFaultSm{0x024, 8, 4};
   static constexpr RegisterField kFaultSlot{0x024, 12, 5};
   static constexpr RegisterField kFaultOrigin{0x024, 20, 4};
   static constexpr RegisterField kFaultWarp{0x024, 24, 6};
+  static constexpr FieldInfo kFaultFields[] = {{"kind", 0, 5, kFaultKindNames}, {"sm", 8, 4, {}}, {"slot", 12, 5, {}}, {"origin", 20, 4, {}}, {"warp", 24, 6, {}}};
   static constexpr RegisterField kFaultTag{0x028, 0, 24};
   static constexpr RegisterField kFaultTime{0x02c, 0, 32};
   static constexpr RegisterField kFaultLanes{0x030, 0, 64};
   static constexpr RegisterField kWatchdogPeriod{0x040, 0, 30};
   static constexpr RegisterField kWatchdogStatus{0x044, 0, 1};
   static constexpr RegisterField kWatchdogStatusBarked{0x044, 0, 1};
+  static constexpr FieldInfo kWatchdogStatusFields[] = {{"barked", 0, 1, {}}};
   static constexpr RegisterField kWatchdogPlace{0x048, 0, 12};
   static constexpr RegisterField kWatchdogPlaceWarp{0x048, 0, 6};
   static constexpr RegisterField kWatchdogPlaceSm{0x048, 8, 4};
+  static constexpr FieldInfo kWatchdogPlaceFields[] = {{"warp", 0, 6, {}}, {"sm", 8, 4, {}}};
   static constexpr RegisterField kCountOperations{0x060, 0, 32};
   static constexpr RegisterField kCountWakes{0x064, 0, 32};
   static constexpr RegisterField kCountMessages{0x068, 0, 32};
@@ -66,22 +78,27 @@ struct BarrierMap {
   static constexpr RegisterField kSelectSlot{0x080, 0, 5};
   static constexpr RegisterField kSelectSm{0x080, 8, 4};
   static constexpr RegisterField kSelectCluster{0x080, 16, 9};
+  static constexpr FieldInfo kSelectFields[] = {{"slot", 0, 5, {}}, {"sm", 8, 4, {}}, {"cluster", 16, 9, {}}};
   static constexpr RegisterField kSnapshot{0x084, 0, 2};
   static constexpr RegisterField kSnapshotBlock{0x084, 0, 1};
   static constexpr RegisterField kSnapshotCluster{0x084, 1, 1};
+  static constexpr FieldInfo kSnapshotFields[] = {{"block", 0, 1, {}}, {"cluster", 1, 1, {}}};
   static constexpr RegisterField kSnapshotBusy{0x088, 0, 2};
   static constexpr RegisterField kSnapshotBusyBlock{0x088, 0, 1};
   static constexpr RegisterField kSnapshotBusyCluster{0x088, 1, 1};
+  static constexpr FieldInfo kSnapshotBusyFields[] = {{"block", 0, 1, {}}, {"cluster", 1, 1, {}}};
   static constexpr RegisterField kBlock{0x100, 0, 32};
   static constexpr RegisterField kBlockOccupied{0x100, 0, 1};
   static constexpr RegisterField kBlockFrozen{0x100, 1, 1};
   static constexpr RegisterField kBlockPhase{0x100, 2, 1};
   static constexpr RegisterField kBlockRounds{0x100, 16, 16};
+  static constexpr FieldInfo kBlockFields[] = {{"occupied", 0, 1, {}}, {"frozen", 1, 1, {}}, {"phase", 2, 1, {}}, {"rounds", 16, 16, {}}};
   static constexpr RegisterField kBlockPlace{0x104, 0, 29};
   static constexpr RegisterField kBlockPlaceCluster{0x104, 0, 9};
   static constexpr RegisterField kBlockPlaceRank{0x104, 12, 4};
   static constexpr RegisterField kBlockPlaceClusterSize{0x104, 16, 5};
   static constexpr RegisterField kBlockPlaceGroupSize{0x104, 24, 5};
+  static constexpr FieldInfo kBlockPlaceFields[] = {{"cluster", 0, 9, {}}, {"rank", 12, 4, {}}, {"cluster_size", 16, 5, {}}, {"group_size", 24, 5, {}}};
   static constexpr RegisterField kBlockOpen{0x108, 0, 16};
   static constexpr RegisterField kBlockWarps{0x110, 0, 64};
   static constexpr RegisterField kBlockLive{0x118, 0, 64};
@@ -93,91 +110,118 @@ struct BarrierMap {
   static constexpr RegisterField kNamed{0x180, 0, 15};
   static constexpr RegisterField kNamedArrivals{0x180, 0, 7};
   static constexpr RegisterField kNamedTarget{0x180, 8, 7};
+  static constexpr FieldInfo kNamedFields[] = {{"arrivals", 0, 7, {}}, {"target", 8, 7, {}}};
   static constexpr RegisterField kNamedWaiters{0x200, 0, 64};
   static constexpr RegisterField kCluster{0x300, 0, 21};
   static constexpr RegisterField kClusterValid{0x300, 0, 1};
   static constexpr RegisterField kClusterPhase{0x300, 1, 1};
   static constexpr RegisterField kClusterSize{0x300, 8, 5};
   static constexpr RegisterField kClusterGroupSize{0x300, 16, 5};
+  static constexpr FieldInfo kClusterFields[] = {{"valid", 0, 1, {}}, {"phase", 1, 1, {}}, {"size", 8, 5, {}}, {"group_size", 16, 5, {}}};
   static constexpr RegisterField kClusterMembers{0x304, 0, 32};
   static constexpr RegisterField kClusterMembersJoined{0x304, 0, 16};
   static constexpr RegisterField kClusterMembersExited{0x304, 16, 16};
+  static constexpr FieldInfo kClusterMembersFields[] = {{"joined", 0, 16, {}}, {"exited", 16, 16, {}}};
   static constexpr RegisterField kClusterArrived{0x308, 0, 32};
   static constexpr RegisterField kClusterArrivedCluster{0x308, 0, 16};
   static constexpr RegisterField kClusterArrivedGroup{0x308, 16, 16};
+  static constexpr FieldInfo kClusterArrivedFields[] = {{"cluster", 0, 16, {}}, {"group", 16, 16, {}}};
   static constexpr RegisterField kClusterGroups{0x30c, 0, 32};
   static constexpr RegisterField kClusterGroupsComplete{0x30c, 0, 16};
   static constexpr RegisterField kClusterGroupsBegun{0x30c, 16, 16};
+  static constexpr FieldInfo kClusterGroupsFields[] = {{"complete", 0, 16, {}}, {"begun", 16, 16, {}}};
   static constexpr RegisterField kClusterExitedGroups{0x310, 0, 16};
   static constexpr RegisterField kRank{0x340, 0, 12};
   static constexpr RegisterField kRankSlot{0x340, 0, 5};
   static constexpr RegisterField kRankSm{0x340, 8, 4};
+  static constexpr FieldInfo kRankFields[] = {{"slot", 0, 5, {}}, {"sm", 8, 4, {}}};
 
   static constexpr std::array kRegisters = {
-      RegisterInfo{"ID", 0x000, 1, RegisterAccess::kReadOnly, 0xffff00ff, 0xcba20001},
-      RegisterInfo{"DEVICE_SIZES", 0x004, 1, RegisterAccess::kReadOnly, 0x3f1f, 0x0},
-      RegisterInfo{"UNIT_SIZES", 0x008, 1, RegisterAccess::kReadOnly, 0x7f7f7f, 0x0},
-      RegisterInfo{"INTR_STATE", 0x010, 1, RegisterAccess::kWriteOneToClear, 0xf, 0x0},
-      RegisterInfo{"INTR_ENABLE", 0x014, 1, RegisterAccess::kReadWrite, 0xf, 0x0},
-      RegisterInfo{"INTR_TEST", 0x018, 1, RegisterAccess::kWriteOnly, 0xf, 0x0},
-      RegisterInfo{"FAULT_STATUS", 0x020, 1, RegisterAccess::kWriteOneToClear, 0x3, 0x0},
-      RegisterInfo{"FAULT", 0x024, 1, RegisterAccess::kReadOnly, 0x3ff1ff1f, 0x0},
-      RegisterInfo{"FAULT_TAG", 0x028, 1, RegisterAccess::kReadOnly, 0xffffff, 0x0},
-      RegisterInfo{"FAULT_TIME", 0x02c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"FAULT_LANES", 0x030, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"WATCHDOG_PERIOD", 0x040, 1, RegisterAccess::kReadWrite, 0x3fffffff, 0x0},
-      RegisterInfo{"WATCHDOG_STATUS", 0x044, 1, RegisterAccess::kWriteOneToClear, 0x1, 0x0},
-      RegisterInfo{"WATCHDOG_PLACE", 0x048, 1, RegisterAccess::kReadOnly, 0xf3f, 0x0},
-      RegisterInfo{"COUNT_OPERATIONS", 0x060, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"COUNT_WAKES", 0x064, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"COUNT_MESSAGES", 0x068, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"COUNT_FAULTS", 0x06c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"COUNT_WARNINGS", 0x070, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"COUNT_WAITING", 0x074, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"SELECT", 0x080, 1, RegisterAccess::kReadWrite, 0x1ff0f1f, 0x0},
-      RegisterInfo{"SNAPSHOT", 0x084, 1, RegisterAccess::kWriteOnly, 0x3, 0x0},
-      RegisterInfo{"SNAPSHOT_BUSY", 0x088, 1, RegisterAccess::kReadOnly, 0x3, 0x0},
-      RegisterInfo{"BLOCK", 0x100, 1, RegisterAccess::kReadOnly, 0xffff0007, 0x0},
-      RegisterInfo{"BLOCK_PLACE", 0x104, 1, RegisterAccess::kReadOnly, 0x1f1ff1ff, 0x0},
-      RegisterInfo{"BLOCK_OPEN", 0x108, 1, RegisterAccess::kReadOnly, 0xffff, 0x0},
-      RegisterInfo{"BLOCK_WARPS", 0x110, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_LIVE", 0x118, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_GATHERING", 0x120, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_ARRIVED", 0x128, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_CLUSTER_WAIT", 0x130, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_GROUP_WAIT", 0x138, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"BLOCK_PARKED", 0x140, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"NAMED", 0x180, 16, RegisterAccess::kReadOnly, 0x7f7f, 0x0},
-      RegisterInfo{"NAMED_WAITERS", 0x200, 16, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"CLUSTER", 0x300, 1, RegisterAccess::kReadOnly, 0x1f1f03, 0x0},
-      RegisterInfo{"CLUSTER_MEMBERS", 0x304, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"CLUSTER_ARRIVED", 0x308, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"CLUSTER_GROUPS", 0x30c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
-      RegisterInfo{"CLUSTER_EXITED_GROUPS", 0x310, 1, RegisterAccess::kReadOnly, 0xffff, 0x0},
-      RegisterInfo{"RANK", 0x340, 16, RegisterAccess::kReadOnly, 0xf1f, 0x0},
+      RegisterInfo{"ID", 0x000, 1, RegisterAccess::kReadOnly, 0xffff00ff, 0xcba20001, kIdFields},
+      RegisterInfo{"DEVICE_SIZES", 0x004, 1, RegisterAccess::kReadOnly, 0x3f1f, 0x0, kDeviceSizesFields},
+      RegisterInfo{"UNIT_SIZES", 0x008, 1, RegisterAccess::kReadOnly, 0x7f7f7f, 0x0, kUnitSizesFields},
+      RegisterInfo{"INTR_STATE", 0x010, 1, RegisterAccess::kWriteOneToClear, 0xf, 0x0, kIntrStateFields},
+      RegisterInfo{"INTR_ENABLE", 0x014, 1, RegisterAccess::kReadWrite, 0xf, 0x0, kIntrEnableFields},
+      RegisterInfo{"INTR_TEST", 0x018, 1, RegisterAccess::kWriteOnly, 0xf, 0x0, kIntrTestFields},
+      RegisterInfo{"FAULT_STATUS", 0x020, 1, RegisterAccess::kWriteOneToClear, 0x3, 0x0, kFaultStatusFields},
+      RegisterInfo{"FAULT", 0x024, 1, RegisterAccess::kReadOnly, 0x3ff1ff1f, 0x0, kFaultFields},
+      RegisterInfo{"FAULT_TAG", 0x028, 1, RegisterAccess::kReadOnly, 0xffffff, 0x0, {}},
+      RegisterInfo{"FAULT_TIME", 0x02c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"FAULT_LANES", 0x030, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"WATCHDOG_PERIOD", 0x040, 1, RegisterAccess::kReadWrite, 0x3fffffff, 0x0, {}},
+      RegisterInfo{"WATCHDOG_STATUS", 0x044, 1, RegisterAccess::kWriteOneToClear, 0x1, 0x0, kWatchdogStatusFields},
+      RegisterInfo{"WATCHDOG_PLACE", 0x048, 1, RegisterAccess::kReadOnly, 0xf3f, 0x0, kWatchdogPlaceFields},
+      RegisterInfo{"COUNT_OPERATIONS", 0x060, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_WAKES", 0x064, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_MESSAGES", 0x068, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_FAULTS", 0x06c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_WARNINGS", 0x070, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_WAITING", 0x074, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"SELECT", 0x080, 1, RegisterAccess::kReadWrite, 0x1ff0f1f, 0x0, kSelectFields},
+      RegisterInfo{"SNAPSHOT", 0x084, 1, RegisterAccess::kWriteOnly, 0x3, 0x0, kSnapshotFields},
+      RegisterInfo{"SNAPSHOT_BUSY", 0x088, 1, RegisterAccess::kReadOnly, 0x3, 0x0, kSnapshotBusyFields},
+      RegisterInfo{"BLOCK", 0x100, 1, RegisterAccess::kReadOnly, 0xffff0007, 0x0, kBlockFields},
+      RegisterInfo{"BLOCK_PLACE", 0x104, 1, RegisterAccess::kReadOnly, 0x1f1ff1ff, 0x0, kBlockPlaceFields},
+      RegisterInfo{"BLOCK_OPEN", 0x108, 1, RegisterAccess::kReadOnly, 0xffff, 0x0, {}},
+      RegisterInfo{"BLOCK_WARPS", 0x110, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_LIVE", 0x118, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_GATHERING", 0x120, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_ARRIVED", 0x128, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_CLUSTER_WAIT", 0x130, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_GROUP_WAIT", 0x138, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"BLOCK_PARKED", 0x140, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"NAMED", 0x180, 16, RegisterAccess::kReadOnly, 0x7f7f, 0x0, kNamedFields},
+      RegisterInfo{"NAMED_WAITERS", 0x200, 16, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"CLUSTER", 0x300, 1, RegisterAccess::kReadOnly, 0x1f1f03, 0x0, kClusterFields},
+      RegisterInfo{"CLUSTER_MEMBERS", 0x304, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, kClusterMembersFields},
+      RegisterInfo{"CLUSTER_ARRIVED", 0x308, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, kClusterArrivedFields},
+      RegisterInfo{"CLUSTER_GROUPS", 0x30c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, kClusterGroupsFields},
+      RegisterInfo{"CLUSTER_EXITED_GROUPS", 0x310, 1, RegisterAccess::kReadOnly, 0xffff, 0x0, {}},
+      RegisterInfo{"RANK", 0x340, 16, RegisterAccess::kReadOnly, 0xf1f, 0x0, kRankFields},
+  };
+};
+
+struct ClintMap {
+  static constexpr std::uint32_t kBase = 0x02000000;
+  static constexpr std::uint32_t kBytes = 0x10000;
+
+  static constexpr RegisterField kMsip{0x000, 0, 1};
+  static constexpr RegisterField kMtimecmp{0x4000, 0, 64};
+  static constexpr RegisterField kMtime{0xbff8, 0, 64};
+
+  static constexpr std::array kRegisters = {
+      RegisterInfo{"MSIP", 0x000, 1, RegisterAccess::kReadWrite, 0x1, 0x0, {}},
+      RegisterInfo{"MTIMECMP", 0x4000, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0xffffffffffffffff, {}},
+      RegisterInfo{"MTIME", 0xbff8, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0x0, {}},
   };
 };
 
 struct DispatcherMap {
   static constexpr std::uint32_t kBase = 0x40001000;
+  static constexpr std::uint32_t kBytes = 0x1000;
 
+  enum class CommandAction : std::uint8_t { kNone, kLaunch, kPreempt, kResume, kKill };
+  enum class JobState : std::uint8_t { kUnused, kQueued, kRunning, kPreempted, kFaulted, kDone, kKilled, kRefused };
   static constexpr RegisterField kJobIntrState{0x000, 0, 3};
   static constexpr RegisterField kJobIntrStateEnded{0x000, 0, 1};
   static constexpr RegisterField kJobIntrStatePreempted{0x000, 1, 1};
   static constexpr RegisterField kJobIntrStateFaulted{0x000, 2, 1};
+  static constexpr FieldInfo kJobIntrStateFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
   static constexpr RegisterField kJobIntrEnable{0x004, 0, 3};
   static constexpr RegisterField kJobIntrEnableEnded{0x004, 0, 1};
   static constexpr RegisterField kJobIntrEnablePreempted{0x004, 1, 1};
   static constexpr RegisterField kJobIntrEnableFaulted{0x004, 2, 1};
+  static constexpr FieldInfo kJobIntrEnableFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
   static constexpr RegisterField kJobIntrTest{0x008, 0, 3};
   static constexpr RegisterField kJobIntrTestEnded{0x008, 0, 1};
   static constexpr RegisterField kJobIntrTestPreempted{0x008, 1, 1};
   static constexpr RegisterField kJobIntrTestFaulted{0x008, 2, 1};
+  static constexpr FieldInfo kJobIntrTestFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
   static constexpr RegisterField kCommand{0x010, 0, 11};
   static constexpr RegisterField kCommandJob{0x010, 0, 4};
   static constexpr RegisterField kCommandAction{0x010, 8, 3};
-  enum class CommandAction : std::uint8_t { kNone, kLaunch, kPreempt, kResume, kKill };
   static constexpr std::array kCommandActionNames = {"none", "launch", "preempt", "resume", "kill"};
+  static constexpr FieldInfo kCommandFields[] = {{"job", 0, 4, {}}, {"action", 8, 3, kCommandActionNames}};
   static constexpr RegisterField kLaunchName{0x020, 0, 32};
   static constexpr RegisterField kLaunchArguments{0x024, 0, 32};
   static constexpr RegisterField kLaunchArgumentCount{0x028, 0, 16};
@@ -189,35 +233,38 @@ struct DispatcherMap {
   static constexpr RegisterField kLaunchOptionsGroup{0x060, 0, 8};
   static constexpr RegisterField kLaunchOptionsPriority{0x060, 8, 8};
   static constexpr RegisterField kLaunchOptionsCooperative{0x060, 16, 1};
+  static constexpr FieldInfo kLaunchOptionsFields[] = {{"group", 0, 8, {}}, {"priority", 8, 8, {}}, {"cooperative", 16, 1, {}}};
   static constexpr RegisterField kJob{0x100, 0, 25};
   static constexpr RegisterField kJobState{0x100, 0, 3};
-  enum class JobState : std::uint8_t { kUnused, kQueued, kRunning, kPreempted, kFaulted, kDone, kKilled, kRefused };
   static constexpr std::array kJobStateNames = {"unused", "queued", "running", "preempted", "faulted", "done", "killed", "refused"};
   static constexpr RegisterField kJobFault{0x100, 8, 5};
+  static constexpr std::array kJobFaultNames = {"count_mismatch", "bad_count", "bad_barrier_id", "divergent_barrier", "mixed_reduction", "bad_mask", "double_arrive", "wait_without_arrive", "exited_block_access", "mbarrier_invalid", "mbarrier_range", "bad_address", "arrived_twice", "different_sites", "mbarrier_reinit", "incomplete_barrier", "deadlock", "trap"};
   static constexpr RegisterField kJobResident{0x100, 15, 1};
   static constexpr RegisterField kJobCluster{0x100, 16, 9};
+  static constexpr FieldInfo kJobFields[] = {{"state", 0, 3, kJobStateNames}, {"fault", 8, 5, kJobFaultNames}, {"resident", 15, 1, {}}, {"cluster", 16, 9, {}}};
   static constexpr RegisterField kJobCycles{0x140, 0, 32};
 
   static constexpr std::array kRegisters = {
-      RegisterInfo{"JOB_INTR_STATE", 0x000, 1, RegisterAccess::kWriteOneToClear, 0x7, 0x0},
-      RegisterInfo{"JOB_INTR_ENABLE", 0x004, 1, RegisterAccess::kReadWrite, 0x7, 0x0},
-      RegisterInfo{"JOB_INTR_TEST", 0x008, 1, RegisterAccess::kWriteOnly, 0x7, 0x0},
-      RegisterInfo{"COMMAND", 0x010, 1, RegisterAccess::kWriteOnly, 0x70f, 0x0},
-      RegisterInfo{"LAUNCH_NAME", 0x020, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_ARGUMENTS", 0x024, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_ARGUMENT_COUNT", 0x028, 1, RegisterAccess::kReadWrite, 0xffff, 0x0},
-      RegisterInfo{"LAUNCH_SHARED", 0x02c, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_GRID", 0x030, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_BLOCK", 0x040, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_CLUSTER", 0x050, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0},
-      RegisterInfo{"LAUNCH_OPTIONS", 0x060, 1, RegisterAccess::kReadWrite, 0x1ffff, 0x0},
-      RegisterInfo{"JOB", 0x100, 16, RegisterAccess::kReadOnly, 0x1ff9f07, 0x0},
-      RegisterInfo{"JOB_CYCLES", 0x140, 16, RegisterAccess::kReadOnly, 0xffffffff, 0x0},
+      RegisterInfo{"JOB_INTR_STATE", 0x000, 1, RegisterAccess::kWriteOneToClear, 0x7, 0x0, kJobIntrStateFields},
+      RegisterInfo{"JOB_INTR_ENABLE", 0x004, 1, RegisterAccess::kReadWrite, 0x7, 0x0, kJobIntrEnableFields},
+      RegisterInfo{"JOB_INTR_TEST", 0x008, 1, RegisterAccess::kWriteOnly, 0x7, 0x0, kJobIntrTestFields},
+      RegisterInfo{"COMMAND", 0x010, 1, RegisterAccess::kWriteOnly, 0x70f, 0x0, kCommandFields},
+      RegisterInfo{"LAUNCH_NAME", 0x020, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_ARGUMENTS", 0x024, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_ARGUMENT_COUNT", 0x028, 1, RegisterAccess::kReadWrite, 0xffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_SHARED", 0x02c, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_GRID", 0x030, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_BLOCK", 0x040, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_CLUSTER", 0x050, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"LAUNCH_OPTIONS", 0x060, 1, RegisterAccess::kReadWrite, 0x1ffff, 0x0, kLaunchOptionsFields},
+      RegisterInfo{"JOB", 0x100, 16, RegisterAccess::kReadOnly, 0x1ff9f07, 0x0, kJobFields},
+      RegisterInfo{"JOB_CYCLES", 0x140, 16, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
   };
 };
 
 struct SystemMap {
   static constexpr std::uint32_t kBase = 0x10000000;
+  static constexpr std::uint32_t kBytes = 0x1000;
 
   static constexpr RegisterField kConsole{0x000, 0, 8};
   static constexpr RegisterField kExit{0x004, 0, 32};
@@ -225,13 +272,14 @@ struct SystemMap {
   static constexpr RegisterField kAlarm{0x018, 0, 64};
   static constexpr RegisterField kTimer{0x020, 0, 1};
   static constexpr RegisterField kTimerEnable{0x020, 0, 1};
+  static constexpr FieldInfo kTimerFields[] = {{"enable", 0, 1, {}}};
 
   static constexpr std::array kRegisters = {
-      RegisterInfo{"CONSOLE", 0x000, 1, RegisterAccess::kWriteOnly, 0xff, 0x0},
-      RegisterInfo{"EXIT", 0x004, 1, RegisterAccess::kWriteOnly, 0xffffffff, 0x0},
-      RegisterInfo{"TIME", 0x010, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"ALARM", 0x018, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0x0},
-      RegisterInfo{"TIMER", 0x020, 1, RegisterAccess::kReadWrite, 0x1, 0x0},
+      RegisterInfo{"CONSOLE", 0x000, 1, RegisterAccess::kWriteOnly, 0xff, 0x0, {}},
+      RegisterInfo{"EXIT", 0x004, 1, RegisterAccess::kWriteOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"TIME", 0x010, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"ALARM", 0x018, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"TIMER", 0x020, 1, RegisterAccess::kReadWrite, 0x1, 0x0, kTimerFields},
   };
 };
 

@@ -22,15 +22,17 @@ bool write_from(const unsigned char* data, std::uint64_t offset, const WordWrite
 tlm::tlm_response_status respond(const tlm::tlm_generic_payload& payload, RegisterTable table, const WordReader& read,
                                  const WordWriter& write) {
   const std::uint64_t offset = payload.get_address();
-  if (offset >= kRegisterBlockBytes) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  if (offset >= table_bytes(table)) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  const bool exists = find_register(table, offset) != nullptr;
+  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
+    return exists ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  }
   if (!all_bytes_enabled(payload)) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
   if (payload.get_data_length() != kRegisterBytes || payload.get_streaming_width() < kRegisterBytes) {
     return tlm::TLM_BURST_ERROR_RESPONSE;
   }
-  const bool exists = find_register(table, offset) != nullptr;
-  bool done = exists;
-  if (payload.is_read()) done = read_into(payload.get_data_ptr(), offset, read);
-  if (payload.is_write()) done = write_from(payload.get_data_ptr(), offset, write);
+  unsigned char* data = payload.get_data_ptr();
+  const bool done = payload.is_read() ? read_into(data, offset, read) : write_from(data, offset, write);
   if (done) return tlm::TLM_OK_RESPONSE;
   return exists ? tlm::TLM_COMMAND_ERROR_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
 }

@@ -6,26 +6,39 @@ def kind(register: Register) -> str:
     return camel_case(ACCESSES[register.access].replace("-", "_"))
 
 
+def register_constants(register: Register) -> list[str]:
+    lines = [f"RegisterField k{camel_case(register.name)}{{{register.offset:#05x}, 0, {register.mask.bit_length()}}};"]
+    infos = []
+    for field in (field for field in register.fields if field.name):
+        name = camel_case(register.full_name(field))
+        lines.append(f"RegisterField k{name}{{{register.offset:#05x}, {field.low}, {field.width}}};")
+        if field.values:
+            names = ", ".join(f'"{value}"' for value in field.values)
+            lines.append(f"std::array k{name}Names = {{{names}}};")
+        infos.append(f'{{"{field.name}", {field.low}, {field.width}, {f"k{name}Names" if field.values else "{}"}}}')
+    if infos:
+        lines.append(f"FieldInfo k{camel_case(register.name)}Fields[] = {{{', '.join(infos)}}};")
+    return [f"  static constexpr {line}" for line in lines]
+
+
+def register_info(register: Register) -> str:
+    fields = f"k{camel_case(register.name)}Fields" if register.fields[0].name else "{}"
+    return (f'      RegisterInfo{{"{register.name}", {register.offset:#05x}, {register.count}, '
+            f"RegisterAccess::k{kind(register)}, {register.mask:#x}, {register.reset:#x}, {fields}}},")
+
+
 def block_map(block: Block) -> list[str]:
     lines = [f"struct {camel_case(block.name)}Map {{",
-             f"  static constexpr std::uint32_t kBase = {block.base:#010x};", ""]
+             f"  static constexpr std::uint32_t kBase = {block.base:#010x};",
+             f"  static constexpr std::uint32_t kBytes = {block.size:#x};", ""]
+    for register, field in block.fields():
+        if field.values and not field.enumeration:
+            values = ", ".join(f"k{camel_case(value)}" for value in field.values)
+            lines.append(f"  enum class {camel_case(register.full_name(field))} : std::uint8_t {{ {values} }};")
     for register in block.registers:
-        lines.append(f"  static constexpr RegisterField k{camel_case(register.name)}"
-                     f"{{{register.offset:#05x}, 0, {register.mask.bit_length()}}};")
-        for field in (field for field in register.fields if field.name):
-            name = camel_case(register.full_name(field))
-            lines.append(f"  static constexpr RegisterField k{name}"
-                         f"{{{register.offset:#05x}, {field.low}, {field.width}}};")
-            if field.values and not field.enumeration:
-                values = ", ".join(f"k{camel_case(value)}" for value in field.values)
-                lines.append(f"  enum class {name} : std::uint8_t {{ {values} }};")
-                names = ", ".join(f'"{value}"' for value in field.values)
-                lines.append(f"  static constexpr std::array k{name}Names = {{{names}}};")
-    lines += ["", "  static constexpr std::array kRegisters = {"]
-    lines += [f'      RegisterInfo{{"{register.name}", {register.offset:#05x}, {register.count}, '
-              f"RegisterAccess::k{kind(register)}, {register.mask:#x}, {register.reset:#x}}},"
-              for register in block.registers]
-    return lines + ["  };", "};", ""]
+        lines += register_constants(register)
+    return lines + ["", "  static constexpr std::array kRegisters = {", *map(register_info, block.registers), "  };",
+                    "};", ""]
 
 
 def header(blocks: list[Block]) -> str:

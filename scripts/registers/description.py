@@ -40,6 +40,7 @@ class Register:
     fields: tuple[Field, ...]
     count: int
     notify: bool
+    ones: bool
 
     @property
     def mask(self) -> int:
@@ -56,7 +57,7 @@ class Register:
     @property
     def reset(self) -> int:
         """The value after reset, but for the settings."""
-        return sum((field.constant or 0) << field.low for field in self.fields)
+        return self.mask if self.ones else sum((field.constant or 0) << field.low for field in self.fields)
 
     def full_name(self, field: Field) -> str:
         return "_".join(filter(None, [self.name.lower(), field.name]))
@@ -72,6 +73,7 @@ class Register:
 class Block:
     name: str
     base: int
+    size: int
     about: str
     rtl: bool
     registers: tuple[Register, ...]
@@ -100,7 +102,7 @@ def read_field(table: dict[str, Any], port_names: str) -> Field:
 
 
 def read_registers(table: dict[str, Any], port_names: str) -> list[Register]:
-    keys: dict[str, Any] = {"about": "", "count": 1, "notify": False, **table}
+    keys: dict[str, Any] = {"about": "", "count": 1, "notify": False, "ones": False, **table}
     whole = (Field("", 0, keys.pop("width", 32)),)
     keys["fields"] = tuple(read_field(field, port_names) for field in keys.get("fields", [])) or whole
     register = Register(**keys)
@@ -113,10 +115,10 @@ def read_registers(table: dict[str, Any], port_names: str) -> list[Register]:
                     about=about) for position, (suffix, access, about) in enumerate(trio)]
 
 
-def check(register: Register, first_free: int) -> None:
+def check(register: Register, first_free: int, size: int) -> None:
     if register.access not in ACCESSES:
         raise ValueError(f"the access must be interrupts or one of {', '.join(ACCESSES)}")
-    if register.offset % 4 or not first_free <= register.offset <= BLOCK_BYTES - register.count * register.stride:
+    if register.offset % 4 or not first_free <= register.offset <= size - register.count * register.stride:
         raise ValueError(f"the offset must be a multiple of 4 from {first_free:#x}, inside the block")
     used = 0
     for field in register.fields:
@@ -133,13 +135,14 @@ def load_block(path: Path, port_names: str) -> Block:
         top = tomllib.loads(path.read_text("utf-8"))
         registers: list[Register] = []
         first_free = 0
+        size = top.get("bytes", BLOCK_BYTES)
         for table in top["register"]:
             place = f"{path}: {table['name']}"
             for register in read_registers(table, port_names):
-                check(register, first_free)
+                check(register, first_free, size)
                 first_free = register.offset + register.count * register.stride
                 registers.append(register)
-        return Block(top["name"], top["base"], top["about"], top.get("rtl", False), tuple(registers))
+        return Block(top["name"], top["base"], size, top["about"], top.get("rtl", False), tuple(registers))
     except KeyError as error:
         raise DescriptionError(f"{place}: the key {error} is missing") from error
     except (TypeError, ValueError) as error:

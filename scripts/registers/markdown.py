@@ -19,8 +19,9 @@ def bits(field: Field) -> str:
     return f"{field.low + field.width - 1}:{field.low}" if field.width > 1 else str(field.low)
 
 
-def reset(field: Field) -> str:
-    return "setting" if field.setting else f"{field.constant:#x}" if field.constant else "0"
+def reset(register: Register, field: Field) -> str:
+    value = (register.reset & field.mask) >> field.low
+    return "setting" if field.setting else f"{value:#x}" if value else "0"
 
 
 def rows(register: Register) -> list[str]:
@@ -28,12 +29,12 @@ def rows(register: Register) -> list[str]:
     start = f"| {register.offset:#05x} | **`{name}`** | {register.access} |"
     first = register.fields[0]
     if not first.name:
-        return [f"{start} {bits(first)} | {reset(first)} | {register.about} |"]
+        return [f"{start} {bits(first)} | {reset(register, first)} | {register.about} |"]
     lines = [f"{start} | | {register.about} |"]
     for field in register.fields:
         values = ", ".join(f"{number} `{value}`" for number, value in enumerate(field.values))
         about = f"{field.about} {values}".strip()
-        lines.append(f"| | `{field.name}` | | {bits(field)} | {reset(field)} | {about} |")
+        lines.append(f"| | `{field.name}` | | {bits(field)} | {reset(register, field)} | {about} |")
     return lines
 
 

@@ -18,8 +18,8 @@ set_source_files_properties(demo.cpp PROPERTIES OBJECT_DEPENDS "${firmware};${ke
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Unicorn contains GPL code, so it is linked into this program alone. A test links it with other RTL.
-add_library(cbar_cosim_program OBJECT demo.cpp firmware_image.cpp hart.cpp main.cpp monitor.cpp platform.cpp
-                                      processor.cpp report.cpp)
+add_library(cbar_cosim_program OBJECT csrs.cpp demo.cpp firmware_image.cpp hart.cpp instruction.cpp logs.cpp main.cpp
+                                      monitor.cpp platform.cpp processor.cpp report.cpp semihosting.cpp tohost.cpp)
 add_dependencies(cbar_cosim_program demo_firmware)
 target_link_libraries(cbar_cosim_program PUBLIC cbar::command_line cbar::cosim cbar::engines cbar::report cbar::waves
                                                 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libelf PkgConfig::Unicorn)

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "tb/apps/cosim/clock.h"
 
@@ -44,17 +43,19 @@ void TlmBus::transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_
 
 void TlmBus::announce(const tlm::tlm_generic_payload& payload, const Region* region, const sc_core::sc_time& delay,
                       bool ended) const {
-  if (!on_access) return;
+  if (observers.empty()) return;
   const std::uint64_t offset = payload.get_address();
   BusAccess access{.cycle = current_cycle() + cycles_in(delay),
                    .ended = ended,
                    .write = payload.is_write(),
                    .error = ended && payload.is_response_error(),
                    .address = static_cast<std::uint32_t>(region != nullptr ? region->base + offset : offset)};
-  std::memcpy(&access.data, payload.get_data_ptr(), std::min(payload.get_data_length(), kRegisterBytes));
-  const bool named = region != nullptr && find_register(region->registers, offset) != nullptr;
-  access.name = named ? register_name(region->registers, offset) : fmt::format("{:#010x}", access.address);
-  on_access(access);
+  std::copy_n(payload.get_data_ptr(), std::min(payload.get_data_length(), kRegisterBytes),
+              reinterpret_cast<unsigned char*>(&access.data));
+  access.info = region != nullptr ? find_register(region->registers, offset) : nullptr;
+  access.name =
+      access.info != nullptr ? register_name(region->registers, offset) : fmt::format("{:#010x}", access.address);
+  for (CosimObserver* observer : observers) observer->access(access);
 }
 
 unsigned TlmBus::debug(int /*initiator*/, tlm::tlm_generic_payload& payload) {

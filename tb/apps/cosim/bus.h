@@ -5,29 +5,16 @@
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
 #include <cstdint>
-#include <functional>
-#include <string>
 #include <vector>
 
-#include "sc_models/registers/register_info.h"
+#include "tb/apps/cosim/observer.h"
 
 namespace cbar {
-
-// A b_transport, as it begins and as it ends.
-struct BusAccess {
-  Cycle cycle = 0;
-  bool ended = false;
-  bool write = false;
-  bool error = false;
-  std::uint32_t address = 0;
-  std::uint32_t data = 0;  // Its first word.
-  std::string name;        // Of the register, or else the address.
-};
 
 class TlmBus : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<TlmBus> initiators{"initiators"};
-  std::function<void(const BusAccess&)> on_access;
+  CosimObservers observers;
 
   explicit TlmBus(const sc_core::sc_module_name& name);
 

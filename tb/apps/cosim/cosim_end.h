@@ -18,6 +18,12 @@ class CosimEnd {
     sc_core::sc_pause();
   }
 
+  // The firmware has asked for the end.
+  void exit(std::int64_t status) {
+    if (status == 0) return finish({});
+    finish({RunStatus::kFault, "firmware_exit", "the firmware ended with status " + std::to_string(status)});
+  }
+
   // Runs the body of a thread. SystemC would turn its exception into a report, so that is kept for `outcome`.
   template <class Body>
   void guard(Body body) {

@@ -21,7 +21,7 @@ class CosimDevice : public sc_core::sc_module {
   CosimDevice(const sc_core::sc_module_name& name, Engine& engine, Gpu& gpu, std::vector<PtxModule> modules,
               CosimEnd& end);
 
-  const DispatcherRegisters& dispatcher() const { return dispatcher_; }
+  DispatcherRegisters& dispatcher() { return dispatcher_; }
 
   // Why kernels that still run will never interrupt, if that is so. It may take several calls to find out.
   std::optional<std::string> look_for_hang();

@@ -87,6 +87,7 @@ void DispatcherRegisters::refresh() {
 void DispatcherRegisters::set_state(unsigned job, JobState state) {
   file_.set(Map::kJobState[job], index(state));
   records_[jobs_[job].record].state = Map::kJobStateNames[index(state)];
+  for (CosimObserver* observer : observers) observer->job(gpu_.now(), records_[jobs_[job].record]);
   if (state == JobState::kPreempted) file_.set(Map::kJobIntrStatePreempted, 1);
   if (state == JobState::kFaulted) file_.set(Map::kJobIntrStateFaulted, 1);
   if (state < JobState::kDone) return;

@@ -11,6 +11,7 @@
 
 #include "sc_models/registers/register_file.h"
 #include "sc_models/registers/register_map.h"
+#include "tb/apps/cosim/observer.h"
 #include "tb/apps/cosim/outcome.h"
 #include "tb/harness/gpu/gpu.h"
 
@@ -21,6 +22,8 @@ using MemoryReader = std::function<std::span<const std::uint8_t>(std::uint64_t a
 
 class DispatcherRegisters {
  public:
+  CosimObservers observers;
+
   DispatcherRegisters(Gpu& gpu, std::vector<PtxModule> modules, MemoryReader memory);
 
   std::optional<std::uint32_t> read(std::uint32_t offset);

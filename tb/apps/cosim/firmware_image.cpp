@@ -56,7 +56,8 @@ bool is_in_code(Elf* elf, const GElf_Sym& symbol) {
   return gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) != nullptr && (section.sh_flags & SHF_EXECINSTR) != 0;
 }
 
-void read_symbols(Elf* elf, Elf_Scn* section, std::map<std::uint32_t, FirmwareSymbol>& symbols) {
+void read_symbols(Elf* elf, Elf_Scn* section, std::map<std::uint32_t, FirmwareSymbol>& symbols,
+                  std::map<std::string, std::uint32_t>& globals) {
   GElf_Shdr table{};
   require(gelf_getshdr(section, &table) != nullptr, "a section header cannot be read");
   if (table.sh_type != SHT_SYMTAB) return;
@@ -66,6 +67,7 @@ void read_symbols(Elf* elf, Elf_Scn* section, std::map<std::uint32_t, FirmwareSy
   for (int number = 0; gelf_getsym(data, number, &symbol) != nullptr; ++number) {
     const char* name = elf_strptr(elf, table.sh_link, symbol.st_name);
     require(name != nullptr, "a symbol has no name");
+    if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL && symbol.st_shndx != SHN_UNDEF) globals[name] = symbol.st_value;
     // The assembler's own marks begin with these.
     if (*name == '\0' || *name == '$' || *name == '.' || !is_in_code(elf, symbol)) continue;
     FirmwareSymbol& known = symbols[symbol.st_value];
@@ -86,8 +88,13 @@ FirmwareImage::FirmwareImage(std::string file) {
   require(entry_ % 2 == 0 && std::any_of(segments_.begin(), segments_.end(), holds_entry),
           fmt::format("its entry point {:#010x} is not in its code", entry_));
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
-    read_symbols(elf.get(), section, symbols_);
+    read_symbols(elf.get(), section, symbols_, globals_);
   }
+}
+
+std::optional<std::uint32_t> FirmwareImage::address_of(const std::string& global) const {
+  const auto found = globals_.find(global);
+  return found != globals_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 const FirmwareSymbol* FirmwareImage::symbol_at(std::uint32_t address) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ class FirmwareImage {
   std::uint32_t entry() const { return entry_; }
   const std::vector<FirmwareSegment>& segments() const { return segments_; }
 
+  std::optional<std::uint32_t> address_of(const std::string& global) const;
+
   const FirmwareSymbol* symbol_at(std::uint32_t address) const;  // Null if there is none.
   std::string symbolic(std::uint32_t address) const;             // "main+0x1c", or "no symbol".
   std::string describe(std::uint32_t address) const;             // "0x8004001c (main+0x1c)".
@@ -35,7 +38,8 @@ class FirmwareImage {
  private:
   std::uint32_t entry_ = 0;
   std::vector<FirmwareSegment> segments_;
-  std::map<std::uint32_t, FirmwareSymbol> symbols_;
+  std::map<std::uint32_t, FirmwareSymbol> symbols_;  // Those in code.
+  std::map<std::string, std::uint32_t> globals_;
 };
 
 }  // namespace cbar

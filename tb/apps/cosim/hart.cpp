@@ -9,10 +9,6 @@
 namespace cbar {
 namespace {
 
-// In the order of HartCsr.
-constexpr std::array kCsrIds = {UC_RISCV_REG_MSTATUS, UC_RISCV_REG_MIE,    UC_RISCV_REG_MTVEC,
-                                UC_RISCV_REG_MEPC,    UC_RISCV_REG_MCAUSE, UC_RISCV_REG_MTVAL};
-
 void check(uc_err error) {
   if (error != UC_ERR_OK) throw std::logic_error(std::string("Unicorn: ") + uc_strerror(error));
 }
@@ -37,8 +33,8 @@ Hart::Hart(HartHost& host) : host_(host), engine_(nullptr, [](uc_engine* engine)
   const auto on_code = [](uc_engine* engine, std::uint64_t pc, std::uint32_t /*size*/, void* host) {
     if (!static_cast<HartHost*>(host)->step(pc)) uc_emu_stop(engine);
   };
-  const auto on_exception = [](uc_engine* engine, std::uint32_t code, void* hart) {
-    static_cast<Hart*>(hart)->exception_ = code;
+  const auto on_exception = [](uc_engine* engine, std::uint32_t /*code*/, void* hart) {
+    static_cast<Hart*>(hart)->illegal_ = true;
     uc_emu_stop(engine);
   };
   const auto on_bad_fetch = [](uc_engine*, uc_mem_type, std::uint64_t address, int, std::int64_t, void* hart) {
@@ -67,30 +63,27 @@ void Hart::map_bus(std::uint32_t address, std::uint64_t size) {
   check(uc_mmio_map(engine_.get(), address, size, load, &window, store, &window));
 }
 
-std::optional<std::uint32_t> Hart::run(std::uint32_t pc) {
+std::optional<Trap> Hart::run(std::uint32_t pc) {
   const uc_err error = uc_emu_start(engine_.get(), pc, 0, 0, 0);
-  if (error == UC_ERR_FETCH_PROT || error == UC_ERR_FETCH_UNMAPPED) return kFetchFault;
-  if (error == UC_ERR_INSN_INVALID) return kIllegalInstruction;
+  if (error == UC_ERR_FETCH_PROT || error == UC_ERR_FETCH_UNMAPPED) return Trap{TrapCause::kFetchFault, fetch_address_};
+  if (std::exchange(illegal_, false) || error == UC_ERR_INSN_INVALID) return Trap{TrapCause::kIllegalInstruction};
   check(error);
-  return std::exchange(exception_, std::nullopt);
+  return std::nullopt;
 }
 
-std::uint32_t Hart::read(int id) const {
+void Hart::forget_code(std::uint32_t address, std::uint32_t bytes) {
+  if (bytes > 0) check(uc_ctl_remove_cache(engine_.get(), std::uint64_t{address}, std::uint64_t{address} + bytes));
+}
+
+std::uint32_t Hart::get_register(unsigned number) const {
   std::uint32_t value = 0;
-  uc_reg_read(engine_.get(), id, &value);
+  if (number != 0) uc_reg_read(engine_.get(), UC_RISCV_REG_X0 + number, &value);
   return value;
-}
-
-std::uint32_t Hart::fetch_address() const { return fetch_address_; }
-std::uint32_t Hart::csr(HartCsr name) const { return read(kCsrIds[static_cast<unsigned>(name)]); }
-
-void Hart::set_csr(HartCsr name, std::uint32_t value) {
-  uc_reg_write(engine_.get(), kCsrIds[static_cast<unsigned>(name)], &value);
 }
 
 Hart::Registers Hart::registers() const {
   Registers values{};
-  for (unsigned number = 1; number < values.size(); ++number) values[number] = read(UC_RISCV_REG_X0 + number);
+  for (unsigned number = 1; number < values.size(); ++number) values[number] = get_register(number);
   return values;
 }
 

@@ -1,4 +1,5 @@
-// One RV32IMAC hart in machine mode, on the Unicorn emulator. No other file sees Unicorn.
+// The unprivileged instructions of RV32IMAC, on the Unicorn emulator. No other file sees Unicorn. Its privileged state
+// departs from the specification, so the host has to stop the hart in front of each system instruction.
 #pragma once
 
 #include <array>
@@ -8,11 +9,11 @@
 #include <optional>
 #include <span>
 
+#include "tb/apps/cosim/trap.h"
+
 struct uc_struct;
 
 namespace cbar {
-
-enum class HartCsr : std::uint8_t { kMstatus, kMie, kMtvec, kMepc, kMcause, kMtval };
 
 // What a running hart calls. None of these may throw, because Unicorn is C.
 class HartHost {
@@ -30,15 +31,6 @@ class Hart {
  public:
   using Registers = std::array<std::uint32_t, 32>;
 
-  // The exception codes of mcause.
-  static constexpr std::uint32_t kFetchFault = 1;
-  static constexpr std::uint32_t kIllegalInstruction = 2;
-  static constexpr std::uint32_t kBreakpoint = 3;
-  static constexpr std::uint32_t kMisalignedLoad = 4;
-  static constexpr std::uint32_t kLoadFault = 5;
-  static constexpr std::uint32_t kStoreFault = 7;
-  static constexpr std::uint32_t kEnvironmentCall = 11;
-
   explicit Hart(HartHost& host);
   Hart(const Hart&) = delete;
   Hart& operator=(const Hart&) = delete;
@@ -47,12 +39,13 @@ class Hart {
   void map_memory(std::uint32_t address, std::span<std::uint8_t> bytes);
   void map_bus(std::uint32_t address, std::uint64_t size);
 
-  // Runs until the host stops it, or to an exception, whose code it returns without entering the handler.
-  std::optional<std::uint32_t> run(std::uint32_t pc);
+  // Runs until the host stops it, or to an illegal instruction or a fetch that fails.
+  std::optional<Trap> run(std::uint32_t pc);
 
-  std::uint32_t fetch_address() const;  // After kFetchFault.
-  std::uint32_t csr(HartCsr name) const;
-  void set_csr(HartCsr name, std::uint32_t value);
+  // For code that something else than the hart may have changed.
+  void forget_code(std::uint32_t address, std::uint32_t bytes);
+
+  std::uint32_t get_register(unsigned number) const;
   Registers registers() const;
   void set_register(unsigned number, std::uint32_t value);
 
@@ -62,12 +55,10 @@ class Hart {
     std::uint32_t base;
   };
 
-  std::uint32_t read(int id) const;
-
   HartHost& host_;
   std::unique_ptr<uc_struct, void (*)(uc_struct*)> engine_;
   std::deque<Window> windows_;
-  std::optional<std::uint32_t> exception_;
+  bool illegal_ = false;
   std::uint32_t fetch_address_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "tb/apps/cosim/demo.h"
+#include "tb/apps/cosim/logs.h"
 #include "tb/apps/cosim/monitor.h"
 #include "tb/apps/cosim/report.h"
 #include "tb/apps/input/kernel_file.h"
@@ -28,7 +29,8 @@ struct CosimOptions {
   Cycle max_cycles = kNever;
   std::string json;
   WaveOptions waves;
-  MonitorOptions monitor;
+  bool log_registers = false;
+  bool log_pc = false;
 };
 
 FirmwareImage load_firmware(const std::string& path) {
@@ -72,7 +74,8 @@ GpuConfig device_config(const HardwareSizes& sizes) {
   return config;
 }
 
-void write_outputs(const CosimOptions& options, const CosimResult& result, const CosimReport& report) {
+void write_outputs(const CosimOptions& options, const CosimResult& result, const CosimReport& report,
+                   std::optional<Waves>& waves) {
   std::fflush(stdout);
   fmt::print(stderr, "{}", report.text());
   if (!options.json.empty()) {
@@ -80,20 +83,19 @@ void write_outputs(const CosimOptions& options, const CosimResult& result, const
     file.write(report.json());
     file.commit();
   }
-  Waves* waves = options.monitor.waves;
-  if (waves == nullptr) return;
+  if (!waves) return;
   if (result.outcome.status != RunStatus::kSuccess) waves->mark(result.cycles, result.outcome.kind);
   waves->close();
   fmt::print(stderr, "waves: gtkwave {}\n", waves->save_file());
 }
 
-ExitStatus run(CosimOptions options) {
+ExitStatus run(const CosimOptions& options) {
   const FirmwareImage firmware = load_firmware(options.firmware);
   std::vector<PtxModule> kernels = load_kernels(options);
   check_outputs(options);
   std::optional<Waves> waves;
   std::optional<WaveLabels> labels;
-  if (!options.waves.path.empty()) options.monitor.waves = &waves.emplace(options.waves);
+  if (!options.waves.path.empty()) waves.emplace(options.waves);
 
   // The console's lines should appear as they are printed, and in their place among the logs.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
@@ -102,17 +104,22 @@ ExitStatus run(CosimOptions options) {
                                    .sizes = sizes,
                                    .assembled = true,
                                    .seed = options.seed,
-                                   .waves = options.monitor.waves});
+                                   .waves = waves ? &*waves : nullptr});
   Gpu gpu(*engine, device_config(sizes),
           {.loosely_timed = options.engine == EngineKind::kTlm,
            .detect_hangs = false,
            .print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }});
   if (waves) gpu.add_observer(labels.emplace(*waves));
   CosimPlatform platform("platform", firmware, *engine, gpu, std::move(kernels));
-  const CosimMonitor monitor("monitor", platform, firmware, *engine, options.monitor);
+  std::optional<CosimMonitor> monitor;
+  if (waves) monitor.emplace("monitor", platform, firmware, *engine, *waves);
+  RegisterLog register_log;
+  FunctionLog function_log(firmware);
+  if (options.log_registers) platform.add_observer(register_log);
+  if (options.log_pc) platform.add_observer(function_log);
 
   const CosimResult result = with_location(options.firmware, [&] { return platform.run(options.max_cycles); });
-  write_outputs(options, result, CosimReport(result, firmware, gpu, options.engine, options.seed));
+  write_outputs(options, result, CosimReport(result, firmware, gpu, options.engine, options.seed), waves);
   return exit_status(result.outcome.status);
 }
 
@@ -135,9 +142,8 @@ ProgramCommand cosim_command(CosimOptions& options) {
                    {"--max-cycles", "N", "Stop after this many cycles", set_number(options.max_cycles, 1)}}},
                  {"Output",
                   {{"--json", "FILE", "Write a report", set_text(options.json)},
-                   {"--log-registers", "", "Log each register access by name",
-                    set_switch(options.monitor.log_registers)},
-                   {"--log-pc", "", "Log each change of function", set_switch(options.monitor.log_pc)}}},
+                   {"--log-registers", "", "Log each register access by name", set_switch(options.log_registers)},
+                   {"--log-pc", "", "Log each change of function", set_switch(options.log_pc)}}},
                  wave_options(options.waves)},
       .run = [&options] { return run(options); }};
 }

@@ -1,50 +1,38 @@
 #include "tb/apps/cosim/monitor.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <functional>
+#include <utility>
 
-#include "sc_models/registers/register_map.h"
 #include "tb/apps/cosim/clock.h"
 
 namespace cbar {
 
 CosimMonitor::CosimMonitor(const sc_core::sc_module_name& name, CosimPlatform& platform, const FirmwareImage& firmware,
-                           const Engine& engine, const MonitorOptions& options)
-    : sc_module(name), platform_(platform), firmware_(firmware), engine_(engine), options_(options) {
-  Waves* waves = options.waves;
-  if (waves != nullptr || options.log_pc) {
-    platform.processor.on_instruction = std::bind_front(&CosimMonitor::see_instruction, this);
-  }
-  if (waves != nullptr || options.log_registers) {
-    platform.bus.on_access = std::bind_front(&CosimMonitor::see_access, this);
-  }
-  if (waves == nullptr) return;
-
-  signals_ = {.pc = waves->add_signal("processor", "pc", WaveFormat::kHex, 32),
-              .function = waves->add_signal("processor", "function", WaveFormat::kText),
-              .valid = waves->add_signal("bus", "valid", WaveFormat::kDecimal),
-              .write = waves->add_signal("bus", "write", WaveFormat::kDecimal),
-              .address = waves->add_signal("bus", "address", WaveFormat::kHex, 32),
-              .name = waves->add_signal("bus", "register", WaveFormat::kText),
-              .data = waves->add_signal("bus", "data", WaveFormat::kHex, 32),
-              .error = waves->add_signal("bus", "error", WaveFormat::kDecimal),
-              .timer = waves->add_signal("interrupts", "timer", WaveFormat::kDecimal),
-              .device = waves->add_signal("interrupts", "device", WaveFormat::kDecimal)};
+                           const Engine& engine, Waves& waves)
+    : sc_module(name), platform_(platform), firmware_(firmware), engine_(engine), waves_(waves) {
+  platform.add_observer(*this);
+  signals_ = {.pc = waves.add_signal("processor", "pc", WaveFormat::kHex, 32),
+              .function = waves.add_signal("processor", "function", WaveFormat::kText),
+              .valid = waves.add_signal("bus", "valid", WaveFormat::kDecimal),
+              .write = waves.add_signal("bus", "write", WaveFormat::kDecimal),
+              .address = waves.add_signal("bus", "address", WaveFormat::kHex, 32),
+              .name = waves.add_signal("bus", "register", WaveFormat::kText),
+              .data = waves.add_signal("bus", "data", WaveFormat::kHex, 32),
+              .error = waves.add_signal("bus", "error", WaveFormat::kDecimal),
+              .timer = waves.add_signal("interrupts", "timer", WaveFormat::kDecimal),
+              .device = waves.add_signal("interrupts", "device", WaveFormat::kDecimal)};
   SC_METHOD(see_interrupts);
   sensitive << platform.timer_interrupt << platform.device_interrupt;
 }
 
-void CosimMonitor::see_instruction(Cycle now, std::uint32_t pc) {
+void CosimMonitor::instruction(Cycle now, std::uint32_t pc) {
   show(signals_.pc, now, pc);
   const FirmwareSymbol* function = firmware_.symbol_at(pc);
   if (std::exchange(function_, function) == function) return;
   show(signals_.function, now, function != nullptr ? function->name : "");
-  if (options_.log_pc) fmt::print(stderr, "{:>10}  pc     {}\n", now, firmware_.describe(pc));
 }
 
-void CosimMonitor::see_access(const BusAccess& access) {
+void CosimMonitor::access(const BusAccess& access) {
   show(signals_.valid, access.cycle, !access.ended);
   show(signals_.error, access.cycle, access.error);
   show(signals_.data, access.cycle, access.data);
@@ -52,9 +40,6 @@ void CosimMonitor::see_access(const BusAccess& access) {
     show(signals_.write, access.cycle, access.write);
     show(signals_.address, access.cycle, access.address);
     show(signals_.name, access.cycle, access.name);
-  } else if (options_.log_registers && access.address != SystemMap::kBase + SystemMap::kConsole.offset) {
-    fmt::print(stderr, "{:>10}  {:<5}  {:<24} {}\n", access.cycle, access.write ? "write" : "read", access.name,
-               access.error ? "bus error" : fmt::format("{:#010x}", access.data));
   }
 }
 
@@ -64,11 +49,11 @@ void CosimMonitor::see_interrupts() {
 }
 
 void CosimMonitor::show(WaveSignal signal, Cycle cycle, std::uint64_t value) const {
-  if (options_.waves != nullptr) options_.waves->set(signal, std::max(cycle, engine_.now()), value);
+  waves_.set(signal, std::max(cycle, engine_.now()), value);
 }
 
 void CosimMonitor::show(WaveSignal signal, Cycle cycle, std::string_view text) const {
-  if (options_.waves != nullptr) options_.waves->set_text(signal, std::max(cycle, engine_.now()), text);
+  waves_.set_text(signal, std::max(cycle, engine_.now()), text);
 }
 
 }  // namespace cbar

@@ -1,4 +1,4 @@
-// Shows what the firmware does: in logs on standard error, and beside the barriers in the waves.
+// Shows what the firmware does beside the barriers in the waves.
 #pragma once
 
 #include "tb/apps/cosim/platform.h"
@@ -6,16 +6,10 @@
 
 namespace cbar {
 
-struct MonitorOptions {
-  bool log_registers = false;
-  bool log_pc = false;
-  Waves* waves = nullptr;
-};
-
-class CosimMonitor : public sc_core::sc_module {
+class CosimMonitor : public sc_core::sc_module, private CosimObserver {
  public:
   CosimMonitor(const sc_core::sc_module_name& name, CosimPlatform& platform, const FirmwareImage& firmware,
-               const Engine& engine, const MonitorOptions& options);
+               const Engine& engine, Waves& waves);
 
  private:
   SC_HAS_PROCESS(CosimMonitor);
@@ -24,8 +18,8 @@ class CosimMonitor : public sc_core::sc_module {
     WaveSignal pc, function, valid, write, address, name, data, error, timer, device;
   };
 
-  void see_instruction(Cycle now, std::uint32_t pc);
-  void see_access(const BusAccess& access);
+  void instruction(Cycle now, std::uint32_t pc) override;
+  void access(const BusAccess& access) override;
   void see_interrupts();
   void show(WaveSignal signal, Cycle cycle, std::uint64_t value) const;
   void show(WaveSignal signal, Cycle cycle, std::string_view text) const;
@@ -33,7 +27,7 @@ class CosimMonitor : public sc_core::sc_module {
   const CosimPlatform& platform_;
   const FirmwareImage& firmware_;
   const Engine& engine_;
-  MonitorOptions options_;
+  Waves& waves_;
   Signals signals_{};
   std::optional<const FirmwareSymbol*> function_;
 };

@@ -29,19 +29,29 @@ CosimPlatform::CosimPlatform(const sc_core::sc_module_name& name, const Firmware
       ram_("ram", kRamBytes),
       device_memory_("device_memory", kDeviceMemoryBytes),
       device_("device", engine, gpu, std::move(kernels), end_) {
-  processor.socket.bind(bus.initiators);
-  device_.dma_socket.bind(bus.initiators);
-  bus.map(kRamBase, kRamBytes, ram_.socket);
-  bus.map(kDeviceMemoryBase, kDeviceMemoryBytes, device_memory_.socket);
-  bus.map(SystemMap::kBase, kRegisterBlockBytes, system_.socket, SystemMap::kRegisters);
-  bus.map(BarrierMap::kBase, kRegisterBlockBytes, device_.barrier_socket, BarrierMap::kRegisters);
-  bus.map(DispatcherMap::kBase, kRegisterBlockBytes, device_.dispatcher_socket, DispatcherMap::kRegisters);
+  processor.socket.bind(bus_.initiators);
+  device_.dma_socket.bind(bus_.initiators);
+  bus_.map(kRamBase, kRamBytes, ram_.socket);
+  bus_.map(kDeviceMemoryBase, kDeviceMemoryBytes, device_memory_.socket);
+  bus_.map(SystemMap::kBase, kRegisterBlockBytes, system_.socket, SystemMap::kRegisters);
+  bus_.map(ClintMap::kBase, ClintMap::kBytes, system_.clint_socket, ClintMap::kRegisters);
+  bus_.map(BarrierMap::kBase, kRegisterBlockBytes, device_.barrier_socket, BarrierMap::kRegisters);
+  bus_.map(DispatcherMap::kBase, kRegisterBlockBytes, device_.dispatcher_socket, DispatcherMap::kRegisters);
   gpu.memory().map("device_memory", kDeviceMemoryBase, device_memory_.bytes());
 
   system_.timer_interrupt(timer_interrupt);
   processor.timer_interrupt(timer_interrupt);
+  system_.software_interrupt(software_interrupt);
+  processor.software_interrupt(software_interrupt);
+  processor.real_time = std::bind_front(&SystemDevices::real_time, &system_);
   device_.interrupt(device_interrupt);
   processor.external_interrupt(device_interrupt);
+}
+
+void CosimPlatform::add_observer(CosimObserver& observer) {
+  for (CosimObservers* list : {&processor.observers, &bus_.observers, &device_.dispatcher().observers}) {
+    list->push_back(&observer);
+  }
 }
 
 CosimResult CosimPlatform::run(Cycle limit) {
@@ -77,7 +87,8 @@ CosimOutcome CosimPlatform::simulate(Cycle limit) {
 
 std::optional<std::string> CosimPlatform::endless_sleep() {
   if (!sc_core::sc_pending_activity()) return "the device is at rest, and no alarm is to come";
-  if (!processor.asleep() || system_.alarm() <= kLastCycle || device_interrupt.read()) return std::nullopt;
+  const bool alarm_to_come = system_.alarm() >= current_cycle() && system_.alarm() <= kLastCycle;
+  if (!processor.asleep() || alarm_to_come || device_interrupt.read()) return std::nullopt;
   return device_.look_for_hang();
 }
 

@@ -14,12 +14,14 @@ class CosimPlatform : public sc_core::sc_module {
 
  public:
   sc_core::sc_signal<bool> timer_interrupt{"timer_interrupt"};
+  sc_core::sc_signal<bool> software_interrupt{"software_interrupt"};
   sc_core::sc_signal<bool> device_interrupt{"device_interrupt"};
-  TlmBus bus{"bus"};
   Processor processor;
 
   CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine, Gpu& gpu,
                 std::vector<PtxModule> kernels);
+
+  void add_observer(CosimObserver& observer);
 
   // Simulates until the run ends, and may be called once. Throws InputError if the firmware does not fit.
   CosimResult run(Cycle limit);
@@ -29,6 +31,7 @@ class CosimPlatform : public sc_core::sc_module {
   std::optional<std::string> endless_sleep();
 
   Gpu& gpu_;
+  TlmBus bus_{"bus"};
   TlmMemory ram_;
   TlmMemory device_memory_;
   SystemDevices system_{"system", end_};

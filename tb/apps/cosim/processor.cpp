@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "tb/apps/cosim/clock.h"
@@ -17,40 +16,22 @@ constexpr Cycle kQuantum = 100;  // Bounds the time from an interrupt to its han
 
 constexpr unsigned kReturnAddress = 1;
 constexpr unsigned kFramePointer = 8;
+constexpr unsigned kFirstArgument = 10;
 constexpr std::size_t kCallersShown = 8;
-
-constexpr std::uint32_t kInterrupt = 1U << 31;
-constexpr std::uint32_t kTimerLine = 7;
-constexpr std::uint32_t kExternalLine = 11;
-
-constexpr std::uint32_t kMstatusMie = 1U << 3;
-constexpr std::uint32_t kMstatusMpie = 1U << 7;
-constexpr std::uint32_t kMstatusMachineBefore = 3U << 11;
-
-constexpr std::uint32_t kEcall = 0x00000073;
-constexpr std::uint32_t kEbreak = 0x00100073;
-constexpr std::uint32_t kShortEbreak = 0x9002;
-constexpr std::uint32_t kMret = 0x30200073;
-constexpr std::uint32_t kWfi = 0x10500073;
-
-constexpr bool is_system(std::uint32_t instruction) { return (instruction & 0x7f) == kEcall; }
-
-constexpr std::array kExceptionNames = {"a misaligned instruction", "a jump to an address that is not memory",
-                                        "an illegal instruction",   "a breakpoint",
-                                        "a misaligned load",        "a bus error",
-                                        "a misaligned store",       "a bus error"};
-
-std::string describe_cause(std::uint32_t cause) {
-  if (cause == (kInterrupt | kTimerLine)) return "the timer interrupt";
-  if (cause == (kInterrupt | kExternalLine)) return "the device's interrupt";
-  if (cause == Hart::kEnvironmentCall) return "an ecall";
-  return cause < kExceptionNames.size() ? kExceptionNames[cause] : fmt::format("exception {}", cause);
-}
 
 const char* describe_response(tlm::tlm_response_status status) {
   if (status == tlm::TLM_ADDRESS_ERROR_RESPONSE) return "nothing is there";
   if (status == tlm::TLM_BURST_ERROR_RESPONSE) return "registers take whole words";
   return "the register is read-only, or refuses the value";
+}
+
+const char* describe(const DataAccess& access) {
+  return access.atomic() ? "an atomic" : access.writes() ? "a store" : "a load";
+}
+
+Trap misaligned(const DataAccess& access, std::uint32_t address) {
+  return {access.writes() ? TrapCause::kMisalignedStore : TrapCause::kMisalignedLoad, address,
+          fmt::format(" at {:#010x}", address)};
 }
 
 }  // namespace
@@ -81,7 +62,7 @@ void Processor::map_address_space() {
     const std::uint64_t size = std::min<std::uint64_t>(dmi.get_end_address(), kSpace - 1) + 1 - address;
     if (plain) {
       const std::span bytes(dmi.get_dmi_ptr() + (address - dmi.get_start_address()), size);
-      memories_.push_back({static_cast<std::uint32_t>(address), bytes});
+      memory_.add({static_cast<std::uint32_t>(address), bytes});
       hart_.map_memory(address, bytes);
     } else {
       hart_.map_bus(address, size);
@@ -92,7 +73,7 @@ void Processor::map_address_space() {
 
 void Processor::load_firmware() {
   for (const FirmwareSegment& segment : firmware_.segments()) {
-    const std::span<std::uint8_t> memory = memory_from(segment.address);
+    const std::span<std::uint8_t> memory = memory_.from(segment.address);
     if (memory.size() < segment.size) {
       throw InputError(fmt::format("the segment of {} bytes at {:#010x} is not in memory; link with cbar.ld",
                                    segment.size, segment.address));
@@ -102,50 +83,96 @@ void Processor::load_firmware() {
 }
 
 void Processor::run_to_next_stop() {
-  const std::optional<std::uint32_t> exception = hart_.run(pc_);
-  if (const auto fault = std::exchange(bus_fault_, std::nullopt)) {
+  std::optional<Trap> trap = hart_.run(pc_);
+  const Stop stop = std::exchange(stop_, Stop::kNone);
+  if (end_.reached()) return;
+  if (stop == Stop::kException) {
     // Unicorn cannot abandon an access, so what the instruction went on to write is undone.
-    for (unsigned number = 0; number < fault->registers.size(); ++number) {
-      hart_.set_register(number, fault->registers[number]);
+    for (unsigned number = 0; number < registers_before_.size(); ++number) {
+      hart_.set_register(number, registers_before_[number]);
     }
-    enter(fault->trap);
-  } else if (exception == Hart::kFetchFault) {
+    enter(exception_);
+  } else if (stop == Stop::kEmulate) {
+    emulate();
+  } else if (stop == Stop::kInterrupt) {
+    enter({csrs_.interrupt()});
+  } else if (stop == Stop::kDebugger) {
+    debugger->serve();
+  } else if (trap && trap->cause == TrapCause::kFetchFault) {
     // The kit's handler returns to a fault that it cannot mend, and that return is not the cause.
-    if (instruction_at(pc_) != kMret || jumped_from_ == 0) jumped_from_ = pc_;
-    pc_ = hart_.fetch_address();
-    enter({*exception, pc_, ", from " + firmware_.describe(jumped_from_)});
-  } else if (exception) {
-    enter({*exception, exception == Hart::kIllegalInstruction ? instruction_at(pc_) : 0});
-  } else if (const auto instruction = std::exchange(to_emulate_, std::nullopt)) {
-    emulate(*instruction);
-  } else if (const std::uint32_t lines = takeable()) {
-    enter({kInterrupt | ((lines & bit(kExternalLine)) != 0 ? kExternalLine : kTimerLine)});
+    if (instruction_.word != Instruction::kMret || jumped_from_ == 0) jumped_from_ = pc_;
+    pc_ = trap->value;
+    ++instructions_;
+    enter({trap->cause, pc_, ", from " + firmware_.describe(jumped_from_)});
+  } else if (trap) {
+    enter({trap->cause, instruction_.word});
   }
 }
 
 bool Processor::step(std::uint32_t pc) {
-  if (bus_fault_ || to_emulate_) return false;
+  if (stop_ != Stop::kNone) return false;
   pc_ = pc;
-  if (now_ - synced_ >= kQuantum) sync();
-  if (takeable() != 0) return false;
-  if (on_instruction) on_instruction(now_, pc);
-  ++instructions_;
-  ++now_;
-  has_loaded_ = false;
+  if (now_ - synced_ >= kQuantum) {
+    tohost_.poll();
+    sync();
+  }
+  const Instruction instruction = instruction_at(pc);
+  if (csrs_.interrupts()) {
+    stop_ = Stop::kInterrupt;
+  } else if (debugger != nullptr && debugger->stops_before(pc, instruction)) {
+    stop_ = Stop::kDebugger;
+  } else {
+    for (CosimObserver* observer : observers) observer->instruction(now_, pc);
+    instruction_ = instruction;
+    ++instructions_;
+    ++now_;
+    if (instruction.is_system() || instruction.is_fence_i()) stop_ = Stop::kEmulate;
+    if (instruction.is_atomic() || csrs_.protection().enforced()) examine();
+  }
+  return stop_ == Stop::kNone;
+}
 
-  const std::uint32_t instruction = instruction_at(pc);
-  if (!is_system(instruction) && instruction != kShortEbreak) return true;
-  entering_.reset();
-  const bool traps = instruction == kEcall || instruction == kEbreak || instruction == kShortEbreak;
-  if (traps || instruction == kWfi || own_csr(instruction)) to_emulate_ = instruction;
-  return !to_emulate_;
+// Makes the checks that Unicorn lacks.
+void Processor::examine() {
+  if (!csrs_.protection().allows(pc_, instruction_.bytes(), MemoryProtection::kExecute)) {
+    return raise({TrapCause::kFetchFault, pc_, ": a locked PMP entry forbids it"});
+  }
+  if (const std::optional<DataAccess> access = instruction_.data_access()) examine(*access);
+}
+
+void Processor::examine(const DataAccess& access) {
+  const std::uint32_t address = address_of(access);
+  const std::uint8_t rights =
+      (access.reads() ? MemoryProtection::kRead : 0) | (access.writes() ? MemoryProtection::kWrite : 0);
+  if (access.atomic() && address % access.bytes != 0) return raise(misaligned(access, address));
+  if (!csrs_.protection().allows(address, access.bytes, rights)) {
+    return raise_access_fault(access, "a locked PMP entry forbids it");
+  }
+  const bool reserves = access.kind == DataAccess::Kind::kLoadReserved;
+  if (!reserves && access.kind != DataAccess::Kind::kStoreConditional) return;
+  if (memory_.from(address).empty()) return raise_access_fault(access, "only memory can be reserved");
+  if (!std::exchange(reserved_, reserves) && !reserves) stop_ = Stop::kEmulate;
+}
+
+void Processor::raise(Trap trap) {
+  stop_ = Stop::kException;
+  exception_ = std::move(trap);
+  registers_before_ = hart_.registers();
+}
+
+void Processor::raise_access_fault(const DataAccess& access, std::string_view reason) {
+  const std::uint32_t address = address_of(access);
+  raise(
+      {access.writes() ? TrapCause::kStoreFault : TrapCause::kLoadFault, address,
+       fmt::format(": {} of {} bytes at {:#010x} failed because {}", describe(access), access.bytes, address, reason)});
 }
 
 std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned bytes, std::uint32_t value) {
-  if (bus_fault_) return 0;
-  // Unicorn makes two aligned loads of a misaligned one.
-  if (!write && std::exchange(has_loaded_, true)) {
-    bus_fault_ = {{Hart::kMisalignedLoad, address, " from a register"}, hart_.registers()};
+  if (stop_ != Stop::kNone) return 0;
+  // Unicorn splits a misaligned access, and makes a load and a store of an atomic.
+  const DataAccess whole = instruction_.data_access().value_or(DataAccess{});
+  if (address_of(whole) % whole.bytes != 0) {
+    raise(misaligned(whole, address_of(whole)));
     return 0;
   }
   payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
@@ -159,66 +186,85 @@ std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned byte
   // One more cycle, so that the next instruction sees what the access has done to an interrupt line.
   now_ = current_cycle() + cycles_in(delay) + 1;
   sync();
-  if (payload_.is_response_error()) {
-    const std::string detail =
-        fmt::format(": {} of {} bytes at {:#010x} failed because {}", write ? "a store" : "a load", bytes, address,
-                    describe_response(payload_.get_response_status()));
-    bus_fault_ = {{write ? Hart::kStoreFault : Hart::kLoadFault, address, detail}, hart_.registers()};
-  }
+  if (payload_.is_response_error()) raise_access_fault(whole, describe_response(payload_.get_response_status()));
   return value;
 }
 
-// Does what Unicorn does not do, or not in the same way in every run.
-void Processor::emulate(std::uint32_t instruction) {
-  if (instruction == kWfi) {
-    sleep();
-  } else if (const std::optional<std::uint32_t> value = own_csr(instruction)) {
-    hart_.set_register(instruction >> 7 & 0x1f, *value);
-  } else {
-    return enter(instruction == kEcall ? Trap{Hart::kEnvironmentCall} : Trap{Hart::kBreakpoint, pc_});
+void Processor::emulate() {
+  const std::uint32_t word = instruction_.word;
+  if (word == Instruction::kWfi) return sleep();
+  if (word == Instruction::kEcall) return enter({TrapCause::kEnvironmentCall});
+  if (word == Instruction::kMret) {
+    pc_ = csrs_.leave();
+    reserved_ = false;
+    entering_.reset();
+    for (CosimObserver* observer : observers) observer->trap_return(now_);
+    return;
   }
-  if (!end_.reached()) pc_ += sizeof instruction;
+  if (word == Instruction::kEbreak && semihosting_.is_call(pc_)) {
+    hart_.set_register(kFirstArgument, semihosting_.call(hart_.get_register(kFirstArgument),
+                                                         hart_.get_register(kFirstArgument + 1), now_));
+  } else if (word == Instruction::kEbreak || word == Instruction::kShortEbreak) {
+    return enter({TrapCause::kBreakpoint, pc_});
+  } else if (instruction_.is_fence_i()) {
+    for (const PlainMemory::Region& region : memory_.regions()) hart_.forget_code(region.base, region.bytes.size());
+  } else if (instruction_.is_atomic()) {
+    hart_.set_register(instruction_.rd(), 1);  // An sc.w without a reservation fails.
+  } else if (!instruction_.is_csr() || !access_csr()) {
+    return enter({TrapCause::kIllegalInstruction, word});
+  }
+  if (!end_.reached()) pc_ += instruction_.bytes();
 }
 
-// The value of the CSR that an instruction reads, if that is mip or a counter. Writes to these are ignored.
-std::optional<std::uint32_t> Processor::own_csr(std::uint32_t instruction) const {
-  if (!is_system(instruction) || (instruction >> 12 & 3) == 0) return std::nullopt;
-  const std::uint32_t csr = instruction >> 20;
-  if (csr == 0x344) return lines_;
-  if ((csr & 0xf60) != 0xb00 && (csr & 0xf60) != 0xc00) return std::nullopt;
-  const std::array<std::uint64_t, 4> cycle_time_instret_other = {now_, now_, instructions_, 0};
-  return cycle_time_instret_other[std::min(csr & 0x1f, 3U)] >> ((csr & 0x80) != 0 ? 32 : 0);
+// Returns whether the instruction is legal. Setting or clearing with x0, or with an immediate 0, does not write.
+bool Processor::access_csr() {
+  const unsigned number = instruction_.bits(31, 20);
+  if (number == Csrs::kMip) sync();
+  const std::optional<std::uint32_t> old = read_csr(number);
+  if (!old) return false;
+  const unsigned source = instruction_.rs1();
+  const std::uint32_t operand = instruction_.funct3() > 4 ? source : hart_.get_register(source);
+  const unsigned operation = instruction_.funct3() % 4 - 1;
+  const std::array write_set_clear = {operand, *old | operand, *old & ~operand};
+  if ((operation == 0 || source != 0) && !write_csr(number, write_set_clear[operation])) return false;
+  hart_.set_register(instruction_.rd(), *old);
+  entering_.reset();
+  return true;
 }
 
 void Processor::sleep() {
-  const std::uint32_t enabled = hart_.csr(HartCsr::kMie);
-  if ((enabled & (bit(kTimerLine) | bit(kExternalLine))) == 0) {
+  // What the firmware has left in tohost is whole.
+  tohost_.poll();
+  tohost_.poll();
+  if (!csrs_.can_wake()) {
     return fail("firmware_asleep", "the firmware sleeps, and nothing can wake it: mie enables no interrupt");
   }
+  pc_ += instruction_.bytes();
   asleep_ = true;
-  for (sync(); (lines_ & enabled) == 0; sync()) {
-    wait(timer_interrupt.value_changed_event() | external_interrupt.value_changed_event());
+  for (sync(); asleep_ && !csrs_.wakes(); sync()) {
+    wait(timer_interrupt.value_changed_event() | external_interrupt.value_changed_event() | jumped_);
     now_ = current_cycle();
   }
   asleep_ = false;
 }
 
-void Processor::enter(const Trap& trap) {
-  const std::string what = describe_cause(trap.cause) + trap.detail;
-  const std::uint32_t vector = hart_.csr(HartCsr::kMtvec);
-  if (entering_) return fail("firmware_trap", fmt::format("the trap handler cannot start after {}", *entering_));
-  if (vector == 0) return fail("firmware_trap", fmt::format("the firmware has no handler for {}", what));
-  const bool interrupt = (trap.cause & kInterrupt) != 0;
-  if (!interrupt) entering_ = fmt::format("{}, at {}", what, firmware_.describe(pc_));
+void Processor::jump(std::uint32_t pc) {
+  if (std::exchange(pc_, pc & ~1U) != pc_ && std::exchange(asleep_, false)) jumped_.notify(sc_core::SC_ZERO_TIME);
+}
 
-  const std::uint32_t status = hart_.csr(HartCsr::kMstatus);
-  const std::uint32_t saved = (status & kMstatusMie) != 0 ? kMstatusMpie : 0;
-  hart_.set_csr(HartCsr::kMstatus, (status & ~(kMstatusMie | kMstatusMpie)) | saved | kMstatusMachineBefore);
-  hart_.set_csr(HartCsr::kMepc, pc_);
-  hart_.set_csr(HartCsr::kMcause, trap.cause);
-  hart_.set_csr(HartCsr::kMtval, trap.value);
-  const bool vectored = interrupt && (vector & 1) != 0;
-  pc_ = (vector & ~3U) + (vectored ? 4 * (trap.cause & ~kInterrupt) : 0);
+void Processor::enter(const Trap& trap) {
+  for (CosimObserver* observer : observers) observer->trap(now_, pc_, trap);
+  const auto what = [&] { return describe(trap.cause) + trap.detail; };
+  if (!csrs_.has_handler()) return fail("firmware_trap", "the firmware has no handler for " + what());
+  if (!is_interrupt(trap.cause)) {
+    ++exceptions_;
+    if (std::exchange(last_exception_pc_, pc_) == pc_ && entering_) {
+      return fail("firmware_trap", "the trap handler cannot start after " + *entering_);
+    }
+    if (!entering_) entering_ = fmt::format("{}, at {}", what(), firmware_.describe(pc_));
+  }
+  reserved_ = false;
+  pc_ = csrs_.enter(trap, pc_);
 }
 
 void Processor::fail(const char* kind, std::string message) {
@@ -229,42 +275,31 @@ void Processor::fail(const char* kind, std::string message) {
 void Processor::sync() {
   wait(duration_of(now_ - current_cycle()));
   synced_ = now_;
-  lines_ = (timer_interrupt.read() ? bit(kTimerLine) : 0) | (external_interrupt.read() ? bit(kExternalLine) : 0);
-}
-
-std::uint32_t Processor::takeable() const {
-  if (lines_ == 0 || (hart_.csr(HartCsr::kMstatus) & kMstatusMie) == 0) return 0;
-  return lines_ & hart_.csr(HartCsr::kMie);
+  csrs_.set_pending(software_interrupt.read() << code_of(TrapCause::kSoftwareInterrupt) |
+                    timer_interrupt.read() << code_of(TrapCause::kTimerInterrupt) |
+                    external_interrupt.read() << code_of(TrapCause::kExternalInterrupt));
 }
 
 // A frame ends with the caller's frame pointer and the return address, or in a leaf function with the pointer alone.
 std::vector<std::uint32_t> Processor::callers() const {
-  const Hart::Registers registers = hart_.registers();
+  using FrameEnd = std::array<std::uint32_t, 2>;
   std::vector<std::uint32_t> calls;
-  std::array<std::uint32_t, 2> end{};
-  for (std::uint32_t frame = registers[kFramePointer]; calls.size() < kCallersShown; frame = end[0]) {
-    const std::span<std::uint8_t> bytes = memory_from(frame - sizeof end);
-    if (bytes.size() < sizeof end) break;
-    std::memcpy(end.data(), bytes.data(), sizeof end);
-    if (calls.empty() && firmware_.symbol_at(end[1] - 2) == nullptr) end = {end[1], registers[kReturnAddress]};
+  for (std::uint32_t frame = hart_.get_register(kFramePointer); calls.size() < kCallersShown;) {
+    FrameEnd end = memory_.read<FrameEnd>(frame - sizeof(FrameEnd)).value_or(FrameEnd{});
+    if (end == FrameEnd{}) break;
+    if (calls.empty() && firmware_.symbol_at(end[1] - 2) == nullptr) end = {end[1], hart_.get_register(kReturnAddress)};
     const std::uint32_t call = end[1] - 2;
     if (firmware_.symbol_at(call) == nullptr) break;
     calls.push_back(call);
+    frame = end[0];
   }
   return calls;
 }
 
-std::span<std::uint8_t> Processor::memory_from(std::uint32_t address) const {
-  for (const Memory& memory : memories_) {
-    if (address - memory.base < memory.bytes.size()) return memory.bytes.subspan(address - memory.base);
-  }
-  return {};
-}
-
-std::uint32_t Processor::instruction_at(std::uint32_t pc) const {
-  const std::span<std::uint8_t> bytes = memory_from(pc);
+Instruction Processor::instruction_at(std::uint32_t pc) const {
+  const std::span<std::uint8_t> bytes = memory_.from(pc);
   const auto half = [&](unsigned at) { return at + 1 < bytes.size() ? bytes[at] | bytes[at + 1] << 8 : 0U; };
-  return (half(0) & 3) == 3 ? half(0) | half(2) << 16 : half(0);
+  return {(half(0) & 3) == 3 ? half(0) | half(2) << 16 : half(0)};
 }
 
 }  // namespace cbar

@@ -137,7 +137,7 @@ TEST_F(Bus, ARegisterReadHappensAtItsAnnotatedTimeAndTakesThreeCycles) {
 TEST_F(Bus, RegistersGiveTheStandardsResponseCodes) {
   for (const std::uint32_t base : {BarrierMap::kBase + 0x20, DispatcherMap::kBase + 0x20}) {
     EXPECT_EQ(transport({.address = base, .enables = {0xff}}), tlm::TLM_OK_RESPONSE);
-    EXPECT_EQ(transport({tlm::TLM_IGNORE_COMMAND, base}), tlm::TLM_OK_RESPONSE);
+    EXPECT_EQ(transport({tlm::TLM_IGNORE_COMMAND, base, {}}), tlm::TLM_OK_RESPONSE);
     EXPECT_EQ(transport({.address = base, .enables = {0xff, 0}}), tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
     EXPECT_EQ(transport({.address = base, .data = Bytes(2)}), tlm::TLM_BURST_ERROR_RESPONSE);
     EXPECT_EQ(transport({.address = base, .data = Bytes(8)}), tlm::TLM_BURST_ERROR_RESPONSE);

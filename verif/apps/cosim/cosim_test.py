@@ -1,46 +1,12 @@
-"""Runs cbar-cosim as its users do. CTest passes the paths in the environment, and runs each class by itself."""
-import json
+"""The demonstration, the driver, firmware that fails, and bad input."""
 import os
 import random
 import re
 import signal
 import struct
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-PROGRAM = os.environ["CBAR_COSIM"]
-SCENARIOS = Path(os.environ["CBAR_SCENARIOS"]).read_bytes()
-ENGINES = ["tlm", "model", "rtl", "lockstep"]
-PLACEHOLDER = b"the name of the scenario".ljust(32, b"\0")
-
-
-class CosimTest(unittest.TestCase):
-    program = PROGRAM
-
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" with space")))
-
-    def cosim(self, *arguments):
-        return subprocess.run([self.program, *arguments], capture_output=True, text=True, errors="replace",
-                              timeout=120, cwd=self.folder)
-
-    def firmware(self, contents):
-        (self.folder / "firmware.elf").write_bytes(contents)
-        return "firmware.elf"
-
-    def scenario_firmware(self, name):
-        self.assertEqual(SCENARIOS.count(PLACEHOLDER), 1)
-        return self.firmware(SCENARIOS.replace(PLACEHOLDER, name.encode().ljust(32, b"\0")))
-
-    def scenario(self, name, *arguments):
-        return self.cosim(self.scenario_firmware(name), "--ptx", HERE / "kernels.ptx", "--json", "report.json",
-                          *arguments)
-
-    def report(self):
-        return json.loads((self.folder / "report.json").read_text())
+from cosim_case import ENGINES, HERE, PLACEHOLDER, PROGRAM, SCENARIOS, CosimTest
 
 
 class Demonstration(CosimTest):
@@ -84,13 +50,6 @@ class Demonstration(CosimTest):
 
 
 class Driver(CosimTest):
-    def expect(self, name, lines, engines=("tlm", "lockstep")):
-        for engine in engines:
-            with self.subTest(engine):
-                run = self.scenario(name, "--engine", engine)
-                self.assertEqual((run.returncode, run.stdout.splitlines()), (0, lines), run.stderr)
-        return run
-
     def test_prints_numbers_and_text(self):
         self.expect("prints", ["-12|  -12|-0012|4000000000|0000beef|123456789abcdef|-9223372036854775808|  ab|z|%"])
 
@@ -229,6 +188,17 @@ class BadInput(CosimTest):
             self.assertIn(run.returncode, (0, 1, 2, 4), f"attempt {attempt}: {run.stderr}")
 
 
+class ReleasedFirmware(CosimTest):
+    """The demonstration, as the kit of version 0.1 built it."""
+
+    def test_runs_unchanged(self):
+        for engine in ("tlm", "lockstep"):
+            with self.subTest(engine):
+                run = self.cosim(HERE / "released/demo.elf", "--ptx", HERE / "released/kernels.ptx", "--engine", engine)
+                self.assertEqual(run.returncode, 0, run.stderr)
+                self.assertEqual(run.stdout.partition("\n")[2], (HERE / "released/demo.txt").read_text())
+
+
 class InstalledKit(CosimTest):
     def test_builds_firmware_in_three_lines(self):
         (self.folder / "CMakeLists.txt").write_text(
@@ -243,7 +213,3 @@ class InstalledKit(CosimTest):
             subprocess.run([os.environ["CBAR_CMAKE"], *step], cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         run = self.cosim("build/hello.elf")
         self.assertEqual((run.returncode, run.stdout), (0, "32 lanes\n"))
-
-
-if __name__ == "__main__":
-    unittest.main()

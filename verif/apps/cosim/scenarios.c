@@ -1,7 +1,5 @@
-/* Firmware that does one thing, right or wrong. A test chooses which by writing its name into the ELF file. */
-#include "cbar.h"
-
-static volatile char chosen[32] = "the name of the scenario";
+/* Scenarios for the driver, and for firmware that fails. */
+#include "scenario.h"
 
 static bool handles_exceptions;
 
@@ -14,56 +12,49 @@ uintptr_t cbar_on_exception(uint32_t cause, uintptr_t pc, uint32_t value) {
   return pc + ((*(uint16_t*)pc & 3) == 3 ? 4 : 2);
 }
 
-static int launch(const char* kernel, const uint64_t* arguments, uint16_t count) {
-  return cbar_launch(&(struct cbar_launch){
-      .kernel = kernel, .grid = {2}, .block = {64}, .cluster = {2}, .arguments = arguments, .argument_count = count});
-}
-
-static void print_state(enum cbar_job_state state) { cbar_printf("%s\n", cbar_state_name(state)); }
-
 /* Failures */
 
-static void exits_with_seven(void) { cbar_exit(7); }
-static void illegal(void) { __asm__ volatile("unimp"); }
-static void breaks(void) { __asm__ volatile("ebreak"); }
-static void calls_the_environment(void) { __asm__ volatile("ecall"); }
-static void reads_nothing(void) { cbar_read(0x20000000); }
-static void reads_reserved(void) { cbar_read(CBAR_BARRIER_BASE + 0xffc); }
-static void reads_a_byte(void) { (void)*(volatile uint8_t*)CBAR_ID; }
-static void reads_askew(void) { __asm__ volatile("lw t0, 2(%0)" : : "r"(CBAR_ID) : "t0"); }
-static void writes_read_only(void) { cbar_write(CBAR_ID, 0); }
-static void jumps_away(void) { ((void (*)(void))CBAR_BARRIER_BASE)(); }
-static void loses_its_stack(void) { __asm__ volatile("li sp, 0x80000000; sw zero, -4(sp)"); }
-static void sleeps_masked(void) { __asm__ volatile("wfi"); }
-static void spins(void) { __asm__ volatile("1: j 1b"); }
-static void waits_for_a_deadlock(void) { cbar_wait(launch("wait_for_nobody", NULL, 0)); }
-static void waits_for_a_poller(void) { cbar_wait(launch("poll", (uint64_t[]){(uintptr_t)cbar_alloc(4)}, 1)); }
+SCENARIO(exits_with_seven) { cbar_exit(7); }
+SCENARIO(illegal) { __asm__ volatile("unimp"); }
+SCENARIO(breaks) { __asm__ volatile("ebreak"); }
+SCENARIO(calls_the_environment) { __asm__ volatile("ecall"); }
+SCENARIO(reads_nothing) { cbar_read(0x20000000); }
+SCENARIO(reads_reserved) { cbar_read(CBAR_BARRIER_BASE + 0xffc); }
+SCENARIO(reads_a_byte) { (void)*(volatile uint8_t*)CBAR_ID; }
+SCENARIO(reads_askew) { __asm__ volatile("lw t0, 2(%0)" : : "r"(CBAR_ID) : "t0"); }
+SCENARIO(writes_read_only) { cbar_write(CBAR_ID, 0); }
+SCENARIO(jumps_away) { ((void (*)(void))CBAR_BARRIER_BASE)(); }
+SCENARIO(loses_its_stack) { __asm__ volatile("li sp, 0x80000000; sw zero, -4(sp)"); }
+SCENARIO(sleeps_masked) { __asm__ volatile("wfi"); }
+SCENARIO(spins) { __asm__ volatile("1: j 1b"); }
+SCENARIO(waits_for_a_deadlock) { cbar_wait(launch("wait_for_nobody", NULL, 0)); }
+SCENARIO(waits_for_a_poller) { cbar_wait(launch("poll", (uint64_t[]){(uintptr_t)cbar_alloc(4)}, 1)); }
 
-static void has_no_vector(void) {
+SCENARIO(has_no_vector) {
   __asm__ volatile("csrw mtvec, zero");
   cbar_sleep(100);
 }
 
-static void launches_a_job_twice(void) {
+SCENARIO(launches_a_job_twice) {
   const int job = launch("wait_for_nobody", NULL, 0);
   cbar_write(CBAR_COMMAND, cbar_put(CBAR_COMMAND_JOB, job) | cbar_put(CBAR_COMMAND_ACTION, CBAR_COMMAND_ACTION_LAUNCH));
 }
 
 /* Successes */
 
-static void prints(void) {
+SCENARIO(prints) {
   cbar_printf("%d|%5d|%05d|%u|%08lx|%llx|%lld|%4s|%c|%%\n", -12, -12, -12, 4000000000u, 0xbeeful, 0x123456789abcdefull,
               INT64_MIN, "ab", 'z');
 }
 
-static void survives_exceptions(void) {
+SCENARIO(survives_exceptions) {
   handles_exceptions = true;
   uintptr_t address = 0x20000000;
   __asm__ volatile("lw %0, 0(%0); sw zero, 4(%0); ecall; ebreak; unimp" : "+r"(address) : : "memory");
   cbar_printf("the register is still %x\n", address);
 }
 
-static void keeps_time(void) {
+SCENARIO(keeps_time) {
   const uint64_t start = cbar_time();
   cbar_sleep(1ull << 33);
   uint32_t cycles, instructions;
@@ -76,7 +67,7 @@ static volatile uint32_t heard;
 
 void cbar_on_interrupt(uint32_t barrier, uint32_t dispatcher) { heard |= barrier << 8 | dispatcher; }
 
-static void is_interrupted_while_busy(void) {
+SCENARIO(is_interrupted_while_busy) {
   cbar_sleep(1);
   cbar_write(CBAR_INTR_TEST, CBAR_INTR_TEST_WATCHDOG);
   cbar_write(CBAR_JOB_INTR_TEST, CBAR_JOB_INTR_TEST_PREEMPTED);
@@ -86,14 +77,14 @@ static void is_interrupted_while_busy(void) {
   cbar_printf("heard %lx\n", heard);
 }
 
-static void passes_arguments(void) {
+SCENARIO(passes_arguments) {
   uint32_t* sum = cbar_alloc(sizeof *sum);
   const uint32_t triple[] = {10, 100, 1000};
   print_state(cbar_wait(launch("add_up", (uint64_t[]){(uintptr_t)sum, 1, (uintptr_t)triple, 10000ull << 32}, 4)));
   cbar_printf("sum %lu, no room %d\n", *sum, cbar_alloc(1u << 30) == NULL);
 }
 
-static void has_launches_refused(void) {
+SCENARIO(has_launches_refused) {
   print_state(cbar_wait(launch("no_such_kernel", NULL, 0)));
   print_state(cbar_wait(launch("store", NULL, 0)));
   print_state(cbar_wait(launch("store", NULL, 1)));
@@ -101,7 +92,7 @@ static void has_launches_refused(void) {
   print_state(cbar_wait(cbar_launch(&(struct cbar_launch){.kernel = "wait_for_nobody", .grid = {1}, .block = {2000}})));
 }
 
-static void handles_faults(void) {
+SCENARIO(handles_faults) {
   const int job = launch("bad_id", (uint64_t[]){16}, 1);
   print_state(cbar_wait(job));
   struct cbar_fault fault;
@@ -119,7 +110,7 @@ static void handles_faults(void) {
   print_state(cbar_wait(launch("bad_id", (uint64_t[]){0}, 1)));
 }
 
-static void fills_the_queue(void) {
+SCENARIO(fills_the_queue) {
   int jobs = 0;
   while (launch("wait_for_nobody", NULL, 0) >= 0) ++jobs;
   cbar_printf("%d jobs\n", jobs);
@@ -129,46 +120,4 @@ static void fills_the_queue(void) {
   const int job = launch("store", (uint64_t[]){(uintptr_t)cbar_alloc(4)}, 1);
   cbar_printf("job %d\n", job);
   print_state(cbar_wait(job));
-}
-
-#define SCENARIO(function) \
-  { #function, function }
-
-static const struct {
-  char name[sizeof chosen];
-  void (*run)(void);
-} scenarios[] = {SCENARIO(exits_with_seven),
-                 SCENARIO(illegal),
-                 SCENARIO(breaks),
-                 SCENARIO(calls_the_environment),
-                 SCENARIO(reads_nothing),
-                 SCENARIO(reads_reserved),
-                 SCENARIO(reads_a_byte),
-                 SCENARIO(reads_askew),
-                 SCENARIO(writes_read_only),
-                 SCENARIO(jumps_away),
-                 SCENARIO(loses_its_stack),
-                 SCENARIO(sleeps_masked),
-                 SCENARIO(spins),
-                 SCENARIO(waits_for_a_deadlock),
-                 SCENARIO(waits_for_a_poller),
-                 SCENARIO(has_no_vector),
-                 SCENARIO(launches_a_job_twice),
-                 SCENARIO(prints),
-                 SCENARIO(survives_exceptions),
-                 SCENARIO(keeps_time),
-                 SCENARIO(is_interrupted_while_busy),
-                 SCENARIO(passes_arguments),
-                 SCENARIO(has_launches_refused),
-                 SCENARIO(handles_faults),
-                 SCENARIO(fills_the_queue)};
-
-int main(void) {
-  if (!cbar_init()) return 100;
-  for (size_t at = 0; at < sizeof scenarios / sizeof *scenarios; ++at) {
-    if (memcmp(scenarios[at].name, (const char*)chosen, sizeof chosen) != 0) continue;
-    scenarios[at].run();
-    return 0;
-  }
-  return 101;
 }

@@ -214,6 +214,19 @@ enum cbar_fault_kind {
 #define CBAR_RANK_SLOT                               0x0000001fu
 #define CBAR_RANK_SM                                 0x00000f00u
 
+#ifndef CBAR_CLINT_BASE
+#define CBAR_CLINT_BASE                              0x02000000u
+#endif
+
+/* rw: The software interrupt. */
+#define CBAR_MSIP                                    (CBAR_CLINT_BASE + 0x000u)
+
+/* rw, 64 bits: The timer interrupt is high while `MTIME` is at least this. */
+#define CBAR_MTIMECMP                                (CBAR_CLINT_BASE + 0x4000u)
+
+/* rw, 64 bits: Counts cycles. The `time` CSR reads it too. */
+#define CBAR_MTIME                                   (CBAR_CLINT_BASE + 0xbff8u)
+
 #ifndef CBAR_DISPATCHER_BASE
 #define CBAR_DISPATCHER_BASE                         0x40001000u
 #endif
