@@ -39,7 +39,7 @@ class ClockedModule : public sc_core::sc_module {
   sc_core::sc_in<bool> rst_n{"rst_n"};
 
  protected:
-  SC_HAS_PROCESS(ClockedModule);
+  using SC_CURRENT_USER_MODULE = ClockedModule;  // SystemC 2.3 needs SC_HAS_PROCESS, and 3.0 warns of it.
 
   explicit ClockedModule(const sc_core::sc_module_name& name) : sc_module(name) {
     SC_METHOD(run);

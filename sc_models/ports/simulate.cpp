@@ -7,9 +7,6 @@
 #include <stdexcept>
 #include <systemc>
 
-// The SystemC library refers to sc_main even in a program that has a main of its own.
-extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 1; }
-
 // Null unless the program has AddressSanitizer.
 extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
 extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** bottom, std::size_t* size);

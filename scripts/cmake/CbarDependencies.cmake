@@ -1,11 +1,16 @@
 # Finds what the chosen parts of the project need.
 include(CbarModelDependencies)
+if(CBAR_SYSTEMC_VERSION VERSION_GREATER_EQUAL 3)
+  add_compile_definitions(SC_ALLOW_DEPRECATED_IEEE_API)  # SystemC 2.3 needs SC_HAS_PROCESS.
+endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
   cbar_require(FALSE "g++ 12 or later" g++)
 endif()
 
 if(CBAR_TOOLS)
+  find_package(PkgConfig QUIET)
+  cbar_require("${PKG_CONFIG_FOUND}" "pkg-config" pkg-config)
   find_package(CLI11 2.1 QUIET)
   cbar_require("${CLI11_FOUND}" "CLI11 2.1 or later" libcli11-dev)
   find_package(nlohmann_json 3.10 QUIET)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(data ${CMAKE_INSTALL_DATADIR}/cbar)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cbar)
 
-set(models ports reference registers tlm interconnect barrier ptx gpu)
+set(models missing_sc_main ports reference registers tlm interconnect barrier ptx gpu)
 list(TRANSFORM models PREPEND cbar_)
 install(TARGETS ${models} EXPORT cbarTargets)
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/cbar)

@@ -7,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[3]
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parents[2]
 BUILD = Path(os.environ["CBAR_BUILD"])
 
 
@@ -31,6 +32,17 @@ class ScratchCase(unittest.TestCase):
         self.call("cmake", "-S", project, "-B", "out", *options)
         self.call("cmake", "--build", "out")
         return self.scratch / "out"
+
+    def systemc_package(self, version):
+        """A CMake package like SystemC's own, for the library that the compiler finds by itself."""
+        folder = self.scratch / "SystemCLanguage"
+        folder.mkdir()
+        (folder / "SystemCLanguageConfigVersion.cmake").write_text(
+            f"set(PACKAGE_VERSION {version})\nset(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
+        (folder / "SystemCLanguageConfig.cmake").write_text(
+            "add_library(SystemC::systemc INTERFACE IMPORTED)\n"
+            "target_link_libraries(SystemC::systemc INTERFACE systemc)\n")
+        return folder
 
     def assert_runs_a_cluster_kernel(self, prefix):
         printed = self.call(prefix / "bin/cbar", "run", prefix / "share/cbar/examples/cluster_exchange.toml")
@@ -64,6 +76,30 @@ class Installed(ScratchCase):
     def test_find_package_gives_the_tlm_model(self):
         out = self.build(self.data / "examples/tlm_platform", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.call(out / "tlm_platform")
+
+    def test_a_program_for_the_first_release_builds_and_runs(self):
+        out = self.build(HERE / "first_release", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertIn("blocks finished on the model and on tlm", self.call(out / "first_release"))
+
+    def test_the_device_header_is_where_a_compiler_looks(self):
+        self.assertIn("cbar_group_sync", (self.prefix / "include/cbar.cuh").read_text())
+
+    def test_sc_main_is_the_programs_own_or_is_missed_aloud(self):
+        project = self.project("project(user CXX)", "find_package(cbar REQUIRED)", "add_library(entry entry.cpp)",
+                               "add_executable(none run.cpp)", "target_link_libraries(none cbar::ports)",
+                               "add_executable(late run.cpp)", "target_link_libraries(late cbar::ports entry)")
+        (project / "run.cpp").write_text('#include "sc_models/ports/simulate.h"\n'
+                                         "void run() { cbar::simulate([] {}); }\n")
+        (project / "entry.cpp").write_text('extern "C" int sc_main(int, char**) { return 0; }\n')
+        out = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertIn("defines neither main nor int sc_main", self.call(out / "none", succeeds=False))
+        self.call(out / "late")
+
+    def test_another_version_of_systemc_is_refused(self):
+        project = self.project("project(user CXX)", "find_package(SystemCLanguage REQUIRED)", "find_package(cbar)")
+        printed = self.call("cmake", "-S", project, "-B", "out", f"-DCMAKE_PREFIX_PATH={self.prefix}",
+                            f"-DSystemCLanguage_DIR={self.systemc_package('9.9.9')}", succeeds=False)
+        self.assertIn("but the project has 9.9.9", " ".join(printed.split()))
 
     def test_find_package_gives_the_firmware_kit(self):
         project = self.project("project(user CXX)", "find_package(cbar REQUIRED)", "cbar_firmware(hi SOURCES hi.c)")
@@ -101,6 +137,15 @@ class Dependency(ScratchCase):
         cache = (out / "CMakeCache.txt").read_text().lower()
         for unwanted in ("verilator", "unicorn", "riscv", "gtest"):
             self.assertNotIn(unwanted, cache)
+
+    def test_the_cmake_package_of_systemc_serves_without_pkg_config(self):
+        project = self.project("project(user CXX)", f'add_subdirectory("{SOURCE}" cbar)',
+                               "add_executable(user main.cpp)", "target_link_libraries(user cbar::ports)")
+        (project / "main.cpp").write_text('#include "sc_models/ports/simulate.h"\n'
+                                          "int main() { cbar::simulate([] {}); }\n")
+        out = self.build(project, f"-DSystemCLanguage_DIR={self.systemc_package('2.3.4')}",
+                         "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON")
+        self.call(out / "user")
 
     def test_a_missing_library_is_named_with_its_package(self):
         printed = self.call("cmake", "-S", SOURCE, "-B", "a", succeeds=False, env={"PKG_CONFIG_LIBDIR": "/nonexistent"})
