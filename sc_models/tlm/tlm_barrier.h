@@ -1,21 +1,18 @@
-// The barrier hardware of a device as a loosely timed TLM-2.0 module, for virtual platforms. docs/tlm.md has its
-// address map and says how a waiter is woken.
+// The barrier hardware of a device behind TLM-2.0 sockets, for virtual platforms. docs/tlm.md has its address map and
+// says how a waiter is woken.
 #pragma once
 
 #include <tlm_utils/simple_target_socket.h>
 
-#include <array>
 #include <memory>
-#include <optional>
-#include <span>
 #include <systemc>
 #include <tlm>
-#include <vector>
 
-#include "sc_models/reference/device_rules.h"
+#include "sc_models/reference/device_rules.h"  // For SlotStage.
+#include "sc_models/tlm/engine_runner.h"
+#include "sc_models/tlm/phase_target.h"
 #include "sc_models/tlm/tlm_engine.h"
 #include "sc_models/tlm/tlm_windows.h"
-#include "sc_models/tlm/word_initiator.h"
 
 namespace cbar {
 
@@ -24,70 +21,46 @@ class TlmBarrier : public sc_core::sc_module {
   tlm_utils::simple_target_socket<TlmBarrier> bus{"bus"};
   tlm::tlm_initiator_socket<64> memory{"memory"};  // To the shared memories, for mbarrier words.
   sc_core::sc_out<bool> interrupt{"interrupt"};
+  // Active low. It may be left unbound.
+  sc_core::sc_port<sc_core::sc_signal_in_if<bool>, 1, sc_core::SC_ZERO_OR_MORE_BOUND> rst_n{"rst_n"};
 
-  // The barrier registers exist if the SMs fill exactly one interconnect. Throws std::invalid_argument for sizes that
-  // the hardware cannot have.
+  // With the `tlm` engine, which has the barrier registers if the SMs fill exactly one interconnect. A size that the
+  // hardware cannot have, or a period of zero, is reported as /cbar/size and thrown as std::invalid_argument.
   TlmBarrier(const sc_core::sc_module_name& name, const HardwareSizes& sizes, const sc_core::sc_time& period);
 
-  // Notified when lanes of the warp are woken, and when its block starts.
-  const sc_core::sc_event& woken(SmId sm, WarpId warp) const { return sms_.at(index(sm)).woken.at(index(warp)); }
-  // Notified for each event of the slot, and for each fault or warning found in it.
-  const sc_core::sc_event& changed(SmId sm, SlotId slot) const { return sms_.at(index(sm)).changed.at(index(slot)); }
+  // With any engine, such as one from make_engine. A transaction may then take delta cycles.
+  TlmBarrier(const sc_core::sc_module_name& name, std::unique_ptr<Engine> engine, const sc_core::sc_time& period);
+
+  // Does what a pulse on `rst_n` does. Any process may call it.
+  void reset() { runner_.reset(); }
+
+  // Notified when lanes of the warp are woken, when its block starts, and at a reset.
+  const sc_core::sc_event& woken(SmId sm, WarpId warp) const { return runner_.windows().woken(sm, warp); }
+  // Notified for each event of the slot, for each fault or warning found in it, and at a reset.
+  const sc_core::sc_event& changed(SmId sm, SlotId slot) const { return runner_.windows().changed(sm, slot); }
 
  private:
-  SC_HAS_PROCESS(TlmBarrier);
+  enum class Timing : bool { kLoose, kApproximate };
 
-  struct SmWindows {
-    std::array<WarpWindow, kMaxWarps> warps{};
-    std::array<SlotWindow, kMaxSlots> slots{};
-    std::array<std::uint64_t, kMaxSlots> shared{};
-    std::array<sc_core::sc_event, kMaxWarps> woken;
-    std::array<sc_core::sc_event, kMaxSlots> changed;
-  };
-
-  // The part of one window that an access touches.
-  struct WindowAccess {
-    SmId sm{};
-    bool of_warp = false;
-    unsigned number = 0;
-    std::uint64_t offset = 0;
-  };
-
-  struct ReadAnswer {
-    SmId sm{};
-    Cycle due = 0;
-    std::uint64_t word = 0;
-  };
-
+  void register_callbacks();
+  void check(const HardwareSizes& sizes, const sc_core::sc_time& period) const;
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay);
   unsigned transport_dbg(tlm::tlm_generic_payload& payload);
-  void on_timer();
-  void drive_interrupt();
+  void watch_reset();
+  bool in_reset() const { return rst_n.size() != 0 && !rst_n->read(); }
 
-  std::optional<std::uint32_t> transfer(const ApbRequest& request);
-  std::optional<WindowAccess> decode(std::uint64_t address) const;
-  std::span<unsigned char> window_bytes(const WindowAccess& access);
+  void execute_in_phases(tlm::tlm_generic_payload& payload);
+  void execute(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay, Timing timing);
+  bool has_register_at(std::uint64_t address);
+  tlm::tlm_response_status probe(std::uint64_t address);
+  void access_register(tlm::tlm_generic_payload& payload);
   tlm::tlm_response_status access_window(tlm::tlm_generic_payload& payload);
-  tlm::tlm_response_status submit(const WindowAccess& access);
+  tlm::tlm_response_status submit(const WindowAddress& at);
 
-  void advance_to(Cycle cycle);
-  void settle();
-  void tick();
-  void access_memory(SmId sm, const WordRequest& request);
-  void publish(SmId sm, const SmOutputs& outputs);
-  void set_timer();
-  sc_core::sc_time time_until(Cycle cycle) const;
-
-  std::unique_ptr<RulesEngine> engine_;
-  sc_core::sc_time period_;
-  WordInitiator words_{memory};
-  std::vector<SmWindows> sms_;
-  CycleInputs inputs_;
-  std::optional<ReadAnswer> answer_;  // A transaction makes one read at most.
-  bool interrupt_level_ = false;
-  sc_core::sc_event interrupt_changed_;
-  sc_core::sc_event timer_;
-  sc_core::sc_mutex in_use_;  // A memory target may wait in the middle of a transaction.
+  EngineRunner runner_;
+  PhaseTarget phases_{"phases", [this](auto& payload) { execute_in_phases(payload); },
+                      [this](auto&... call) { return bus->nb_transport_bw(call...); }};
 };
 
 }  // namespace cbar

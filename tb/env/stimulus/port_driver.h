@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sc_models/ports/engine.h"
-#include "tb/env/stimulus/port_tracker.h"
+#include "sc_models/reference/port_tracker.h"
 #include "tb/env/stimulus/word_store.h"
 
 namespace cbar {

@@ -37,6 +37,7 @@ class PortTracker {
  public:
   explicit PortTracker(const HardwareSizes& sizes);
 
+  const HardwareSizes& sizes() const { return sizes_; }
   const TrackedSlot& slot(SmId sm, SlotId id) const { return sms_[index(sm)].slots[index(id)]; }
   const TrackedWarp& warp(SmId sm, WarpId id) const { return sms_[index(sm)].warps[index(id)]; }
 

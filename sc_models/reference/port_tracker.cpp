@@ -1,4 +1,4 @@
-#include "tb/env/stimulus/port_tracker.h"
+#include "sc_models/reference/port_tracker.h"
 
 #include <fmt/core.h>
 
