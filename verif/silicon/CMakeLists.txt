@@ -11,3 +11,6 @@ endforeach()
 cbar_corpus_test(timing --types timing --engine model)
 cbar_corpus_test(random_schedule --types result -- --schedule random --seed 1)
 cbar_corpus_test(preempted --types result -- --preempt-every 300 --seed 1)
+
+add_test(NAME silicon.random_programs COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/random/compare.py check
+                                              $<TARGET_FILE:cbar> --count 100)

@@ -106,7 +106,7 @@ class TrialRun {
         if (trial_.trace != nullptr) {
           result_.message = describe(play_trace(*engine_, *trial_.trace));
         } else {
-          run_random_stimulus(*engine_, trial_.seed, knobs_);
+          run_random_stimulus(*engine_, trial_.seed, knobs_, [&] { return hits_.size(); });
         }
       });
     } catch (const CheckFailure& error) {

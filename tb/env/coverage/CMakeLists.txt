@@ -1,2 +1,2 @@
-cbar_library(coverage SOURCES cover_groups.cpp coverage.cpp unit_coverage.cpp
+cbar_library(coverage SOURCES cover_groups.cpp coverage.cpp unit_coverage.cpp width_coverage.cpp
              LINKS cbar::ports PRIVATE_LINKS cbar::registers)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "sc_models/ports/mbarrier_word.h"
 #include "sc_models/ports/names.h"
 #include "sc_models/registers/register_map.h"
 
@@ -22,10 +23,10 @@ Axis all() {
   return {kNames<Enum>.begin(), kNames<Enum>.end()};
 }
 
-Axis barrier_ids() {
-  Axis ids;
-  for (unsigned id = 0; id < kNamedBarriers; ++id) ids.push_back(std::to_string(id));
-  return ids;
+Axis numbers(unsigned count) {
+  Axis bins;
+  for (unsigned number = 0; number < count; ++number) bins.push_back(std::to_string(number));
+  return bins;
 }
 
 Axis register_names() {
@@ -157,7 +158,7 @@ std::vector<GroupDefinition> group_definitions() {
        {{"gather", "warp_sync", "named"}, {"once", "again"}},
        [](auto& at) { return at[1] == 0 || at[0] == 1; }},
       {"named_round", {all<Opcode>(), counted, {"one_warp", "some_warps", "largest_block"}}, named_round_possible},
-      {"named_id", {barrier_ids(), counted}},
+      {"named_id", {numbers(kNamedBarriers), counted}},
       {"answer", {all<Opcode>(), {"zero", "nonzero"}}, answer_possible},
       {"status",
        {{"none_begun", "some_begun", "all_begun"}, {"none_done", "some_done", "all_done"}},
@@ -188,6 +189,18 @@ std::vector<GroupDefinition> group_definitions() {
       {"bus", {access, {"ok", "error"}, {"quiet", "interrupting"}}},
       {"reset", {{"waiters", "message", "read", "alarm", "transfer"}}},
       {"clock", {{"wakes_up", "skips_to_alarm", "alarm_wraps"}, {"running", "gated"}}},
+      {"votes", {{"whole_warp", "all_but_one", "largest_block"}}},
+      {"near_mask", {numbers(HardwareSizes{}.lanes)}},
+      {"near_kind", {numbers(std::bit_width(opcode_info(Opcode::kCollective).operand("id").most))}},
+      {"near_tag", {numbers(kTagBits)}},
+      {"last_bit", {{"pending", "tx"}, numbers(std::bit_width(unsigned{MbarrierWord::kLimit}))}},
+      {"rounds_carry", {numbers(kRoundBits + 1)}},
+      {"deadline_carry", {numbers(kTimeBits + 1)}},
+      {"counter_carry", {numbers(kTimeBits + 1)}},
+      {"timer_wrap", {{"try_wait", "watchdog"}, {"sign", "zero"}, {"running", "gated"}}},
+      {"link", {numbers(kMaxLinks), {"up", "down"}}},
+      {"rank", {numbers(kMaxRanks), {"arrives", "is_target"}}},
+      {"top_index", {{"slot", "warp", "cluster"}}},
   };
 }
 

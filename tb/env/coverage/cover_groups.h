@@ -3,13 +3,18 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sc_models/ports/ids.h"
+#include "tb/env/coverage/coverage.h"
 
 namespace cbar {
+
+inline constexpr unsigned kRoundBits = std::numeric_limits<decltype(BlockState::rounds)>::digits;
+inline constexpr unsigned kTimeBits = 32;  // The counters have as many.
 
 // The axes of each are given beside its name in cover_groups.cpp.
 enum class CoverGroup : std::uint8_t {
@@ -43,6 +48,18 @@ enum class CoverGroup : std::uint8_t {
   kBus,
   kReset,
   kClock,
+  kVotes,
+  kNearMask,
+  kNearKind,
+  kNearTag,
+  kLastBit,
+  kRoundsCarry,
+  kDeadlineCarry,
+  kCounterCarry,
+  kTimerWrap,
+  kLink,
+  kRank,
+  kTopIndex,
 };
 
 // Positions on the axes that are not an enumeration of the ports or a plain yes or no.
@@ -56,6 +73,8 @@ enum class CoverExitWake : std::uint8_t { kGather, kWarpSync, kNamed };
 enum class CoverResource : std::uint8_t { kSlots, kWarps, kReads };
 enum class CoverInFlight : std::uint8_t { kWaiters, kMessage, kRead, kAlarm, kTransfer };
 enum class CoverClock : std::uint8_t { kWakesUp, kSkipsToAlarm, kAlarmWraps };
+enum class CoverVotes : std::uint8_t { kWholeWarp, kAllButOne, kLargestBlock };
+enum class CoverTop : std::uint8_t { kSlot, kWarp, kCluster };
 
 using CoverIndex = std::array<unsigned, 3>;
 
@@ -76,6 +95,21 @@ class CoverTable {
 
   std::vector<Cross> crosses_;
   std::vector<std::string> names_;
+};
+
+class CoverSampler {
+ public:
+  explicit CoverSampler(CoverageHits& hits) : hits_(hits) {}
+
+  // Takes the point's bin on each axis of its group.
+  template <class... Bins>
+  void operator()(CoverGroup group, Bins... bins) const {
+    if (const auto point = table_.find(group, {static_cast<unsigned>(bins)...})) hits_.hit(*point);
+  }
+
+ private:
+  CoverTable table_;
+  CoverageHits& hits_;
 };
 
 }  // namespace cbar

@@ -33,10 +33,9 @@ class CoverageEngine final : public ForwardingEngine {
       const SmOutputs& shown = outputs(sm);
       units_[index(sm)].see_step(shown, now());
       units_[index(sm)].see_outputs(shown, driven == inputs.sms.end() ? kUndriven : *driven);
-      const auto time = static_cast<std::uint32_t>(now());
-      if (shown.alarm && *shown.alarm<time&& static_cast<std::int32_t>(*shown.alarm - time)> 0) {
-        sample_(CoverGroup::kClock, CoverClock::kAlarmWraps, clock_gating_);
-      }
+      if (shown.up && shown.up_ready) sample_(CoverGroup::kLink, index(sm) % sizes().links, 0);
+      if (shown.down && shown.down_ready) sample_(CoverGroup::kLink, index(sm) % sizes().links, 1);
+      if (shown.alarm) see_deadline(now() + static_cast<std::int32_t>(*shown.alarm - now()));
     }
     transferring_ = inputs.bus.has_value();
     if (inputs.bus && inputs.bus->enable && bus().ready) see_transfer(*inputs.bus, bus());
@@ -44,16 +43,26 @@ class CoverageEngine final : public ForwardingEngine {
   }
 
   void skip_to(Cycle cycle) override {
+    bool for_unit = false;
     for (unsigned sm = 0; sm < units_.size(); ++sm) {
-      if (outputs(static_cast<SmId>(sm)).alarm == static_cast<std::uint32_t>(cycle)) {
-        sample_(CoverGroup::kClock, CoverClock::kSkipsToAlarm, clock_gating_);
-      }
+      for_unit |= outputs(static_cast<SmId>(sm)).alarm == static_cast<std::uint32_t>(cycle);
+    }
+    if (for_unit) sample_(CoverGroup::kClock, CoverClock::kSkipsToAlarm, clock_gating_);
+    if (cycle > now() && cycle == next_activity() && carry_between(now(), cycle) >= kTimeBits - 1) {
+      sample_(CoverGroup::kTimerWrap, !for_unit, carry_between(now(), cycle) >= kTimeBits, clock_gating_);
     }
     inner().skip_to(cycle);
   }
 
  private:
   static constexpr SmInputs kUndriven{};
+
+  void see_deadline(Cycle deadline) const {
+    if (deadline <= now()) return;
+    const unsigned carry = std::min(carry_between(now(), deadline), kTimeBits);
+    sample_(CoverGroup::kDeadlineCarry, carry);
+    if (carry == kTimeBits) sample_(CoverGroup::kClock, CoverClock::kAlarmWraps, clock_gating_);
+  }
 
   void see_reset(const UnitCoverage& unit, const SmOutputs& shown) const {
     if (shown.waiting != 0) sample_(CoverGroup::kReset, CoverInFlight::kWaiters);
@@ -82,6 +91,7 @@ std::vector<std::string> coverage_points() { return CoverTable().names(); }
 
 void CoverageHits::hit(std::size_t point) {
   if (point / 4 >= nibbles_.size()) nibbles_.resize(point / 4 + 1);
+  size_ += ~nibbles_[point / 4] >> point % 4 & 1;
   nibbles_[point / 4] |= bit(point % 4);
 }
 

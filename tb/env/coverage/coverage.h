@@ -19,6 +19,7 @@ std::vector<std::string> coverage_points();
 class CoverageHits {
  public:
   void hit(std::size_t point);
+  std::size_t size() const { return size_; }  // Of the points that `hit` has added.
 
   // Counts each point that was hit.
   void add_to(std::vector<std::uint64_t>& counts) const;
@@ -28,6 +29,7 @@ class CoverageHits {
 
  private:
   std::vector<std::uint8_t> nibbles_;
+  std::size_t size_ = 0;
 };
 
 // `hits` must outlive the result. The `tlm` engine has no messages, so it cannot reach every point.

@@ -71,11 +71,13 @@ void UnitCoverage::see_outputs(const SmOutputs& outputs, const SmInputs& inputs)
 void UnitCoverage::see_request(const WordRequest& request) {
   if (!request.write && ++reads_ == kMostReads) sample_(kFull, CoverResource::kReads);
   if (!request.write || !MbarrierWord::is_set_up(request.data)) return;
+  widths_.see_write(request.data);
   const MbarrierWord word = MbarrierWord::decode(request.data);
   sample_(kMbarrierWord, amount(word.pending, 0, MbarrierWord::kLimit), (word.tx >= 0) + (word.tx > 0), word.phase);
 }
 
 void UnitCoverage::see_up(const UpMessage& message) {
+  widths_.see_up(message);
   const unsigned flags = message.arrived + 2 * message.group_arrived + 4 * message.exited;
   if (message.kind == UpKind::kJoin) sample_(kJoin, flags, message.phase);
   if (message.kind == UpKind::kArrive) sample_(kReport, flags);
@@ -125,6 +127,7 @@ void UnitCoverage::see_step(const SmOutputs& outputs, Cycle cycle) {
     default:
       break;
   }
+  if (outputs.wake) widths_.see_wake(*outputs.wake);
   if (has_faulted(outputs)) frozen_ |= bit(outputs.fault->slot);
   if (outputs.event && outputs.event->kind == SlotEventKind::kFreed) {
     occupied_ &= ~bit(outputs.event->slot);
@@ -137,6 +140,7 @@ void UnitCoverage::see_operation(const Operation& operation, const SmOutputs& ou
   const Opcode opcode = operation.opcode;
   const Operation before = std::exchange(last_operation_, operation);
   if (outputs.commit && outputs.commit->dropped) return sample_(kOutcome, opcode, CoverOutcome::kDropped);
+  widths_.see_operation(operation, outputs);
   if (outputs.fault) sample_(kFault, outputs.fault->kind, opcode);
   if (has_faulted(outputs)) return;
 
@@ -181,6 +185,7 @@ void UnitCoverage::see_access(const Access& access, const SmOutputs& outputs) {
 void UnitCoverage::see_message(const Commit& commit) {
   if (messages_.empty()) return;
   DownMessage& message = messages_.front();
+  if (message.opened && !commit.dropped) widths_.see_round(commit.slot);
   if (message.kind == DownKind::kFreeze) frozen_ |= bit(commit.slot);
   if (message.kind == DownKind::kRemote && !commit.dropped) accesses_.push_back({message.errand.opcode, true});
   message.slots &= message.slots - 1;
@@ -188,6 +193,7 @@ void UnitCoverage::see_message(const Commit& commit) {
 }
 
 void UnitCoverage::see_command(const Command& command, const SmOutputs& outputs) {
+  widths_.see_command(command);
   sample_(kCommand, command.kind, (frozen_ & bit(command.slot)) != 0);
   if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) see_block(command);
   if (command.kind == CommandKind::kSave && outputs.event) sample_(kContext, command.part, outputs.event->data != 0);

@@ -7,28 +7,14 @@
 
 #include "sc_models/ports/engine.h"
 #include "tb/env/coverage/cover_groups.h"
-#include "tb/env/coverage/coverage.h"
+#include "tb/env/coverage/width_coverage.h"
 
 namespace cbar {
 
-class CoverSampler {
- public:
-  explicit CoverSampler(CoverageHits& hits) : hits_(hits) {}
-
-  // Takes the point's bin on each axis of its group.
-  template <class... Bins>
-  void operator()(CoverGroup group, Bins... bins) const {
-    if (const auto point = table_.find(group, {static_cast<unsigned>(bins)...})) hits_.hit(*point);
-  }
-
- private:
-  CoverTable table_;
-  CoverageHits& hits_;
-};
-
 class UnitCoverage {
  public:
-  UnitCoverage(const HardwareSizes& sizes, const CoverSampler& sample) : sizes_(sizes), sample_(sample) {}
+  UnitCoverage(const HardwareSizes& sizes, const CoverSampler& sample)
+      : sizes_(sizes), sample_(sample), widths_(sizes, sample) {}
 
   // For a cycle in which the unit is driven, and for one in which it is active.
   void see_inputs(const SmInputs& inputs, const SmOutputs& outputs);
@@ -61,6 +47,7 @@ class UnitCoverage {
 
   const HardwareSizes& sizes_;
   const CoverSampler& sample_;
+  WidthCoverage widths_;
   std::deque<Operation> operations_;  // These have been taken, and have not had their steps.
   std::deque<Command> commands_;
   std::deque<DownMessage> messages_;

@@ -1,7 +1,5 @@
 #include "tb/env/stimulus/knobs.h"
 
-#include "tb/env/stimulus/rng.h"
-
 namespace cbar {
 namespace {
 
@@ -24,11 +22,19 @@ void draw_clusters(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
   knobs.clusters = rng.one_of({1U, 3U, 6U, 12U, 24U, sizes.sms * sizes.slots});
   knobs.largest_cluster = rng.one_of({1U, 2U, 4U, 6U, 8U, kMaxRanks, kMaxRanks});
   knobs.largest_block = std::min(rng.one_of({1U, 2U, 3U, 4U, 8U, kMaxWarps, kMaxWarps}), sizes.block_warps);
-  knobs.program_length = std::min<unsigned>(rng.one_of({40, 150, 400, 1500}), 2 * knobs.operations / knobs.clusters);
+  knobs.program_length = std::min<unsigned>(rng.one_of({40, 150, 400, 1500}),
+                                            std::max<unsigned>(knobs.operations / 2 / knobs.clusters, 1));
   knobs.same_sm = rng.one_of({0, 0, 50, 95});
   knobs.preempt_every = rng.one_of({0, 0, 100, 300, 1000});
   knobs.abort_every = rng.one_of({0, 0, 300, 2000});
   knobs.faulty = rng.one_of({0, 5, 20, 60});
+  // Each fault ends a cluster, so the rarer ones need many small clusters that do little else.
+  if (rng.once_in(6)) {
+    knobs.clusters = 4 * sizes.sms;
+    knobs.largest_cluster = knobs.largest_block = 2;
+    knobs.program_length = 6;
+    knobs.faulty = 100;
+  }
 }
 
 void draw_programs(Rng& rng, StimulusKnobs& knobs) {
@@ -43,7 +49,7 @@ void draw_programs(Rng& rng, StimulusKnobs& knobs) {
   knobs.corners = rng.one_of({10, 50, 90});
 }
 
-void draw_ports(Rng& rng, bool registers, StimulusKnobs& knobs) {
+void draw_ports(Rng& rng, StimulusKnobs& knobs) {
   knobs.issue_rate = rng.one_of({100, 100, 100, 80, 35});
   knobs.command_rate = rng.one_of({100, 100, 40, 15});
   knobs.same_warp = rng.one_of({0, 50, 95});
@@ -54,19 +60,23 @@ void draw_ports(Rng& rng, bool registers, StimulusKnobs& knobs) {
   knobs.longest_latency = rng.one_of({1, 2, 6, 24});
   knobs.peek_every = rng.one_of({0, 0, 30});
   const unsigned transfer_every = rng.one_of({0, 2, 10, 100});
-  knobs.transfer_every = registers ? transfer_every : 0;
+  knobs.transfer_every = knobs.registers ? transfer_every : 0;
 }
 
 }  // namespace
 
 StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers) {
   Rng rng(~seed);
-  StimulusKnobs knobs;
+  StimulusKnobs knobs{.registers = registers};
   draw_run(rng, knobs);
+  draw_mix(rng, sizes, knobs);
+  return knobs;
+}
+
+void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
   draw_clusters(rng, sizes, knobs);
   draw_programs(rng, knobs);
-  draw_ports(rng, registers, knobs);
-  return knobs;
+  draw_ports(rng, knobs);
 }
 
 }  // namespace cbar

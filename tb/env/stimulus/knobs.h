@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "sc_models/ports/sizes.h"
+#include "tb/env/stimulus/rng.h"
 
 namespace cbar {
 
@@ -26,6 +27,7 @@ struct StimulusKnobs {
   // The run.
   std::uint64_t operations = 0;  // No cluster is launched after this many.
   bool clock_gating = true;
+  bool registers = false;
   Cycle first_cycle = 0;
   unsigned pause_every = 0;
   unsigned leap_every = 0;  // A pause that ends just before a carry in the time.
@@ -66,5 +68,8 @@ struct StimulusKnobs {
 
 // `registers` says whether the engine has a register bus.
 StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers);
+
+// Draws the clusters, the programs and the ports anew.
+void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs);
 
 }  // namespace cbar

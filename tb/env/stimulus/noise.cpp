@@ -40,7 +40,7 @@ void PortNoise::write(std::uint32_t address, std::uint64_t data) {
 
 void PortNoise::plan_transfers() {
   const std::uint64_t data = rng_.bits() & low_bits(rng_.one_of({4U, 8U, 32U}));
-  switch (rng_.below(8)) {
+  switch (rng_.below(9)) {
     case 0:
     case 1:
       return plan_snapshot();
@@ -53,9 +53,19 @@ void PortNoise::plan_transfers() {
            .strobe = static_cast<std::uint8_t>(rng_.one_of({15U, rng_.below(16)})),
            .address = rng_.one_of({any_register(rng_, 0, rng_.percent(50)), rng_.below(kRegisterBlockBytes)}),
            .data = static_cast<std::uint32_t>(data)});
+    case 5:
+      return plan_watchdog();
     default:
       return transfers_.push_back({.address = any_register(rng_, 0, false)});
   }
+}
+
+// Looks at the last bark, and arms the watchdog again.
+void PortNoise::plan_watchdog() {
+  transfers_.push_back({.address = BarrierMap::kWatchdogStatus.offset});
+  transfers_.push_back({.address = BarrierMap::kWatchdogPlace.offset});
+  write(BarrierMap::kWatchdogStatus.offset, 1);
+  if (rng_.percent(50)) write(BarrierMap::kWatchdogPeriod.offset, rng_.corner(low_bits(rng_.one_of({8, 8, 24, 30}))));
 }
 
 // Asks for the block that has a random warp, and for its cluster, and reads some of the answer.

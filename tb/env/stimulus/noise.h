@@ -20,6 +20,7 @@ class PortNoise {
  private:
   void plan_transfers();
   void plan_snapshot();
+  void plan_watchdog();
   void write(std::uint32_t address, std::uint64_t data);
 
   PortDriver& driver_;

@@ -76,7 +76,7 @@ void plan_counted_barrier(Planner& planner) {
 
   Operation operation = named_operation(planner, rank);
   block.busy_ids |= bit(operation.id);
-  const WarpMask members = rng.percent(30) ? block.live : rng.some(block.live);
+  const WarpMask members = rng.percent(40) ? block.live : rng.some(block.live);
   const WarpMask arrivers = operation.opcode == Opcode::kSync && rng.percent(70) ? rng.some(members) : 0;
   const auto warps = static_cast<unsigned>(std::popcount(members));
   const bool repeats = arrivers != 0 && warps < planner.sizes.block_warps && rng.percent(planner.knobs.warnings);

@@ -14,6 +14,37 @@ namespace {
 // How long a cluster that may hang is left without issuing anything.
 constexpr unsigned kTimeout = 200;
 
+// Enough for the hardware to finish what it has been given.
+constexpr unsigned kCyclesToRest = 80;
+
+// A mix must find so many new coverage points in so many operations.
+constexpr unsigned kPointsOfAGoodMix = 12;
+constexpr unsigned kOperationsOfAMix = 600;
+
+class Steering {
+ public:
+  Steering(StimulusKnobs& knobs, const std::function<std::size_t()>& points_hit)
+      : knobs_(knobs), points_hit_(points_hit) {}
+
+  const StimulusKnobs& knobs() const { return knobs_; }
+
+  // Returns whether the mix has changed.
+  bool review(const PortDriver& driver, Rng& rng) {
+    if (!points_hit_ || driver.operations() < next_review_) return false;
+    next_review_ = driver.operations() + kOperationsOfAMix;
+    const std::size_t before = std::exchange(points_, points_hit_());
+    if (points_ >= before + kPointsOfAGoodMix) return false;
+    draw_mix(rng, driver.engine().sizes(), knobs_);
+    return true;
+  }
+
+ private:
+  StimulusKnobs& knobs_;
+  const std::function<std::size_t()>& points_hit_;
+  std::uint64_t next_review_ = kOperationsOfAMix;
+  std::size_t points_ = 0;
+};
+
 struct Resident {
   RandomCluster cluster;
   Cycle give_up = kNever;
@@ -35,19 +66,21 @@ struct StimulusSm {
 // The run from one reset to the next.
 class StimulusEpoch {
  public:
-  StimulusEpoch(PortDriver& driver, const StimulusKnobs& knobs, Rng& rng, StimulusTotals& totals)
+  StimulusEpoch(PortDriver& driver, Steering& steering, Rng& rng, StimulusTotals& totals)
       : driver_(driver),
         sizes_(driver.engine().sizes()),
-        knobs_(knobs),
+        steering_(steering),
+        knobs_(steering.knobs()),
         rng_(rng),
         totals_(totals),
-        noise_(driver, knobs, rng),
+        noise_(driver, knobs_, rng),
         floor_(sizes_),
         sms_(sizes_.sms) {}
 
   // Returns true when the run is over, and false when it is time for a reset.
   bool run() {
     while (launches_more() || !residents_.empty() || !suspended_.empty()) {
+      may_seat_ |= steering_.review(driver_, rng_);
       if (may_seat_) seat_cluster();
       if (next_give_up_ <= driver_.now()) give_up();
       bool restless = may_seat_;
@@ -58,6 +91,10 @@ class StimulusEpoch {
       if (restless && rng_.once_in(knobs_.reset_every)) return false;
       if (restless && rng_.once_in(knobs_.pause_every)) pause(rng_.skewed(1, bit(rng_.between(5, 20))));
       if (restless && rng_.once_in(knobs_.leap_every)) leap();
+      if (driver_.now() >= rest_at_) {
+        rest_at_ = kNever;
+        pause(bit(kCountBits));
+      }
       if (driver_.settled()) check_progress(restless);
     }
     return true;
@@ -79,9 +116,11 @@ class StimulusEpoch {
   // The timers that start next will have to carry far, or wrap. A held block's deadlines last for 2^31 cycles only.
   void leap() {
     const bool far = std::ranges::none_of(residents_, [&](const Resident& each) { return may_be_held(each); });
-    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, 28));
-    const Cycle slack = rng_.skewed(1, rng_.one_of({8, 40, 200}));
+    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, 30));
+    const bool rests = rng_.percent(30);
+    const Cycle slack = rests ? 4 * kCyclesToRest : rng_.skewed(1, rng_.one_of({8, 40, 200}));
     pause(period - (driver_.now() + slack) % period);
+    rest_at_ = rests ? driver_.now() + slack - kCyclesToRest : kNever;
   }
 
   bool launches_more() const { return driver_.operations() < knobs_.operations; }
@@ -303,6 +342,7 @@ class StimulusEpoch {
 
   PortDriver& driver_;
   const HardwareSizes& sizes_;
+  Steering& steering_;
   const StimulusKnobs& knobs_;
   Rng& rng_;
   StimulusTotals& totals_;
@@ -313,16 +353,19 @@ class StimulusEpoch {
   std::list<Resident> suspended_;
   bool may_seat_ = true;
   Cycle next_give_up_ = kNever;
+  Cycle rest_at_ = kNever;  // Then nothing is driven, so that timers cross the carry while the clocks may stop.
 };
 
 }  // namespace
 
-StimulusTotals run_random_stimulus(Engine& engine, std::uint64_t seed, const StimulusKnobs& knobs) {
+StimulusTotals run_random_stimulus(Engine& engine, std::uint64_t seed, StimulusKnobs knobs,
+                                   const std::function<std::size_t()>& points_hit) {
   Rng rng(seed);
   PortDriver driver(engine);
+  Steering steering(knobs, points_hit);
   StimulusTotals totals;
   while (driver.now() < knobs.first_cycle) driver.advance(knobs.first_cycle);
-  while (!StimulusEpoch(driver, knobs, rng, totals).run()) {
+  while (!StimulusEpoch(driver, steering, rng, totals).run()) {
     driver.reset();
     ++totals.resets;
   }

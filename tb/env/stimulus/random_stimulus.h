@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "sc_models/ports/engine.h"
 #include "tb/env/stimulus/knobs.h"
@@ -20,6 +21,8 @@ struct StimulusTotals {
 };
 
 // Resets the engine and drives it, so call it inside `simulate`. Throws CheckFailure if the hardware is wrong.
-StimulusTotals run_random_stimulus(Engine& engine, std::uint64_t seed, const StimulusKnobs& knobs);
+// `points_hit` steers it: a mix is kept while it finds new coverage points, and is then drawn anew.
+StimulusTotals run_random_stimulus(Engine& engine, std::uint64_t seed, StimulusKnobs knobs,
+                                   const std::function<std::size_t()>& points_hit = {});
 
 }  // namespace cbar

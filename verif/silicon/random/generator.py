@@ -130,9 +130,9 @@ class Program:
         self.mix("y")
         self.emit(f"setp.ne.u32 p, y, 0; sub.u32 y, y, 1; @p bra {again};")
 
-    def perhaps_apart(self, write: Callable[[str], None]) -> None:
+    def perhaps_apart(self, write: Callable[[str], None], may_split: bool = True) -> None:
         """Writes an instruction once, perhaps as .aligned, or in both arms of a branch that splits each warp."""
-        if self.chance(50):
+        if self.chance(50) or not may_split:
             return write(self.rng.choice(["", ".aligned"]))
         other, past = self.label(), self.label()
         self.emit(f"and.b32 x, lane_bit, {self.some(WARP):#x}; setp.eq.u32 p, x, 0; @p bra {other};")
@@ -176,7 +176,7 @@ class Program:
             self.emit(f"barrier.red.popc{aligned}.u32 y, {operands}, q;" if form == "popc" else
                       f"barrier.red.{form}{aligned}.pred q, {operands}, q; selp.u32 y, 1, 0, q;")
             self.mix("y")
-        self.perhaps_apart(write)
+        self.perhaps_apart(write, may_split=form != "popc")  # README.md says what ptxas makes of that.
 
     def block_barrier(self) -> None:
         ranks = self.some(self.live_ranks())
