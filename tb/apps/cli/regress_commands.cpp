@@ -8,6 +8,7 @@
 
 #include "tb/apps/regress/regression.h"
 #include "tb/apps/support/interrupt.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/apps/support/wave_options.h"
 #include "tb/env/coverage/coverage.h"
 #include "tb/env/files/files.h"
@@ -79,10 +80,9 @@ struct ReplayArguments {
 ExitStatus replay(const TestBench& bench, const ReplayArguments& arguments) {
   Trial trial = arguments.trial;
   check_wave_options(trial.waves);
-  if (!trial.waves.path.empty()) {
-    if (same_file(trial.waves.path, arguments.path)) throw InputError("--vcd would overwrite the trace");
-    check_writable(trial.waves.path);
-  }
+  std::vector<PathUse> outputs = wave_outputs(trial.waves);
+  outputs.push_back({"--rtl-coverage", trial.rtl_coverage});
+  check_output_paths(outputs, {{"the trace", arguments.path}});
   const Trace trace = read_trace(arguments.path, bench.top);
   trial.bench = &bench;
   trial.trace = &trace;

@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <iterator>
 
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/input/arguments.h"
 #include "tb/apps/input/settings.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/apps/support/wave_options.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
@@ -84,7 +85,8 @@ OptionGroup simulation_options(RunOptions& o) {
            {"--preempt-every", "CYCLES", "Save a cluster this often, and restore it elsewhere",
             set_number(o.gpu.preempt_every, 0, Scenario::kLatestCycle)},
            {"--max-cycles", "N", "Stop here with exit status 4", set_number(o.max_cycles, 1)},
-           {"--watchdog", "INSTRUCTIONS", "Presume a deadlock after this much polling", set_number(o.gpu.watchdog, 1)},
+           {"--poll-limit,--watchdog", "INSTRUCTIONS", "Presume a deadlock after this much polling",
+            set_number(o.gpu.poll_limit, 1)},
            {"--strict", "", "Turn warnings into faults", set_switch(o.gpu.strict)}}};
 }
 
@@ -129,12 +131,6 @@ void change_launches(const RunOptions& options, std::vector<LaunchSpec>& launche
   }
 }
 
-struct PathUse {
-  std::string what;
-  std::string path;
-  std::string buffer;  // That it fills or dumps.
-};
-
 std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenario, const Workload& workload) {
   std::vector<PathUse> inputs = {{"the input", options.input}, {"the configuration", scenario.config_file}};
   for (const LaunchSpec& launch : scenario.launches) inputs.push_back({"the kernel", launch.file});
@@ -143,9 +139,11 @@ std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenar
       inputs.push_back({"the kernel's source", find_source(request.program.place(0).ptx_file, file).value_or("")});
     }
   }
-  for (const BufferSpec& buffer : scenario.buffers) {
-    if (buffer.initial) inputs.push_back({"the input of a buffer", buffer.initial->file, buffer.name});
-    if (buffer.expected) inputs.push_back({"an expected output", buffer.expected->file});
+  for (const auto* buffers : {&scenario.buffers, &scenario.buffers_in_file}) {
+    for (const BufferSpec& buffer : *buffers) {
+      if (buffer.initial) inputs.push_back({"the input of a buffer", buffer.initial->file, buffer.name});
+      if (buffer.expected) inputs.push_back({"an expected output", buffer.expected->file});
+    }
   }
   return inputs;
 }
@@ -160,6 +158,7 @@ std::vector<OptionGroup> run_option_groups(RunOptions& options) {
 Scenario scenario_for(const RunOptions& options) {
   Scenario scenario = has_extension(options.input, ".toml") ? read_scenario(options.input)
                                                             : Scenario{.launches = {{.file = options.input}}};
+  scenario.buffers_in_file = scenario.buffers;
   change_buffers(options, scenario.buffers);
   change_launches(options, scenario.launches);
   if (!options.config.empty()) {
@@ -177,25 +176,10 @@ void check_outputs(const RunOptions& options, const Scenario& scenario, const Wo
   check_wave_options(options.waves);
   std::vector<PathUse> outputs = {{"--json", options.json == "-" ? "" : options.json},
                                   {"--timeline", options.timeline},
-                                  {"--record", options.record},
-                                  {"--vcd", options.waves.path}};
-  if (!options.waves.path.empty()) {
-    outputs.push_back({"the layout of --vcd", std::filesystem::path(options.waves.path).replace_extension(".gtkw")});
-  }
+                                  {"--record", options.record}};
+  std::ranges::copy(wave_outputs(options.waves), std::back_inserter(outputs));
   for (const BufferFile& dump : options.dumps) outputs.push_back({"--dump", dump.path, dump.buffer});
-
-  std::vector<PathUse> taken = inputs_of(options, scenario, workload);
-  for (const PathUse& output : outputs) {
-    if (output.path.empty()) continue;
-    with_location(output.what, [&] { check_writable(output.path); });
-    for (const PathUse& other : taken) {
-      const bool in_place = !output.buffer.empty() && output.buffer == other.buffer;
-      if (in_place || other.path.empty() || !same_file(output.path, other.path)) continue;
-      throw InputError(
-          fmt::format("{}: '{}' is also {}; choose another name", output.what, printable(output.path), other.what));
-    }
-    taken.push_back({"the output of " + output.what, output.path});
-  }
+  check_output_paths(outputs, inputs_of(options, scenario, workload));
 }
 
 }  // namespace cbar

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "tb/apps/diagnosis/last_operations.h"
 #include "tb/apps/diagnosis/thread_rows.h"
 #include "tb/apps/diagnosis/wording.h"
 
@@ -14,7 +15,7 @@ namespace {
 using Kind = Obstacle::Kind;
 
 // Together these keep a report to about 40 lines.
-constexpr std::size_t kMostLines = 22;  // After which no further paragraph begins.
+constexpr std::size_t kMostLines = 23;  // After which no further paragraph begins.
 constexpr std::size_t kMostRows = 3;
 constexpr std::size_t kMostCycleSteps = 4;
 
@@ -22,7 +23,7 @@ constexpr std::size_t kMostCycleSteps = 4;
 constexpr Cycle kCyclesToSettle = 50;
 
 // How likely an obstacle is to be the cause of the others.
-enum class Blame : std::uint8_t { kVictim, kUnserved, kPartlyServed, kWrongBytes, kInCycle, kCause };
+enum class Blame : std::uint8_t { kVictim, kUnserved, kPartlyServed, kWrongAmount, kInCycle, kCause };
 
 // By Obstacle::Kind.
 constexpr std::array kHelp = {
@@ -32,6 +33,7 @@ constexpr std::array kHelp = {
     "every live thread of a group has to call cbar_group_sync() equally often",
     "every live thread of the cluster has to arrive; look for a branch or loop that only some of them take",
     "every thread of the grid has to call grid.sync() equally often",
+    "registers come only from setmaxnreg.dec in the same block; check the counts against the launch bounds",
     "check the count of mbarrier.init, the bytes of expect_tx, and the parity that the wait asks for",
     "every thread of a tile has to sync equally often",
     "find the thread that should write the flag",
@@ -39,7 +41,7 @@ constexpr std::array kHelp = {
     "the loop waits for a status that the cluster barrier will not reach",
     "find the thread whose vote should end the loop",
     "the loop's condition depends on nothing that another thread or the time can change",
-    "if the loop is only long, raise --watchdog",
+    "if the loop is only long, raise --poll-limit",
 };
 static_assert(kHelp.size() == index(Kind::kSpin) + 1);
 
@@ -61,6 +63,8 @@ struct Paragraph {
   std::size_t copies = 0;
   std::vector<const Stall*> waiting;
   std::set<const Stall*> missing;
+  bool is_root =
+      false;  // It waits for no warp that is stuck at something else, or is part of a cycle that the rules force.
   Blame blame{};
 };
 
@@ -84,6 +88,7 @@ class DeadlockReport {
     std::size_t shown = 0;
     for (; shown < paragraphs_.size() && lines.size() < kMostLines - cycle_lines(); ++shown) {
       write(paragraphs_[shown], lines);
+      if (shown == 0) write_last_operations(*paragraphs_.front().first, lines);
     }
     if (shown < paragraphs_.size()) lines.push_back(fmt::format("... and {} more", paragraphs_.size() - shown));
     if (!cycle_.empty()) write_cycle(lines);
@@ -126,7 +131,8 @@ class DeadlockReport {
   // An mbarrier that has had nothing in this phase is likely to wait for a warp that is itself stuck.
   static Blame blame_mbarrier(const Obstacle& obstacle) {
     const MbarrierWord word = read_mbarrier(*obstacle.block, obstacle.id).value_or(MbarrierWord{});
-    if (word.tx < 0 || (word.tx > 0 && obstacle.block->bytes_landed.contains(obstacle.id))) return Blame::kWrongBytes;
+    const bool has_had_bytes = obstacle.block->log.mbarrier(obstacle.id).phase.bytes_landed != 0;
+    if (word.tx < 0 || (word.tx > 0 && has_had_bytes)) return Blame::kWrongAmount;
     return word.pending != 0 && word.pending < word.expected ? Blame::kPartlyServed : Blame::kUnserved;
   }
 
@@ -135,6 +141,7 @@ class DeadlockReport {
     const bool waits_for_others = std::any_of(account.missing.begin(), account.missing.end(), is_stalled);
     if (obstacle.kind == Kind::kMeetingLoop) return Blame::kVictim;
     if (obstacle.kind == Kind::kMbarrier) return blame_mbarrier(obstacle);
+    if (obstacle.kind == Kind::kRegisterPool) return Blame::kWrongAmount;
     if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? Blame::kCause : Blame::kUnserved;
     if (!waits_for_others) return Blame::kCause;
     const auto passes_here = [&](const WaitStep& step) { return step.obstacle == &obstacle; };
@@ -157,8 +164,13 @@ class DeadlockReport {
       paragraph.missing.insert(account.missing.begin(), account.missing.end());
       paragraph.blame = std::max(paragraph.blame, blame(*obstacle, account));
     }
+    for (Paragraph& paragraph : paragraphs_) {
+      const Obstacle& obstacle = *paragraph.first;
+      paragraph.is_root =
+          obstacle.kind == Kind::kMbarrier ? !graph_.awaits_stuck_warp(obstacle) : paragraph.blame != Blame::kVictim;
+    }
     std::stable_sort(paragraphs_.begin(), paragraphs_.end(), [](const Paragraph& a, const Paragraph& b) {
-      return a.blame != b.blame ? a.blame > b.blame : a.waiting.size() < b.waiting.size();
+      return std::tuple(a.is_root, a.blame, b.waiting.size()) > std::tuple(b.is_root, b.blame, a.waiting.size());
     });
   }
 
@@ -224,7 +236,7 @@ class DeadlockReport {
   std::vector<Paragraph> paragraphs_;
 };
 
-ThreadLocation place_of(const Stall& stall) {
+ThreadLocation location_of(const Stall& stall) {
   const BlockRun& block = *stall.warp->block;
   const LaunchRun& launch = *block.cluster->launch;
   return {launch_name(launch),  block.cluster->position,
@@ -239,7 +251,7 @@ void explain_deadlock(const Gpu& gpu, const GpuFault& fault, Diagnostic& diagnos
   const bool certain = !fault.presumed;
   diagnostic.certain = certain;
   diagnostic.notes.push_back(
-      fmt::format("the deadlock is {}: {}", certain ? "certain" : "presumed by the watchdog", diagnostic.message));
+      fmt::format("the deadlock is {}: {}", certain ? "certain" : "presumed", diagnostic.message));
   if (const Cycle settled = fault.quiet_since + kCyclesToSettle; fault.quiet_since != 0 && settled < fault.cycle) {
     diagnostic.notes.push_back(
         fmt::format("no thread has exited or come to a barrier since cycle {}; --vcd-to {} ends the waves there",
@@ -249,7 +261,7 @@ void explain_deadlock(const Gpu& gpu, const GpuFault& fault, Diagnostic& diagnos
   if (report.paragraphs().empty()) return;
   const Paragraph& root = report.paragraphs().front();
   diagnostic.message = fmt::format("{} is stuck: {}", root.first->name, root.state);
-  diagnostic.place = place_of(*root.waiting.front());
+  diagnostic.place = location_of(*root.waiting.front());
   diagnostic.help = root.first->contended ? kContendedHelp : kHelp[index(root.first->kind)];
   diagnostic.details = report.lines();
 }

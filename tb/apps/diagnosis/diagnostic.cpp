@@ -41,7 +41,9 @@ std::string quote(const std::string& file, std::uint32_t number, const std::opti
 
 std::string quote(const SourceLocation& source) {
   std::string text;
-  for (const CudaLine& cuda : {cuda_line(source), inlined_line(source).value_or(CudaLine{})}) {
+  std::vector<CudaLine> frames = inlined_lines(source);
+  frames.insert(frames.begin(), cuda_line(source));
+  for (const CudaLine& cuda : frames) {
     if (cuda.file.empty()) continue;
     const std::optional<std::string> path = find_source(source.ptx_file, cuda.file);
     text += quote(path.value_or(cuda.file), cuda.line, path ? read_line(*path, cuda.line) : std::nullopt);

@@ -24,14 +24,14 @@ struct Evidence {
   unsigned id() const { return index(operation.id); }
   const NamedState& round() const { return state.named[id() % kNamedBarriers]; }
   const GatherState& gather() const { return state.warps[fault.warp].gather; }
-  std::string place(Tag tag) const { return full_location(program.place(tag)); }
+  std::string where(Tag tag) const { return full_location(program.place(tag)); }
 
   std::string who_gathered() const {
     return fmt::format("{} of this warp came first, at {}", numbered("lane", ranges_of(gather().lanes)),
-                       place(gather().tag));
+                       where(gather().tag));
   }
   std::string who_opened() const {
-    return fmt::format("the round was opened at {}, and {} had arrived", place(round().tag),
+    return fmt::format("the round was opened at {}, and {} had arrived", where(round().tag),
                        numbered("warp", ranges_of(round().seen)));
   }
 };
@@ -199,6 +199,8 @@ Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
       .help = wording.help};
   if (fault.kind == kDeadlock) {
     explain_deadlock(gpu, fault, diagnostic);
+  } else if (fault.kind == kMbarrierInvalid && !fault.detail.empty()) {
+    diagnostic.help.clear();  // It is for an object that is not set up.
   } else if (fault.operation && wording.explain != nullptr && fault.detail.empty()) {
     if (const BlockRun* block = find_block(gpu, fault)) {
       const unsigned block_threads = hardware_sizes(gpu.config()).block_warps * kWarpLanes;
@@ -206,6 +208,11 @@ Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
     }
   } else if (fault.operation && is_warning(fault.kind) && is_named(fault.operation->opcode)) {
     diagnostic.notes.push_back(fmt::format("it is barrier {}", index(fault.operation->id)));
+  }
+  if (const std::optional<WarpSite>& other = fault.other) {
+    const std::uint32_t site = own_site(program, other->pc, other->callers);
+    diagnostic.notes.push_back(fmt::format("warp {} waits in the same round at {}", other->warp,
+                                           full_location(place_from(program, other->pc, site))));
   }
   return diagnostic;
 }

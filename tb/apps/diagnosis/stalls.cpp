@@ -115,6 +115,10 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
       add_in(object.callers, object.lanes, object.pc, &obstacle, "polling");
     }
   }
+  if (warp.registers.lanes != 0 && resident) {
+    Obstacle& pool = obstacle_at({Kind::kRegisterPool, warp.block, 0}, *warp.block, 0, "setmaxnreg.inc");
+    add(warp.registers.lanes, warp.registers.pc, &pool, "blocked at");
+  }
   const bool loops = warp.polling && warp.polling->polled.empty();
   for (const BarrierRequest& request : warp.requests) {
     const Operation& operation = request.operation;
@@ -126,7 +130,7 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
   for (const LaneGroup& group : warp.threads.lane_groups()) {
     if (!resident) {
       add(group.lanes, group.pc, nullptr, "preempted, and not resident");
-    } else if (loops || (warp.threads.runnable() && !warp.polling)) {
+    } else if (loops || ((warp.threads.runnable() || warp.sleep.lanes != 0) && !warp.polling)) {
       const Key key = {!loops                       ? Kind::kSpin
                        : warp.polling->synchronizes ? Kind::kMeetingLoop
                                                     : Kind::kLoop,
@@ -216,6 +220,7 @@ ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
   if (obstacle.kind <= Kind::kWarpSync) return account_for_lanes(obstacle);
   if (obstacle.kind <= Kind::kCluster) return account_for_warps(obstacle);
   if (obstacle.kind == Kind::kGrid) return account_for_grid(obstacle);
+  if (obstacle.kind == Kind::kRegisterPool) return account_for_registers(obstacle);
   if (obstacle.kind == Kind::kMeetingLoop) return {"it keeps passing a barrier, whose result does not change"};
   if (obstacle.kind == Kind::kLoop) return {"nothing that it reads can end it"};
   if (obstacle.kind == Kind::kSpin) return {"it changes nothing, and shows no sign of ending"};
@@ -279,14 +284,45 @@ ObstacleAccount StallGraph::account_for_grid(const Obstacle& obstacle) const {
   return account;
 }
 
+ObstacleAccount StallGraph::account_for_registers(const Obstacle& obstacle) const {
+  const WarpRegisters& first = obstacle.waiters.front()->warp->registers;
+  ObstacleAccount account{fmt::format("a warp needs {} more registers a thread to have {}, and the block's pool has {}",
+                                      first.wanted - first.held, first.wanted, obstacle.block->free_registers)};
+  for (const Stall& stall : blocks_.at(obstacle.block).stalls) {
+    if (stall.obstacle != &obstacle) account.missing.push_back(&stall);
+  }
+  return account;
+}
+
+// A warp that has already done its part in this phase would signal the next.
+bool StallGraph::awaits_stuck_warp(const Obstacle& mbarrier) const {
+  const MbarrierWord word = read_mbarrier(*mbarrier.block, mbarrier.id).value_or(MbarrierWord{});
+  const PhaseLog phase = mbarrier.block->log.mbarrier(mbarrier.id).phase;
+  return std::ranges::any_of(account_for_polls(mbarrier).missing, [&](const Stall* stall) {
+    if (stall->obstacle == nullptr) return false;
+    const WarpRun& warp = *stall->warp;
+    const auto [ahead, is_new] = signals_ahead_.try_emplace(&warp);
+    if (is_new) ahead->second = warp.threads.signals_ahead(warp.block->environment);
+    const std::uint32_t rank = warp.block->environment.rank;
+    return std::ranges::any_of(ahead->second, [&](const MbarrierStep& signal) {
+      if (signal.rank != mbarrier.block->environment.rank || signal.offset != mbarrier.id) return false;
+      if (signal.action == MbarrierAction::kCompleteTx) {
+        return word.tx > 0 && (phase.sent_bytes[rank] & bit(warp.number)) == 0;
+      }
+      const bool arrives = signal.action == MbarrierAction::kArrive || signal.action == MbarrierAction::kArriveDrop;
+      return arrives && word.pending > 0 && (phase.arrived[rank] & bit(warp.number)) == 0;
+    });
+  });
+}
+
 ObstacleAccount StallGraph::account_for_polls(const Obstacle& obstacle) const {
   ObstacleAccount account;
   const BlockRun& holder = *obstacle.block;
   if (obstacle.kind == Kind::kMbarrier) {
     const std::optional<MbarrierWord> word = read_mbarrier(holder, obstacle.id);
     account.state = "it " + (word ? mbarrier_state(*word) : "is not set up");
-    if (const auto landed = holder.bytes_landed.find(obstacle.id); landed != holder.bytes_landed.end()) {
-      account.state += fmt::format(", after {} came", counted(landed->second, "byte"));
+    if (const std::uint32_t landed = holder.log.mbarrier(obstacle.id).phase.bytes_landed; landed != 0) {
+      account.state += fmt::format(", after {} came", counted(landed, "byte"));
     }
   } else if (obstacle.kind == Kind::kStatus) {
     account.state = account_for_warps({Kind::kCluster, &holder}).state;

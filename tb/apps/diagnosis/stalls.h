@@ -38,6 +38,7 @@ struct Obstacle {
     kGroup,
     kCluster,
     kGrid,
+    kRegisterPool,
     kMbarrier,
     kTile,
     kSharedFlag,
@@ -45,7 +46,7 @@ struct Obstacle {
     kStatus,
     kMeetingLoop,  // It waits only for the result of a barrier that it keeps passing.
     kLoop,         // Proved to be endless.
-    kSpin,         // Only suspected by the watchdog.
+    kSpin,         // Only presumed to be, at the poll limit.
   };
 
   Kind kind{};
@@ -74,6 +75,9 @@ class StallGraph {
   const std::vector<const Obstacle*>& obstacles() const { return order_; }
   ObstacleAccount account(const Obstacle& obstacle) const;
 
+  // Whether an mbarrier lacks arrivals or bytes that a warp would give it, were that warp not stuck at something else.
+  bool awaits_stuck_warp(const Obstacle& mbarrier) const;
+
  private:
   struct BlockStalls {
     BlockState state;
@@ -92,6 +96,7 @@ class StallGraph {
   ObstacleAccount account_for_lanes(const Obstacle& obstacle) const;
   ObstacleAccount account_for_warps(const Obstacle& obstacle) const;
   ObstacleAccount account_for_grid(const Obstacle& obstacle) const;
+  ObstacleAccount account_for_registers(const Obstacle& obstacle) const;
   ObstacleAccount account_for_polls(const Obstacle& obstacle) const;
 
   const Gpu& gpu_;
@@ -100,6 +105,7 @@ class StallGraph {
   std::map<Key, std::set<std::uint64_t>> flags_;  // The addresses that each instruction polls.
   std::map<Key, Obstacle> obstacles_;
   std::vector<const Obstacle*> order_;
+  mutable std::map<const WarpRun*, std::vector<MbarrierStep>> signals_ahead_;  // Filled as it is needed.
 };
 
 std::string launch_name(const LaunchRun& launch);

@@ -1,10 +1,13 @@
 #include "tb/apps/diagnosis/wording.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <iterator>
+#include <utility>
 
 #include "sc_models/ports/ids.h"
 #include "tb/env/files/files.h"
@@ -21,9 +24,15 @@ std::string_view doubt(const CudaLine& cuda) { return cuda.or_later ? "+" : ""; 
 
 std::string file_and_line(const CudaLine& cuda) { return file_and_line(cuda.file, cuda.line).append(doubt(cuda)); }
 
-bool in_one_folder(const CudaLine& a, const CudaLine& b) {
+// PTX does not say whose a file is. The toolkit's headers are known by their path, unless the kernel is beside them.
+bool is_own(const CudaLine& line, const CudaLine& kernel) {
   const auto folder = [](std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); };
-  return folder(a.file) == folder(b.file);
+  constexpr std::array kToolkitPaths = {
+      "/usr/include/*",      "*cuda/include/*",      "*/cuda-[0-9]*/include/*",       "*/targets/*/include/*",
+      "*/bin/../*include/*", "*/nvidia/*/include/*", "*NVIDIA GPU Computing Toolkit*"};
+  const auto matches = [&](const char* pattern) { return fnmatch(pattern, line.file.c_str(), 0) == 0; };
+  return !line.file.empty() &&
+         (folder(line.file) == folder(kernel.file) || std::ranges::none_of(kToolkitPaths, matches));
 }
 
 }  // namespace
@@ -60,27 +69,26 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
-std::string position(Dim3 place) {
-  return place.y == 0 && place.z == 0 ? std::to_string(place.x) : fmt::format("({},{},{})", place.x, place.y, place.z);
+std::string position(Dim3 id) {
+  return id.y == 0 && id.z == 0 ? std::to_string(id.x) : fmt::format("({},{},{})", id.x, id.y, id.z);
 }
 
 CudaLine cuda_line(const SourceLocation& source) { return source.cuda.empty() ? CudaLine{} : source.cuda.back(); }
 
-std::optional<CudaLine> inlined_line(const SourceLocation& source) {
+std::vector<CudaLine> inlined_lines(const SourceLocation& source) {
   const CudaLine outermost = cuda_line(source);
-  const auto is_own = [&](const CudaLine& line) { return in_one_folder(line, outermost); };
-  const auto own = std::find_if(source.cuda.begin(), source.cuda.end(), is_own);
-  return own == source.cuda.end() || *own == outermost ? std::nullopt : std::optional(*own);
+  std::vector<CudaLine> lines;
+  for (auto line = source.cuda.rbegin(); line != source.cuda.rend(); ++line) {
+    if (is_own(*line, outermost) && *line != (lines.empty() ? outermost : lines.back())) lines.push_back(*line);
+  }
+  return lines;
 }
 
 std::uint32_t own_site(const KernelProgram& program, std::uint32_t pc, const std::vector<std::uint32_t>& callers) {
   const CudaLine kernel = callers.empty() ? CudaLine{} : cuda_line(program.place(callers.front()));
   if (kernel.file.empty()) return pc;
-  const auto is_own = [&](std::uint32_t site) {
-    const CudaLine line = cuda_line(program.place(site));
-    return !line.file.empty() && in_one_folder(line, kernel);
-  };
-  return is_own(pc) ? pc : *std::find_if(callers.rbegin(), callers.rend(), is_own);
+  const auto is_own_site = [&](std::uint32_t site) { return is_own(cuda_line(program.place(site)), kernel); };
+  return is_own_site(pc) ? pc : *std::find_if(callers.rbegin(), callers.rend(), is_own_site);
 }
 
 SourceLocation place_from(const KernelProgram& program, std::uint32_t pc, std::uint32_t site) {
@@ -104,16 +112,18 @@ std::string brief_location(const SourceLocation& source) {
 }
 
 std::string nested_location(const SourceLocation& source) {
-  const std::optional<CudaLine> inner = inlined_line(source);
-  if (!inner) return brief_location(source);
-  const bool same_file = inner->file == cuda_line(source).file;
-  return brief_location(source) + " > " +
-         (same_file ? std::to_string(inner->line).append(doubt(*inner)) : file_and_line(*inner));
+  std::string text = brief_location(source);
+  std::string file = cuda_line(source).file;
+  for (const CudaLine& inner : inlined_lines(source)) {
+    const bool same_file = std::exchange(file, inner.file) == inner.file;
+    text += " > " + (same_file ? std::to_string(inner.line).append(doubt(inner)) : file_and_line(inner));
+  }
+  return text;
 }
 
 std::string full_location(const SourceLocation& source) {
   if (cuda_line(source).file.empty()) return brief_location(source);
-  return fmt::format("{} ({})", brief_location(source), file_and_line(source.ptx_file, source.ptx_line));
+  return fmt::format("{} ({})", nested_location(source), file_and_line(source.ptx_file, source.ptx_line));
 }
 
 }  // namespace cbar

@@ -31,13 +31,13 @@ std::string with_commas(std::uint64_t number);
 std::string counted(std::uint64_t count, std::string_view noun);
 
 // "3", or "(3,1,0)".
-std::string position(Dim3 place);
+std::string position(Dim3 id);
 
 // For an inlined instruction, the outermost call. Its file is empty without -lineinfo.
 CudaLine cuda_line(const SourceLocation& source);
 
-// The innermost line that was inlined there and is the user's own, which is taken to mean in the same folder.
-std::optional<CudaLine> inlined_line(const SourceLocation& source);
+// The lines that were inlined there and are not the CUDA toolkit's, the outermost first.
+std::vector<CudaLine> inlined_lines(const SourceLocation& source);
 
 // Under -G library functions are really called. The PC itself if it is in the user's own code, and otherwise the
 // innermost of the calls that is.
@@ -52,10 +52,10 @@ std::optional<std::string> find_source(const std::string& ptx_file, const std::s
 // "ring.cu:12", or "ring.ptx:80" without -lineinfo.
 std::string brief_location(const SourceLocation& source);
 
-// The same with any inlined line: "ring.cu:12 > 5", or "ring.cu:12 > queue.cuh:5".
+// The same with the inlined lines: "ring.cu:12 > 5", or "ring.cu:12 > queue.cuh:9 > 5".
 std::string nested_location(const SourceLocation& source);
 
-// "ring.cu:12 (ring.ptx:80)", or "ring.ptx:80".
+// "ring.cu:12 > 5 (ring.ptx:80)", or "ring.ptx:80".
 std::string full_location(const SourceLocation& source);
 
 }  // namespace cbar

@@ -48,6 +48,7 @@ struct Scenario {
   std::string config_file;
   std::uint32_t devices = 1;  // At least.
   std::vector<BufferSpec> buffers;
+  std::vector<BufferSpec> buffers_in_file;  // Before the command line replaced any.
   std::vector<LaunchSpec> launches;
 };
 

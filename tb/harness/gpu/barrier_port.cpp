@@ -11,10 +11,24 @@ namespace {
 
 void note_landing(BlockRun& block, std::uint32_t address, const MbarrierWord& before, const MbarrierWord& after) {
   if (after.phase != before.phase || after.expected == 0 || before.expected == 0) {
-    block.bytes_landed.erase(address);
+    block.log.mbarriers[address].phase = {};
   } else if (after.tx < before.tx) {
-    block.bytes_landed[address] += before.tx - after.tx;
+    block.log.mbarriers[address].phase.bytes_landed += before.tx - after.tx;
   }
+}
+
+void log_signal(const WarpRun& warp, const Operation& operation, Cycle now) {
+  BlockRun& block = *warp.block;
+  const Opcode opcode = operation.opcode;
+  const auto rank = static_cast<std::uint8_t>(block.environment.rank);
+  const LoggedOperation entry{now, operation.tag, 1U << warp.number, operation.count, operation.value, opcode, rank};
+  if (is_named(opcode)) return block.log.named[index(operation.id) % kNamedBarriers].add(entry);
+  if (is_cluster(opcode)) return (opcode == Opcode::kGroupSync ? block.log.group : block.log.cluster).add(entry);
+  if (!is_mbarrier(opcode) || index(operation.rank) >= block.cluster->blocks.size()) return;
+  MbarrierLog& log = block.cluster->blocks[index(operation.rank)].log.mbarriers[operation.address];
+  log.operations.add(entry);
+  if (is_arrival(opcode)) log.phase.arrived[rank] |= entry.warps;
+  if (opcode == Opcode::kMbarCompleteTx) log.phase.sent_bytes[rank] |= entry.warps;
 }
 
 }  // namespace
@@ -77,6 +91,7 @@ inline void BarrierPort::note_accepted(const Operation& operation) {
   if (is_signal(operation.opcode)) {
     ++state_->signals;
     state_->last_signal = state_->now;
+    log_signal(warp(operation.warp), operation, state_->now);
   }
   state_->count_down(cluster);
 }

@@ -22,8 +22,10 @@ struct DeviceState {
   }
 
   // Records a warning, or the fault that stops the warp's launch.
-  void report(FaultKind kind, const WarpRun& warp, std::uint32_t lanes, std::uint32_t pc, std::string detail = {});
+  void report(FaultKind kind, const WarpRun& warp, std::uint32_t lanes, std::uint32_t pc, std::string detail = {},
+              bool tolerated = false);
   void report(const ExecutionFault& fault, const WarpRun& warp, std::uint32_t pc);
+  void report(const ExecutionWarning& warning, const WarpRun& warp);
   GpuFault locate(FaultKind kind, const WarpRun& warp, std::uint32_t lanes, std::uint32_t pc) const;
 
   // One of the things that keep a cluster from ending is done.

@@ -22,6 +22,7 @@ Dispatcher::Dispatcher(DeviceState& state, Residency& residency)
 
 LaunchId Dispatcher::submit(LaunchRequest request) {
   const LaunchPlan plan = plan_launch(state_->config, request);
+  request.grid = plan.grid;
   const auto id = static_cast<LaunchId>(jobs_.size());
   if (request.after && *request.after >= id) throw LaunchError("a launch can follow only one that comes before it");
   const KernelInfo& kernel = request.program.kernel();

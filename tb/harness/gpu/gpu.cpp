@@ -118,7 +118,12 @@ inline Cycle Gpu::Machine::run_sms() {
 }
 
 inline std::optional<GpuStop> Gpu::Machine::skip(Cycle next, Cycle until) {
-  next = std::min({next, dispatcher.next(), engine.next_activity()});
+  next = std::min(next, dispatcher.next());
+  const Cycle engine_next = engine.next_activity();
+  if (next == kNever && engine_next != kNever && state.options.detect_hangs) {
+    if (std::optional<GpuFault> deadlock = hangs.look_at_rest(engine_next)) return stop_at(*std::move(deadlock));
+  }
+  next = std::min(next, engine_next);
   if (next == kNever) {
     const bool hung = !dispatcher.all_ended() && !dispatcher.awaits_caller();
     if (hung && state.options.detect_hangs) return stop_at(hangs.standstill());

@@ -20,11 +20,11 @@ enum class WarpSchedule : std::uint8_t { kRoundRobin, kOldest, kRandom };
 struct GpuOptions {
   WarpSchedule schedule = WarpSchedule::kRoundRobin;
   std::uint64_t seed = 1;
-  Cycle preempt_every = 0;               // Move a cluster about this many running cycles apart; zero for never.
-  bool loosely_timed = false;            // For the tlm engine: warps run many instructions at a go, at a cycle each.
-  bool strict = false;                   // Warnings are faults.
-  bool detect_hangs = true;              // Turn it off if something outside, such as firmware, may end a hang.
-  std::uint64_t watchdog = 100'000'000;  // Warp instructions of unproved polling before a deadlock is presumed.
+  Cycle preempt_every = 0;                 // Move a cluster about this many running cycles apart; zero for never.
+  bool loosely_timed = false;              // For the tlm engine: warps run many instructions at a go, at a cycle each.
+  bool strict = false;                     // Warnings are faults.
+  bool detect_hangs = true;                // Turn it off if something outside, such as firmware, may end a hang.
+  std::uint64_t poll_limit = 100'000'000;  // Warp instructions of unproved polling before a deadlock is presumed.
   std::function<void(std::string_view)> print;  // Receives printf output.
 };
 

@@ -26,6 +26,14 @@ constexpr std::uint64_t kAttemptsForEachProof = 32;
 // Loops whose proofs leave a doubt get this part of the poll limit.
 constexpr std::uint64_t kUnsureShare = 256;
 
+// And those that keep drawing new tickets get this part, since a count may be on its way to an end.
+constexpr std::uint64_t kTicketShare = 4;
+
+// A shorter rest may be a wake on its way.
+constexpr Cycle kLeastRest = 32;
+
+constexpr const char* kNothingWillChange = "every thread is blocked, or polls for something that nothing will change";
+
 // Enough to tell a word that goes back and forth from one that starts again from zero.
 constexpr unsigned kLooksAtContention = 8;
 
@@ -40,6 +48,10 @@ bool undermines(const ChangedBytes& changed, const std::vector<const PolledObjec
     const std::span<const std::uint8_t> bytes = object->bytes;
     return !object->contended && changed.lower_bound(bytes.data()) != changed.lower_bound(bytes.data() + bytes.size());
   });
+}
+
+bool leaves_doubt(const PollingProof& proof) {
+  return !proof.changed.empty() || proof.synchronizes || proof.stale || proof.assumes;
 }
 
 void merge(ChangedBytes& all, const ChangedBytes& more) {
@@ -70,7 +82,7 @@ std::optional<GpuFault> HangDetector::look() {
   const std::uint64_t changes = state_->signals + state_->environment.memory_changes;
   const bool progressed = awaited || changes != changes_ ||
                           std::any_of(sms.begin(), sms.end(), [](const Sm* sm) { return sm->port().has_signal(); });
-  const bool bitten = watchdog_bites(progressed);
+  const bool at_limit = reaches_poll_limit(progressed);
 
   Survey survey{.stuck = !awaited && std::none_of(sms.begin(), sms.end(), [](const Sm* sm) { return sm->copying(); })};
   if (!progressed) changed_.clear();
@@ -83,28 +95,58 @@ std::optional<GpuFault> HangDetector::look() {
                survey.proofs_tried * kWorkForEachProof + (survey.polled.size() + changed_.size()) * kWorkForEachAddress;
 
   // The second look shows that no wake was on its way during the first.
-  if (certain_looks_ >= 2)
-    return deadlock(false, "every thread is blocked, or polls for something that nothing will change");
-  const std::uint64_t limit = state_->options.watchdog;
+  if (certain_looks_ >= 2) return deadlock(false, kNothingWillChange);
+  const std::uint64_t limit = state_->options.poll_limit;
   if (survey.unsure && has_waited_enough(survey)) {
     return deadlock(true, fmt::format("every thread is blocked, or has polled for {} warp instructions and found "
                                       "nothing new",
                                       state_->instructions - stuck_since_));
   }
-  if (!bitten) return std::nullopt;
+  if (has_drawn_enough(survey)) {
+    return deadlock(true, fmt::format("every thread is blocked, or has done nothing but poll and draw tickets for {} "
+                                      "warp instructions",
+                                      state_->instructions - polling_since_));
+  }
+  if (!at_limit) return std::nullopt;
   return deadlock(true, fmt::format("{} warp instructions have changed no memory and reached no barrier", limit));
+}
+
+std::optional<GpuFault> HangDetector::look_at_rest(Cycle time_out) {
+  const std::uint64_t changes = state_->signals + state_->environment.memory_changes;
+  if (time_out < state_->now + kLeastRest || residency_->changing() || dispatcher_->awaits_caller() ||
+      std::exchange(changes_at_rest_, changes) == changes) {
+    return std::nullopt;
+  }
+  bool stuck = true;
+  for_each_live_warp([&](WarpRun& warp) {
+    std::uint32_t lanes = warp.threads.live_lanes() & ~warp.registers.lanes;
+    std::vector<MbarrierStep> parked;
+    for (const auto& [operation, since] : warp.requests) {
+      if (operation.opcode == Opcode::kMbarTryWait) {
+        parked.push_back({.rank = index(operation.rank), .offset = operation.address, .parity = operation.parity});
+      } else {
+        lanes &= ~operation.lanes;
+      }
+    }
+    warp.polling.reset();
+    if (!stuck || parked.empty()) return;
+    warp.polling = warp.threads.prove_polling(warp.block->environment, lanes, {}, parked);
+    stuck = warp.polling && !leaves_doubt(*warp.polling);
+  });
+  return stuck ? std::optional(deadlock(false, kNothingWillChange)) : std::nullopt;
 }
 
 void HangDetector::examine(WarpRun& warp, Survey& survey) const {
   ++survey.warps;
   warp.polling.reset();
-  std::uint32_t lanes = warp.threads.live_lanes();
+  std::uint32_t lanes = warp.threads.live_lanes() & ~warp.registers.lanes;
   for (const BarrierRequest& request : warp.requests) {
     const bool long_blocked = request.since < looked_ && !is_poll(request.operation.opcode);
     if (long_blocked) lanes &= ~request.operation.lanes;
   }
   if (lanes == 0 || warp.products.awaited) return;
-  if (survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof) return warp.threads.forget_habits();
+  if (survey.proofs_tried - survey.proved > survey.proved * kAttemptsForEachProof)
+    return warp.threads.forget_profiles();
 
   ++survey.proofs_tried;
   warp.polling = warp.threads.prove_polling(warp.block->environment, lanes, changed_);
@@ -115,7 +157,8 @@ void HangDetector::examine(WarpRun& warp, Survey& survey) const {
   ++survey.proved;
   const PollingProof& proof = *warp.polling;
   merge(survey.changed, proof.changed);
-  survey.unsure |= !proof.changed.empty() || proof.synchronizes || proof.stale || proof.assumes;
+  survey.unsure |= leaves_doubt(proof);
+  survey.brief &= proof.brief;
   survey.repeated_since = std::min(survey.repeated_since, proof.repeated_since);
   survey.rewritten_since = std::min(survey.rewritten_since, proof.rewritten_since);
   for (const PolledObject& object : proof.polled) {
@@ -153,7 +196,7 @@ void HangDetector::start_waiting() {
 bool HangDetector::has_waited_enough(const Survey& survey) {
   // A loop may be slow to come to an arrival or a write that lets another warp go on.
   const Cycle repeated_since = std::min(survey.repeated_since, survey.contended ? survey.rewritten_since : kNever);
-  if (state_->instructions - stuck_since_ <= state_->options.watchdog / kUnsureShare ||
+  if (state_->instructions - stuck_since_ <= state_->options.poll_limit / kUnsureShare ||
       repeated_since < stuck_since_cycle_ || (survey.contended && stuck_looks_ < kLooksAtContention)) {
     return false;
   }
@@ -162,11 +205,20 @@ bool HangDetector::has_waited_enough(const Survey& survey) {
   return false;
 }
 
-// A warp that makes no poll in the second half of the watchdog's time computes or counts time, and so is left alone.
-bool HangDetector::watchdog_bites(bool progressed) {
+bool HangDetector::has_drawn_enough(const Survey& survey) {
+  if (!survey.stuck || !survey.brief) {
+    polling_since_ = state_->instructions;
+    polling_since_cycle_ = state_->now;
+  }
+  return survey.contended && std::min(survey.repeated_since, survey.rewritten_since) > polling_since_cycle_ &&
+         state_->instructions - polling_since_ > state_->options.poll_limit / kTicketShare;
+}
+
+// A warp that makes no poll in the second half of the poll limit computes or counts time, and so is left alone.
+bool HangDetector::reaches_poll_limit(bool progressed) {
   const std::uint64_t barren = state_->instructions - barren_since_;
-  const bool expired = half_way_ && barren >= state_->options.watchdog;
-  if (!progressed && !expired && (half_way_ || barren < state_->options.watchdog / 2)) return false;
+  const bool expired = half_way_ && barren >= state_->options.poll_limit;
+  if (!progressed && !expired && (half_way_ || barren < state_->options.poll_limit / 2)) return false;
 
   bool computes = false;
   for_each_live_warp([&](WarpRun& warp) {

@@ -18,6 +18,9 @@ class HangDetector {
   bool due() { return state_->instructions + ++cycles_ >= next_look_; }
   std::optional<GpuFault> look();
 
+  // Call it when nothing at all happens until a try_wait times out. A hang is then found as it begins.
+  std::optional<GpuFault> look_at_rest(Cycle time_out);
+
   // The deadlock of a device on which nothing can happen any more.
   GpuFault standstill() const;
 
@@ -29,6 +32,7 @@ class HangDetector {
     std::uint64_t proved = 0;
     bool stuck = true;       // Every lane is blocked or polls, and no copy is in flight.
     bool unsure = false;     // The loops write or arrive somewhere, memory changed under them, or a proof assumes.
+    bool brief = true;       // The loops do next to nothing but poll.
     bool contended = false;  // One loop waits for what another changes.
     Cycle repeated_since = kNever;  // The earliest of the proofs'.
     Cycle rewritten_since = kNever;
@@ -42,7 +46,8 @@ class HangDetector {
   void remember(Survey& survey);
   void start_waiting();
   bool has_waited_enough(const Survey& survey);
-  bool watchdog_bites(bool progressed);
+  bool has_drawn_enough(const Survey& survey);
+  bool reaches_poll_limit(bool progressed);
   GpuFault deadlock(bool presumed, std::string detail) const;
 
   DeviceState* state_;
@@ -54,6 +59,7 @@ class HangDetector {
   // As of the last look.
   Cycle looked_ = 0;
   std::uint64_t changes_ = 0;
+  std::uint64_t changes_at_rest_ = 0;
   unsigned certain_looks_ = 0;
   std::size_t changed_bytes_ = 0;
   Cycle stuck_since_cycle_ = 0;
@@ -65,6 +71,8 @@ class HangDetector {
 
   // In instructions.
   std::uint64_t stuck_since_ = 0;
+  std::uint64_t polling_since_ = 0;  // Whatever the polled words have done.
+  Cycle polling_since_cycle_ = 0;
   std::uint64_t barren_since_ = 0;
   bool half_way_ = false;
 };

@@ -46,7 +46,18 @@ void check_block(const GpuConfig& config, const KernelInfo& kernel, Dim3 block) 
           block.volume());
 }
 
-Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request) {
+Dim3 grid_in_blocks(const KernelInfo& kernel, Dim3 grid) {
+  check_grid(grid);
+  if (!kernel.blocks_are_clusters) return grid;
+  const Dim3 cluster = kernel.required_cluster.value_or(Dim3{});
+  require(grid.x <= kLargestGrid.x / cluster.x && grid.y <= kLargestGrid.y / cluster.y &&
+              grid.z <= kLargestGrid.z / cluster.z,
+          "a grid of {} clusters of {} (.blocksareclusters) is too large; the limits are {} blocks", describe(grid),
+          describe(cluster), describe(kLargestGrid));
+  return {grid.x * cluster.x, grid.y * cluster.y, grid.z * cluster.z};
+}
+
+Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request, Dim3 grid) {
   require(request.cluster || kernel.required_cluster || !kernel.explicit_cluster,
           "{} has to be launched with a cluster shape (.explicitcluster); give one", kernel.plain_name);
   const Dim3 cluster = request.cluster.value_or(kernel.required_cluster.value_or(Dim3{}));
@@ -59,7 +70,6 @@ Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request) {
   const std::uint32_t most = kernel.max_cluster.value_or(kMaxRanks);
   require(cluster.volume() <= most, "{} allows at most {} blocks in a cluster (.maxclusterrank), not {}",
           kernel.plain_name, most, cluster.volume());
-  const Dim3 grid = request.grid;
   require(grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
           "the cluster {} does not divide the grid {}; make each dimension of the grid a multiple of the cluster's",
           describe(cluster), describe(grid));
@@ -115,7 +125,7 @@ void check_residency(const GpuConfig& config, const LaunchRequest& request, cons
   require(!request.cooperative || plan.clusters <= room,
           "a cooperative launch needs all {} blocks resident at once, but the device holds {} ({} in an SM, limited by "
           "{}); make the grid or the block smaller",
-          request.grid.volume(), room * plan.cluster_blocks, plan.occupancy.blocks, plan.occupancy.limit);
+          plan.grid.volume(), room * plan.cluster_blocks, plan.occupancy.blocks, plan.occupancy.limit);
 }
 
 }  // namespace
@@ -134,13 +144,12 @@ LaunchPlan plan_launch(const GpuConfig& config, const LaunchRequest& request) {
           request.device, config.devices);
   require(request.parameters.size() == kernel.parameter_bytes, "{} takes {} bytes of parameters, not {}",
           kernel.plain_name, kernel.parameter_bytes, request.parameters.size());
-  check_grid(request.grid);
-  check_block(config, kernel, request.block);
-
   LaunchPlan plan;
-  plan.cluster = cluster_shape(kernel, request);
+  plan.grid = grid_in_blocks(kernel, request.grid);
+  check_block(config, kernel, request.block);
+  plan.cluster = cluster_shape(kernel, request, plan.grid);
   plan.cluster_blocks = static_cast<std::uint32_t>(plan.cluster.volume());
-  plan.clusters = request.grid.volume() / plan.cluster_blocks;
+  plan.clusters = plan.grid.volume() / plan.cluster_blocks;
   plan.block = block_resources(config, request);
   plan.occupancy = occupancy(config, plan.block);
   check_residency(config, request, plan);

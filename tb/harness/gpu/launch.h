@@ -81,6 +81,7 @@ struct Occupancy {
 
 // What follows from a request that can run.
 struct LaunchPlan {
+  Dim3 grid;  // In blocks, also if the request counts clusters. A launch that has been submitted has it in its request.
   Dim3 cluster;
   std::uint32_t cluster_blocks = 1;
   std::uint64_t clusters = 0;

@@ -8,7 +8,14 @@
 
 namespace cbar {
 
-// A fault or a warning, with its place.
+// Where a warp is in its program.
+struct WarpSite {
+  std::uint32_t warp = 0;  // In the block.
+  std::uint32_t pc = 0;
+  std::vector<std::uint32_t> callers;
+};
+
+// A fault or a warning, with its location.
 struct GpuFault {
   FaultKind kind{};
   std::string detail;  // The cause in words; empty if the barrier hardware found it.
@@ -24,8 +31,9 @@ struct GpuFault {
   std::uint32_t pc = 0;
   std::vector<std::uint32_t> callers;  // The PCs of the calls that the lanes are in, the outermost first.
   std::optional<Operation> operation;  // That caused it, if that is known.
-  bool presumed = false;               // A deadlock that the watchdog reported, and that is not proved.
-  Cycle quiet_since = 0;               // Of a deadlock: the last arrival at any barrier, or exit.
+  std::optional<WarpSite> other;  // Of different_sites: a warp that waits in the same round, at another instruction.
+  bool presumed = false;          // A deadlock that is not proved.
+  Cycle quiet_since = 0;          // Of a deadlock: the last arrival at any barrier, or exit.
 };
 
 // The references are valid during the call. A warp is identified by its launch, block position and number.

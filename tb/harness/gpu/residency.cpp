@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tb/harness/gpu/register_pool.h"
+
 namespace cbar {
 namespace {
 
@@ -29,6 +31,8 @@ void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
   warp.last_unawaited.reset();
   warp.polling.reset();
   warp.not_before = 0;
+  warp.timer = kNever;
+  warp.sleep = {};
   warp.scoreboard.assign(program.register_slots(), 0);
   warp.classes_run = 0;
   warp.copies.last = {};
@@ -44,6 +48,7 @@ void postpone(BlockRun& block, Cycle pause) {
   block.held.postpone(pause);
   for (WarpRun& warp : block.warps) {
     warp.not_before += pause;
+    for (Cycle* due : {&warp.timer, &warp.sleep.until}) *due += *due == kNever ? 0 : pause;
     warp.copies.last_store += pause;
     for (Cycle& landed : warp.copies.last) landed += pause;
     for (CopyGroup& group : warp.copies.groups) group.landed += pause;
@@ -89,10 +94,11 @@ void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
                                 cluster.position.z * shape.z + within.z},
                          .rank = rank};
     block.shared.assign(shared_bytes, 0);
-    block.bytes_landed.clear();
+    block.log.clear();
     cluster.shared[rank] = {block.shared};
     block.live_warps = warps;
     block.warps.resize(warps);
+    open_register_pool(block, state_->config);
   }
 }
 

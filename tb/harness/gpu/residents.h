@@ -3,12 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "sc_models/ports/context.h"
 #include "tb/harness/gpu/launch.h"
+#include "tb/harness/gpu/operation_log.h"
 #include "tb/harness/gpu/timed_queue.h"
 #include "tb/harness/ptx/warp.h"
 
@@ -49,10 +49,25 @@ struct ProductQueue {
   std::optional<Group> awaited;  // While the warp waits for the rest of its warpgroup to start these.
 };
 
+// As on the GPU, the sleeping lanes of a warp wake together, at the earliest of their times.
+struct WarpSleep {
+  std::uint32_t lanes = 0;
+  Cycle until = kNever;
+};
+
+// Counts for each thread, which setmaxnreg changes.
+struct WarpRegisters {
+  std::uint32_t held = 0;
+  std::uint32_t wanted = 0;
+  std::uint32_t lanes = 0;  // That wait for the block's pool.
+  std::uint32_t pc = 0;
+};
+
 // What every instruction needs comes first, and shares a cache line.
 struct alignas(64) WarpRun {
   BlockRun* block = nullptr;
   Cycle not_before = 0;           // Of its next instruction.
+  Cycle timer = kNever;           // When some of its lanes wake from a sleep, or stop holding up the others.
   std::vector<Cycle> scoreboard;  // When each register slot has its value.
   std::uint32_t classes_run = 0;  // A bit for each InstructionClass since the hang detector last cleared them.
   std::uint32_t number = 0;       // In the block.
@@ -60,6 +75,8 @@ struct alignas(64) WarpRun {
   std::vector<BarrierRequest> requests;
   Warp threads;  // Live and blocked lanes, and their PCs.
 
+  WarpSleep sleep;
+  WarpRegisters registers;
   WarpCopies copies;
   ProductQueue products;
   std::optional<Operation> last_unawaited;  // Remote or of a copy: a fault in it comes when no lanes wait in it.
@@ -78,7 +95,9 @@ struct BlockRun {
   std::uint32_t live_warps = 0;
   std::vector<std::uint8_t> shared;
   TimedQueue<CopyInFlight> copies;
-  std::map<std::uint32_t, std::uint32_t> bytes_landed;  // For reports: on each mbarrier in its present phase, if any.
+  std::uint32_t free_registers = 0;  // In the pool of setmaxnreg, in registers of a whole warp.
+  bool registers_stated = false;
+  BlockLog log;
 
   // Where it is or, while its cluster is saved, where it was.
   SmId sm{};

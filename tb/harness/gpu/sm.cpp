@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "tb/harness/gpu/operations.h"
+#include "tb/harness/gpu/register_pool.h"
 
 namespace cbar {
 namespace {
@@ -14,6 +16,9 @@ constexpr Cycle kBurst = 48;
 // The random schedule holds a warp back after one instruction in so many, for up to so many cycles.
 constexpr unsigned kStallOdds = 32;
 constexpr unsigned kLongestStall = 128;
+
+// A try_wait that has had no answer for this long is suspended, and the other lanes of its warp go on without it.
+constexpr Cycle kCyclesToSuspend = 32;
 
 // Takes `count` of the bits that are free, searching upwards from `from` and then from the bottom.
 std::uint64_t take_bits(std::uint64_t free, unsigned count, unsigned from) {
@@ -106,6 +111,7 @@ inline void Sm::wake(WarpRun& warp, const Wake& wake) {
   if (woken == 0) return;
   std::erase_if(warp.requests, [](const BarrierRequest& request) { return request.operation.lanes == 0; });
   warp.threads.resume(static_cast<std::uint32_t>(woken), wake.result);
+  if (opcode == Opcode::kMbarTryWait && warp.requests.empty()) warp.timer = warp.sleep.until;
   warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode));
   scheduler_.withdraw(warp.id);
   schedule(warp, state_->now);
@@ -125,12 +131,14 @@ void Sm::report(const Fault& fault) {
 
 // `first_choice` is the next cycle in which the schedulers will choose.
 inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
-  if (!warp.threads.runnable() || (running_ & bit(warp.id)) == 0) return;
-  Cycle due = warp.not_before;
-  if (!state_->options.loosely_timed) {
+  const bool runnable = warp.threads.runnable();
+  if ((!runnable && warp.timer == kNever) || (running_ & bit(warp.id)) == 0) return;
+  Cycle due = runnable ? warp.not_before : kNever;
+  if (runnable && !state_->options.loosely_timed) {
     const IssueInfo& next = warp.threads.next();
     for (unsigned i = 0; i < next.read_count; ++i) due = std::max(due, warp.scoreboard[next.reads[i]]);
   }
+  due = std::min(due, warp.timer);
   if (due <= first_choice) {
     scheduler_.make_ready(warp.id);
   } else {
@@ -153,11 +161,15 @@ void Sm::run(std::vector<SmInputs>& inputs) {
   if (copies_.next() <= now) copies_.land(port_);
   for (const WarpId id : Members<WarpId>(chosen_)) {
     WarpRun& warp = port_.warp(id);
-    if (state_->options.loosely_timed) {
+    chosen_ &= ~bit(id);
+    if (warp.timer <= now) {
+      expire_timer(warp);
+    } else if (state_->options.loosely_timed) {
       issue_burst(warp);
     } else {
       issue(warp);
     }
+    if (step_.warning) state_->report(*std::exchange(step_.warning, std::nullopt), warp);
     if (state_->options.schedule == WarpSchedule::kRandom && state_->random_below(kStallOdds) == 0) {
       warp.not_before += state_->random_below(kLongestStall);
     }
@@ -201,7 +213,10 @@ InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
     case StepKind::kFence:
       return timing_.fenced_instruction(step_, now);
     case StepKind::kSleep:
-      return {now + 1 + std::uint64_t{step_.nanoseconds} * state_->config.clock_mhz / 1000};
+      return {sleep(warp, now)};
+    case StepKind::kRegisters:
+      change_registers(warp);
+      return {now + 1};
     case StepKind::kCopy:
       return {copies_.start(step_, warp, timing_, port_, now)};
     case StepKind::kCopyCommit:
@@ -241,6 +256,9 @@ OperationTimes Sm::request(WarpRun& warp, Cycle now) {
   } else {
     warp.requests.push_back({operation, now});
   }
+  if (operation.opcode == Opcode::kMbarTryWait && step_.lanes != warp.threads.live_lanes()) {
+    warp.timer = std::min(warp.timer, times.offer + kCyclesToSuspend);
+  }
   for (GpuObserver* observer : state_->observers) observer->operation_issued(warp, operation, now);
   return times;
 }
@@ -257,6 +275,39 @@ InstructionTimes Sm::arrive_after_copies(WarpRun& warp, Cycle now) {
   }
   port_.send(std::max(earliest, last_landing(warp, AsyncCopy::Completion::kGroup)), arrival);
   return {now + 1};
+}
+
+// Returns when the warp may issue again.
+Cycle Sm::sleep(WarpRun& warp, Cycle now) {
+  const Cycle until = now + 1 + std::uint64_t{step_.nanoseconds} * state_->config.clock_mhz / 1000;
+  if (step_.lanes == warp.threads.live_lanes()) {
+    warp.threads.resume(step_.lanes);
+    return until;
+  }
+  warp.sleep = {warp.sleep.lanes | step_.lanes, std::min(warp.sleep.until, until)};
+  warp.timer = std::min(warp.timer, until);
+  return now + 1;
+}
+
+void Sm::expire_timer(WarpRun& warp) {
+  for (const BarrierRequest& request : warp.requests) {
+    if (request.operation.opcode == Opcode::kMbarTryWait) warp.threads.suspend(request.operation.lanes);
+  }
+  if (warp.sleep.until <= state_->now) warp.threads.resume(std::exchange(warp.sleep, {}).lanes);
+  warp.timer = warp.sleep.until;
+}
+
+void Sm::change_registers(WarpRun& warp) {
+  if (std::string error = register_request_error(step_, warp); !error.empty()) {
+    return state_->report(FaultKind::kTrap, warp, step_.lanes, step_.pc, std::move(error));
+  }
+  warp.registers = {warp.registers.held, step_.count.value_or(0), warp.registers.lanes | step_.lanes, step_.pc};
+  if (!grant_registers(warp)) return;
+  for (WarpRun& other : warp.block->warps) {
+    if (!grant_registers(other) || (chosen_ & bit(other.id)) != 0) continue;
+    scheduler_.withdraw(other.id);
+    schedule(other, state_->now + 1);
+  }
 }
 
 void Sm::retire_lanes(WarpRun& warp) {

@@ -48,6 +48,9 @@ class Sm {
   InstructionTimes serve(WarpRun& warp, Cycle now);
   OperationTimes request(WarpRun& warp, Cycle now);
   InstructionTimes arrive_after_copies(WarpRun& warp, Cycle now);
+  Cycle sleep(WarpRun& warp, Cycle now);
+  void expire_timer(WarpRun& warp);
+  void change_registers(WarpRun& warp);
   void retire_lanes(WarpRun& warp);
 
   SmId id_;

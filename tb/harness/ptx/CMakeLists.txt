@@ -9,7 +9,7 @@ cbar_library(ptx
     isa/control_ops.cpp isa/convert_ops.cpp isa/copy_ops.cpp isa/decoder.cpp isa/float_format.cpp isa/float_ops.cpp
     isa/function_ops.cpp isa/integer_ops.cpp isa/memory_ops.cpp isa/move_ops.cpp isa/runtime_calls.cpp isa/special_functions.cpp
     isa/matrix.cpp isa/matrix_ops.cpp isa/tensor_ops.cpp isa/warpgroup_ops.cpp
-    isa/special_registers.cpp isa/video_ops.cpp
+    isa/special_registers.cpp isa/sync_forms.cpp isa/video_ops.cpp
   PRIVATE_LINKS fmt::fmt)
 
 # The host must not fuse what the kernel keeps apart. No floating-point exception is ever read.

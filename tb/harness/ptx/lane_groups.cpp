@@ -38,6 +38,14 @@ void LaneGroups::wake(std::uint32_t lanes, const std::function<std::uint32_t(std
   for (std::size_t i = groups; i < others_.size(); ++i) others_[i].turn = turn;
 }
 
+void LaneGroups::suspend(std::uint32_t lanes) {
+  const auto suspend_group = [lanes](LaneGroup& group) {
+    if (group.blocked && (group.lanes & lanes) != 0) group.needs = UINT32_MAX;
+  };
+  suspend_group(current_);
+  std::for_each(others_.begin(), others_.end(), suspend_group);
+}
+
 void LaneGroups::note_loop() {
   if (++slice_used_ < kTimeSlice) return;
   slice_used_ = 0;

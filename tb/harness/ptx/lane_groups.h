@@ -35,6 +35,9 @@ class LaneGroups {
   // Unblocks lanes and sends each to `next(pc)`. Call choose() before the next instruction.
   void wake(std::uint32_t lanes, const std::function<std::uint32_t(std::uint32_t)>& next);
 
+  // Lets the others pass these blocked lanes. Call choose() before the next instruction.
+  void suspend(std::uint32_t lanes);
+
   // Notes that the current group has polled in vain, or has gone round a loop, while other lanes wait.
   void note_poll(std::uint32_t weight) { slice_used_ += weight; }
   void note_loop();

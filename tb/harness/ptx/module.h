@@ -58,11 +58,14 @@ struct KernelInfo {
   std::uint32_t line = 0;
   std::vector<KernelParameter> parameters;
   std::uint32_t parameter_bytes = 0;
-  std::optional<Dim3> required_block;        // .reqntid
-  std::optional<Dim3> max_block;             // .maxntid, which limits only the volume
-  std::optional<Dim3> required_cluster;      // .reqnctapercluster
-  std::optional<std::uint32_t> max_cluster;  // .maxclusterrank
-  bool explicit_cluster = false;             // .explicitcluster
+  std::optional<Dim3> required_block;          // .reqntid
+  std::optional<Dim3> max_block;               // .maxntid, which limits only the volume
+  std::optional<Dim3> required_cluster;        // .reqnctapercluster
+  std::optional<std::uint32_t> max_cluster;    // .maxclusterrank
+  bool explicit_cluster = false;               // .explicitcluster
+  bool blocks_are_clusters = false;            // .blocksareclusters: a launch's grid counts clusters
+  std::optional<std::uint32_t> max_registers;  // .maxnreg
+  std::optional<std::uint32_t> min_blocks;     // .minnctapersm
 
   // One line for a list of kernels: "ring(u64, u32)".
   std::string describe() const;

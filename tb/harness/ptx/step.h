@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tb/harness/ptx/environment.h"
@@ -59,7 +60,6 @@ enum class StepKind : std::uint8_t {
   // The lanes go on by themselves.
   kOrdinary,
   kFence,  // order, scope. Also a store or atomic that releases beyond its block; never a proxy or mbarrier_init fence.
-  kSleep,  // nanoseconds
   kCopy,   // copies
   kCopyCommit,     // bulk. Each lane closes a group of its earlier copies.
   kProduct,        // count, chunks. Starts the warp's part of a wgmma, which keeps the tensor core for `count` cycles.
@@ -80,6 +80,8 @@ enum class StepKind : std::uint8_t {
   kClusterTest,    // resumed with 0 or 1
   kGroupSync,
   kMbarrier,     // mbarrier, order, scope; resumed with an arrival's token, or with 0 or 1 for a wait
+  kSleep,        // nanoseconds
+  kRegisters,    // count, increases: setmaxnreg
   kCopyWait,     // bulk, count: resume each lane when at most `count` of its newest groups are incomplete
   kCopyArrive,   // mbarrier (rank, offset, no_increment): each lane arrives when its earlier cp.async copies are done
   kProductWait,  // count: resume when the warpgroup has finished all but the newest `count` groups of products
@@ -139,12 +141,20 @@ struct AsyncCopy {
 };
 
 struct ExecutionFault {
-  enum class Kind : std::uint8_t { kBadAddress, kTrap, kExitedBlockAccess };
+  enum class Kind : std::uint8_t { kBadAddress, kTrap, kExitedBlockAccess, kMbarrierInvalid };
 
   Kind kind = Kind::kTrap;
   std::uint32_t lanes = 0;
   std::uint64_t address = 0;
   std::string message;  // the cause, without the place: "a 4-byte store is 8 bytes past the end of out"
+};
+
+// Something that the ISA forbids, and that does what its author meant on an H100.
+struct ExecutionWarning {
+  ExecutionFault::Kind kind{};
+  std::uint32_t pc = 0;
+  std::uint32_t lanes = 0;
+  std::string_view message;
 };
 
 // The harness keeps one and passes it to every step. Only the first four members, and those that the comment on
@@ -161,6 +171,7 @@ struct WarpStep {
   std::uint32_t votes = 0;  // the lanes whose predicate is true
   bool aligned = false;
   bool bulk = false;
+  bool increases = false;
   MemoryOrder order = MemoryOrder::kRelaxed;
   MemoryScope scope = MemoryScope::kBlock;
   std::uint32_t nanoseconds = 0;
@@ -168,6 +179,7 @@ struct WarpStep {
   std::vector<AsyncCopy> copies;
   std::vector<std::uint32_t> chunks;  // the offsets in its block's shared memory of each 16 bytes that it will read
   ExecutionFault fault;
+  std::optional<ExecutionWarning> warning;  // Any step may set it, and it stays until the harness takes it.
 };
 
 }  // namespace cbar

@@ -21,6 +21,17 @@ void run_observed(const PtxOp& op, PtxContext& context) {
   observer.after(op, context);
 }
 
+// Whether an operation may change anything but its own thread's registers and stack.
+bool shows_outside(const PtxOp& op, const PtxContext& context, unsigned lane) {
+  if (op.effect == PtxEffect::kStore) {
+    const PtxAddress& address = op.addresses[0];
+    const bool in_local_window = context.read(address.base, lane) >> 32 == kLocalWindow >> 32;
+    return address.space != PtxSpace::kLocal && !(address.space == PtxSpace::kGeneric && in_local_window);
+  }
+  return op.effect == PtxEffect::kAtomic || op.effect == PtxEffect::kPrint ||
+         (op.effect == PtxEffect::kOther && op.request != StepKind::kCopy && op.request != StepKind::kCopyArrive);
+}
+
 }  // namespace
 
 void Warp::start(const KernelProgram& program, const BlockEnvironment& block, std::uint32_t index) {
@@ -45,7 +56,7 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
 void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out) {
   PtxContext context(*code_, threads_, block, out);
   context.now = now;
-  step(context);
+  step(code_->ops[pc()], context);
 }
 
 Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uint32_t most, WarpStep& out) {
@@ -53,15 +64,14 @@ Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uin
   Burst burst;
   do {
     context.now = now + burst.steps++;
-    step(context);
+    step(code_->ops[pc()], context);
     burst.classes |= 1U << static_cast<unsigned>(out.type);
   } while (out.kind == StepKind::kOrdinary && burst.steps < most && runnable());
   return burst;
 }
 
-[[gnu::always_inline]] inline void Warp::step(PtxContext& context) {
+[[gnu::always_inline]] inline void Warp::step(const PtxOp& op, PtxContext& context) {
   LaneGroup& group = groups_.current();
-  const PtxOp& op = code_->ops[group.pc];
   const BlockEnvironment& block = context.block;
   WarpStep& out = context.out;
   const std::uint32_t lanes =
@@ -74,7 +84,7 @@ Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uin
   out.type = op.unit;
   out.pc = group.pc;
   polled_ |= op.flags.polls;
-  if (history_.keeps_habits()) history_.note_step(op, context, group.lanes);
+  if (history_.keeps_profiles()) history_.note_step(op, context, group.lanes);
   const std::uint64_t changes = block.device->memory_changes;
   try {
     if (lanes != 0) (block.device->observer == nullptr ? op.run : run_observed)(op, context);
@@ -144,6 +154,11 @@ void Warp::resume(std::uint32_t lanes, std::uint64_t result) {
   groups_.choose();
 }
 
+void Warp::suspend(std::uint32_t lanes) {
+  groups_.suspend(lanes);
+  groups_.choose();
+}
+
 void Warp::finish_requests(std::uint32_t lanes, std::uint64_t result) {
   PtxWake wake(*code_, threads_);
   wake.result = result;
@@ -188,15 +203,43 @@ std::vector<std::uint32_t> Warp::callers(std::uint32_t lanes, std::uint32_t pc) 
 }
 
 std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, std::uint32_t lanes,
-                                                const ChangedBytes& changed_by_others) {
+                                                const ChangedBytes& changed_by_others,
+                                                std::span<const MbarrierStep> failing) {
   std::vector<LaneGroup> groups = lane_groups();
   for (LaneGroup& group : groups) group.lanes &= lanes;
   std::erase_if(groups, [](const LaneGroup& group) { return group.lanes == 0; });
   if (groups.empty()) return std::nullopt;
   history_.begin_proof(*block.device);
-  std::optional<PollingProof> proof = prove_endless({*code_, block, threads_, groups, history_, changed_by_others});
+  std::optional<PollingProof> proof =
+      prove_endless({*code_, block, threads_, groups, history_, changed_by_others, failing});
   history_.end_proof(proof.has_value());
   return proof;
+}
+
+std::vector<MbarrierStep> Warp::signals_ahead(const BlockEnvironment& block) const {
+  constexpr unsigned kSteps = 1024;
+  Warp ahead = *this;
+  WarpStep out;
+  PtxContext context(*code_, ahead.threads_, block, out);
+  std::vector<MbarrierStep> signals;
+  InstructionObserver* const observer = std::exchange(block.device->observer, nullptr);
+  for (unsigned i = 0; i < kSteps && out.kind != StepKind::kFault; ++i) {
+    ahead.resume(kEveryLane, 1);
+    if (!ahead.runnable()) break;
+    PtxOp op = code_->ops[ahead.pc()];
+    if (shows_outside(op, context, first_lane(ahead.groups_.current().lanes)))
+      op.run = [](const PtxOp&, PtxContext&) {};
+    ahead.step(op, context);
+    if (out.kind == StepKind::kMbarrier || out.kind == StepKind::kCopyArrive) signals.push_back(out.mbarrier);
+    if (out.kind != StepKind::kCopy) continue;
+    for (const AsyncCopy& copy : out.copies) {
+      if (copy.completion != AsyncCopy::Completion::kMbarrier) continue;
+      signals.push_back({MbarrierAction::kCompleteTx, copy.mbarrier_rank, copy.mbarrier_offset, 0, copy.bytes});
+      if (copy.lane == out.copies.back().lane && copy.mbarrier_rank == out.copies.back().mbarrier_rank) break;
+    }
+  }
+  block.device->observer = observer;
+  return signals;
 }
 
 }  // namespace cbar

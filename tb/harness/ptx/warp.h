@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -50,6 +51,9 @@ class Warp {
   // The lanes of one warp sync have to be resumed in one call.
   void resume(std::uint32_t lanes, std::uint64_t result = 0);
 
+  // The other lanes no longer wait to reconverge with these, which may be blocked for long.
+  void suspend(std::uint32_t lanes);
+
   // Lets the warp's first `count` wgmma read shared memory and write their accumulators, unless they have.
   void finish_products(const BlockEnvironment& block, std::uint64_t count);
 
@@ -62,18 +66,23 @@ class Warp {
 
   // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
   // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once
-  // since an earlier call, with no change to memory in between, so ask again from time to time.
+  // since an earlier call, with no change to memory in between, so ask again from time to time. That is not needed for
+  // the waits that are known to be `failing`.
   std::optional<PollingProof> prove_polling(const BlockEnvironment& block, std::uint32_t lanes,
-                                            const ChangedBytes& changed_by_others = {});
+                                            const ChangedBytes& changed_by_others = {},
+                                            std::span<const MbarrierStep> failing = {});
+
+  // What it would soon do to mbarriers if all its waits succeeded. A guess, since it runs ahead without writing memory.
+  std::vector<MbarrierStep> signals_ahead(const BlockEnvironment& block) const;
 
   // Whether it has run an instruction that can wait for another thread, such as a volatile load, since the last call.
   bool take_polled() { return std::exchange(polled_, false); }
 
   // Stops the watch on single instructions that a proof may have begun, which slows the warp down.
-  void forget_habits() { history_.forget_habits(); }
+  void forget_profiles() { history_.forget_profiles(); }
 
  private:
-  void step(PtxContext& context);
+  void step(const PtxOp& op, PtxContext& context);
   void move_on(const PtxOp& op, const PtxContext& context, std::uint32_t guarded_lanes);
   void finish_requests(std::uint32_t lanes, std::uint64_t result);
 

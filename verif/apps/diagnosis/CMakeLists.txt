@@ -1,1 +1,2 @@
 cbar_program_test(diagnosis)
+cbar_program_test(misuse)

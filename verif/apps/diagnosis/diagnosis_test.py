@@ -67,6 +67,42 @@ class Faults(ProgramCase):
         self.assert_says(self.cbar("run", *launch).stdout, "k.cu:4 > 2 sync")
         self.assert_says(self.cbar("run", *launch, "--json", "k.cu", status=2).stderr, "is also the kernel's source")
 
+    def test_every_inlined_frame_of_the_users_is_given(self):
+        launch = self.library_kernel(""".file 3 "include/queue.cuh"
+        .loc 1 20 1
+        .loc 1 12 3, function_name $L__a, inlined_at 1 20 1
+        .loc 3 9 3, function_name $L__b, inlined_at 1 12 3
+        .loc 3 4 3, function_name $L__c, inlined_at 3 9 3
+        .loc 2 90 3, function_name $L__d, inlined_at 3 4 3
+        bar.sync 0, 96;""")
+        self.assert_says(self.cbar("run", *launch, status=1).stderr,
+                         "--> k.cu:20 --> k.cu:12 --> include/queue.cuh:9 --> include/queue.cuh:4 --> k.ptx",
+                         "blocked at k.cu:20 > 12 > queue.cuh:9 > 4 (")
+
+    def test_different_sites_names_both(self):
+        body = "setp.eq.u32 %p0, %warp, 0; @%p0 bar.sync 0;\n@!%p0 nanosleep.u32 99; @!%p0 bar.sync 0;"
+        for strict in ([], ["--strict"]):
+            self.assert_says(self.cbar("run", *self.kernel(body), *strict, status=len(strict)).stderr,
+                             f"--> k.ptx:{BODY_LINE + 1}", f"warp 0 waits in the same round at k.ptx:{BODY_LINE}")
+
+    def test_no_output_replaces_a_file_that_the_user_wrote(self):
+        self.kernel("")
+        self.write("in.txt", "1 2 3 4")
+        self.write("run.toml", """[[buffer]]\nname = "out"\ntype = "u32"\ncount = 4\nvalues = "in.txt"
+            [[launch]]\nfile = "k.ptx"\ngrid = 1\nblock = 32\nargs = ["out"]""")
+        self.write("t.gtkw", "")
+        for name in ("k.cu", "macros.cuh", "other.toml"):
+            self.write(name, "mine")
+        (self.folder / "link.json").symlink_to("k.cu")
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        self.cbar("run", "run.toml")
+        for output in ("--json", "--timeline", "--record"):
+            for name in ("k.cu", "macros.cuh", "other.toml", "link.json", "in.txt", "k.ptx", "run.toml"):
+                self.cbar("run", "run.toml", "--buffer", "out:u32:4", output, name, status=2)
+        for output in (["--vcd", "t.vcd"], ["--rtl-coverage", "t.gtkw"]):
+            self.assert_says(self.cbar("replay", "t.gtkw", *output, status=2).stderr, "is also the trace")
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
     def test_code_that_a_debug_build_inlines_is_given_after_the_users_last_line(self):
         launch = self.library_kernel(".loc 1 4 1\n.loc 1 7 1\n.loc 1 0 1\n.loc 2 90 1\nbar.sync 0, 96;")
         self.assert_says(self.cbar("run", *launch, status=1).stderr, "blocked at library.h:90 (")
@@ -154,8 +190,61 @@ class Deadlocks(ProgramCase):
         self.assert_says(self.explain(body, block=128), "mbarrier bars+8 is stuck",
                          "16 bytes owed, after 48 bytes came")
 
+    def test_of_several_mbarriers_one_that_waits_for_a_stuck_warp_is_not_blamed(self):
+        # Warp 1 owes `bars` its second arrival, or its bytes, but waits for bars+8, which nobody serves.
+        for first, later in [("arrive.shared.b64 _, [bars]", "arrive.shared.b64 _, [bars]"),
+                             ("arrive.shared.b64 _, [bars], 2; @%p0 mbarrier.complete_tx.shared.b64 [bars], 16",
+                              "complete_tx.shared.b64 [bars], 16")]:
+            body = f"""setp.eq.u32 %p0, %thread, 0; setp.eq.u32 %p2, %thread, 32;
+            @%p0 mbarrier.init.shared.b64 [bars], 2; @%p0 mbarrier.init.shared.b64 [bars+8], 1;
+            @%p0 mbarrier.expect_tx.shared.b64 [bars], {32 * ("tx" in later)}; @%p0 mbarrier.{first}; bar.sync 0;
+            mov.u32 %r1, bars; mad.lo.u32 %r1, %warp, 8, %r1;
+            poll: mbarrier.try_wait.parity.shared.b64 %p1, [%r1], 0; @!%p1 bra poll;
+            st.global.u32 [%out], 1; @%p2 mbarrier.{later};"""
+            self.assert_says(self.explain(body, "--dump", "out=out.txt"), "mbarrier bars+8 is stuck")
+            self.assertEqual((self.folder / "out.txt").read_text().split()[0], "0")
+
+    def test_the_last_operations_on_the_stuck_barrier_are_shown(self):
+        body = SET_UP + """@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bars], 64;
+        @%p0 mbarrier.complete_tx.shared.b64 [bars], 48;
+        poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @!%p1 bra poll;"""
+        self.assert_says(re.sub(r"cycle \d+", "cycle N", self.explain(body)),
+                         f"last cycle N: mbar_init of 8 by block 0, warp 0, k.ptx:{BODY_LINE} "
+                         f"cycle N: mbar_arrive of 1 with 64 bytes by block 0, warp 0, k.ptx:{BODY_LINE} "
+                         f"cycle N: mbar_complete_tx with 48 bytes by block 0, warp 0, k.ptx:{BODY_LINE + 1}")
+        self.assert_says(self.explain("bar.sync 1;\nbar.sync 2;\nbar.sync 1, 96;"),
+                         f"sync by block 0, warps 0-1, k.ptx:{BODY_LINE} cycle", f"0-1, k.ptx:{BODY_LINE + 2}")
+
+    def test_a_try_wait_deadlock_is_found_while_the_last_cycles_still_show_its_cause(self):
+        wait = "mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0;"
+        body = SET_UP + f"@%p0 mbarrier.arrive.shared.b64 _, [bars]; {wait} @%p1 exit; poll: {wait} @!%p1 bra poll;"
+        for engine in ("tlm", "lockstep"):
+            fault = self.report(*self.kernel(body, grid=3), "--engine", engine, status=1)["faults"][0]
+            self.assertTrue(fault["certain"])
+            self.assertLess(fault["cycle"], 200)
+
+    def test_a_try_wait_whose_time_out_is_the_way_on_is_no_deadlock(self):
+        self.cbar("run", *self.kernel(SET_UP + """mov.u32 %r0, 0;
+        poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; add.u32 %r0, %r0, 1;
+        setp.lt.and.u32 %p1, %r0, 5, !%p1; @%p1 bra poll;"""))
+
+    def test_a_loop_that_draws_tickets_for_ever_is_reported(self):
+        for loop in ["atom.global.add.u32 %r0, [%out], -1; setp.gt.s32 %p0, %r0, 0; @%p0 exit;"
+                     "atom.global.add.u32 %r1, [%out+4], 1;",
+                     "atom.global.add.u32 %r0, [%out], 1; ld.volatile.global.u32 %r1, [%out+4];"
+                     "setp.lt.s32 %p0, %r0, %r1; @%p0 exit;"]:
+            message = self.explain(f"poll: {loop} bra poll;", "--poll-limit", 400_000, "--max-cycles", 2_000_000,
+                                   "--engine", "tlm")
+            self.assert_says(message, "the flag out", "draw tickets")
+
+    def test_tickets_that_fetch_work_are_progress(self):
+        self.cbar("run", *self.kernel("""next: atom.global.add.u32 %r0, [%out], 1; setp.gt.u32 %p0, %r0, 2000000;
+        @%p0 exit; and.b32 %r0, %r0, 1; mad.wide.u32 %d0, %r0, 4, %out; ld.global.u32 %r1, [%d0+8]; bra next;"""),
+                  "--poll-limit", 400_000, "--engine", "tlm")
+
     def test_the_cycle_in_which_polling_began_is_given_for_the_waves(self):
-        body = SET_UP + "poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @!%p1 bra poll;"
+        body = SET_UP + """poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @%p1 exit;
+        bar.warp.sync -1; bra poll;"""
         last = re.findall(r"since cycle \d+; --vcd-to (\d+)", self.explain(body))[0]
         self.explain(body, "--vcd", "k.vcd", "--vcd-to", last, "--vcd-last", 60)
         self.assert_says((self.folder / "k.vcd").read_text(), "ssync", "sparked")

@@ -15,16 +15,16 @@ struct Hang {
 
 void PrintTo(const Hang& hang, std::ostream* out) { *out << hang.name; }
 
-constexpr std::uint64_t kShortWatchdog = 1'000'000;
+constexpr std::uint64_t kShortLimit = 1'000'000;
 
 class EachHang : public testing::TestWithParam<Hang> {};
 
 TEST_P(EachHang, IsFoundWithEveryClusterAtRest) {
-  Rig rig({}, {.preempt_every = GetParam().preempt_every, .watchdog = GetParam().presumed ? kShortWatchdog : kNever});
+  Rig rig({}, {.preempt_every = GetParam().preempt_every, .poll_limit = GetParam().presumed ? kShortLimit : kNever});
   ASSERT_EQ(rig.run(GetParam().kernel), GpuStop::kDeadlock);
   EXPECT_EQ(rig.gpu.faults().back().kind, FaultKind::kDeadlock);
   EXPECT_EQ(rig.gpu.faults().back().presumed, GetParam().presumed);
-  EXPECT_LT(rig.statistics().warp_instructions, kShortWatchdog / 2) << "it was left to the watchdog";
+  EXPECT_LT(rig.statistics().warp_instructions, kShortLimit / 2) << "it was left to the poll limit";
   for (const ClusterRun* cluster : rig.gpu.clusters()) EXPECT_EQ(cluster->state, ClusterState::kRunning);
 }
 
@@ -55,11 +55,11 @@ INSTANTIATE_TEST_SUITE_P(Hangs, EachHang,
                              {"flags_by_remainder", {"poll_by_remainder", 1, 64, 100}, true},
                              {"flag_with_a_barrier", {"poll_together", 1, 128}, true}}));
 
-TEST(Hangs, APollWithADistantEndIsLeftToTheWatchdog) {
-  Rig rig({}, {.watchdog = kShortWatchdog});
+TEST(Hangs, APollWithADistantEndIsLeftToThePollLimit) {
+  Rig rig({}, {.poll_limit = kShortLimit});
   ASSERT_EQ(rig.run({"poll_almost_forever"}), GpuStop::kDeadlock);
   EXPECT_TRUE(rig.gpu.faults().back().presumed);
-  EXPECT_GE(rig.statistics().warp_instructions, kShortWatchdog);
+  EXPECT_GE(rig.statistics().warp_instructions, kShortLimit);
 }
 
 TEST(Hangs, APollThatSynchronizesTheGridIsFound) {
@@ -74,7 +74,7 @@ class EachSlowKernel : public testing::TestWithParam<const char*> {};
 
 // Each makes no visible progress for many times as long as a real hang of its kind is given.
 TEST_P(EachSlowKernel, RunsToItsEnd) {
-  Rig rig({}, {.watchdog = 4 * kShortWatchdog});
+  Rig rig({}, {.poll_limit = 4 * kShortLimit});
   const bool contends = std::string_view(GetParam()) == "share_a_semaphore";
   EXPECT_EQ(rig.run({GetParam(), contends ? 3U : 1U, 64, 30'000}), GpuStop::kIdle);
 }
@@ -92,8 +92,8 @@ TEST(Hangs, ThePollingWarpsSayWhatTheyPoll) {
   EXPECT_EQ(proof.polled[0].address, rig.gpu.memory().named("out")->address);
 }
 
-TEST(Hangs, AComputationOrADelayOutlastsTheWatchdogWhileOthersPoll) {
-  Rig rig({}, {.watchdog = 100'000});
+TEST(Hangs, AComputationOrADelayOutlastsThePollLimitWhileOthersPoll) {
+  Rig rig({}, {.poll_limit = 100'000});
   for (const char* slow : {"compute", "read_only", "busy_for"}) {
     rig.submit({.name = "poll_flag", .block = 128, .buffer = slow});
     EXPECT_EQ(rig.run({.name = slow, .n = 1'000'000, .buffer = slow}), GpuStop::kIdle) << slow;
@@ -101,17 +101,17 @@ TEST(Hangs, AComputationOrADelayOutlastsTheWatchdogWhileOthersPoll) {
 }
 
 TEST(Hangs, PollsThatOthersCountAreProgress) {
-  Rig rig({}, {.watchdog = 100'000});
+  Rig rig({}, {.poll_limit = 100'000});
   EXPECT_EQ(rig.run({.name = "poll_a_counter", .block = 64, .n = 50'000}), GpuStop::kIdle);
 }
 
 TEST(Hangs, AFlagThatIsSetAgainBetweenLooksIsProgress) {
-  Rig rig({}, {.watchdog = kShortWatchdog});
+  Rig rig({}, {.poll_limit = kShortLimit});
   EXPECT_EQ(rig.run({.name = "serve_requests", .block = 64, .n = 100}), GpuStop::kIdle);
 }
 
 TEST(Hangs, ALaunchThatHasYetToStartMayEndThePolling) {
-  Rig rig({}, {.watchdog = 10'000});
+  Rig rig({}, {.poll_limit = 10'000});
   rig.submit({"poll_flag"});
   LaunchRequest setter = rig.request({"busy_for"});
   setter.start = 10'000'000;

@@ -138,6 +138,32 @@ PtxTarget locate_shared(const PtxContext& context, const PtxAddress& address, un
                        .message = describe(context, place, false) + " is not in shared memory"};
 }
 
+PtxTarget locate_async(const PtxContext& context, const PtxAddress& address, unsigned lane, PtxAccess access) {
+  if (address.space != kShared) return locate(context, address, lane, access);
+  const PtxTarget target = locate(context, {address.base, kCluster, address.offset}, lane, access);
+  if (target.space == kShared) return target;
+  throw ExecutionFault{.kind = ExecutionFault::Kind::kBadAddress,
+                       .lanes = 1U << lane,
+                       .address = target.address,
+                       .message = describe(context, target, false) +
+                                  " is in another block, which .shared and .shared::cta do not reach"};
+}
+
+PtxTarget locate_mbarrier(const PtxContext& context, const PtxAddress& address, unsigned lane,
+                          std::optional<std::uint32_t> destination_rank) {
+  const PtxAddress word{address.base, address.space == kShared ? kCluster : address.space, address.offset};
+  const PtxTarget target = locate_shared(context, word, lane, {MemoryUse::kMbarrier, sizeof(std::uint64_t), 1});
+  const auto refuse = [&](const std::string& cause) {
+    throw ExecutionFault{ExecutionFault::Kind::kMbarrierInvalid, 1U << lane, target.address,
+                         fmt::format("mbarrier {} {}", describe(context, target, false), cause)};
+  };
+  if (target.address % sizeof(std::uint64_t) != 0) refuse("is not aligned to 8 bytes");
+  if (target.rank != destination_rank.value_or(target.rank)) {
+    refuse(fmt::format("has to be in the block that the copy goes to, rank {}", *destination_rank));
+  }
+  return target;
+}
+
 [[gnu::flatten]] PtxRow locate_row(const PtxContext& context, const PtxOp& op, MemoryUse use) {
   constexpr std::uint32_t kWord = sizeof(std::uint32_t);
   const PtxAddress& address = op.addresses[0];

@@ -1,4 +1,6 @@
 // The instructions that become requests to the barrier hardware: bar, barrier and mbarrier.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "tb/harness/ptx/isa/decoder.h"
@@ -8,6 +10,7 @@ namespace cbar {
 namespace {
 
 constexpr unsigned kPendingBits = 20;
+constexpr std::uint64_t kNoCompleteToken = std::uint64_t{1} << 63;  // Only such a token may be asked for its count.
 
 void write_result(const PtxOp& op, PtxWake& wake) {
   const PtxOperand destination = op.destinations[0];
@@ -76,6 +79,17 @@ std::uint32_t saturated_sum(const PtxContext& context, PtxOperand operand) {
   return std::min<std::uint64_t>(sum, UINT32_MAX);
 }
 
+// What the hardware cannot know of an operation on another block's object. It refuses the waits by itself.
+void check_remote(const PtxOp& op, const PtxContext& context, const MbarrierStep& step) {
+  const bool names_own = op.addresses[0].space == PtxSpace::kShared;
+  if (step.action >= MbarrierAction::kTestWait || (!names_own && op.destination_count == 0)) return;
+  throw ExecutionFault{
+      ExecutionFault::Kind::kMbarrierInvalid, context.lanes, step.offset,
+      fmt::format(
+          "mbarrier {} is in another block, rank {}, {}", context.code.describe_shared(step.offset), step.rank,
+          names_own ? "which only .shared::cluster reaches" : "which returns no token; make the destination _")};
+}
+
 void request_mbarrier(const PtxOp& op, PtxContext& context) {
   const auto action = static_cast<MbarrierAction>(op.mode);
   const PtxAddress& address = op.addresses[0];
@@ -93,7 +107,7 @@ void request_mbarrier(const PtxOp& op, PtxContext& context) {
   if (address.base.rows == 2) context.uniform({address.base.index + 1U, 1, 1});
   MbarrierStep& step = context.out.mbarrier = {
       .action = action, .parity = (phases[leader] & 1) != 0, .no_complete = op.flags.no_complete};
-  if (op.sources[kTimeLimit].rows != 0) step.time_limit_ns = context.uniform(op.sources[kTimeLimit]);
+  if (op.sources[kTimeLimit].rows != 0) step.time_limit_ns = context.least(op.sources[kTimeLimit]);
   if (action == MbarrierAction::kInit) {
     step.count = context.uniform(op.sources[kCount]);
   } else if (action < MbarrierAction::kTestWait) {
@@ -103,11 +117,12 @@ void request_mbarrier(const PtxOp& op, PtxContext& context) {
 
   // The hardware refuses an object that is misaligned, or in a block that the operation may not reach.
   const std::uint64_t value = context.read(address.base, leader) + address.offset;
-  const bool names_rank = address.space == PtxSpace::kShared && static_cast<std::uint32_t>(value) >> kRankShift != 0;
-  const PtxAddress word{{}, names_rank ? PtxSpace::kCluster : address.space, value & ~std::uint64_t{7}};
+  const PtxSpace space = address.space == PtxSpace::kShared ? PtxSpace::kCluster : address.space;
+  const PtxAddress word{{}, space, value & ~std::uint64_t{7}};
   const PtxTarget place = locate_shared(context, word, leader, {MemoryUse::kMbarrier, 8, 1});
   step.rank = place.rank;
   step.offset = place.address + (value & 7);
+  if (step.rank != context.block.rank) check_remote(op, context, step);
   context.out.order = op.order;
   context.out.scope = op.scope;
 }
@@ -117,8 +132,19 @@ void write_tokens(const PtxOp& op, PtxWake& wake) {
   std::uint64_t token = wake.result;
   for_each_lane(wake.lanes, [&](unsigned lane) {
     const std::uint64_t count = wake.read32(op.sources[kCount], lane);
-    wake.write(op.destinations[0], lane, token);
+    wake.write(op.destinations[0], lane, token | (op.flags.no_complete ? kNoCompleteToken : 0));
     token -= std::min(count, token >> 1) << 1;
+  });
+}
+
+void read_pending_count(const PtxOp& op, PtxContext& context) {
+  for_each_lane(context.lanes, [&](unsigned lane) {
+    const std::uint64_t token = context.read(op.sources[0], lane);
+    if ((token & kNoCompleteToken) == 0) {
+      context.warn(ExecutionFault::Kind::kMbarrierInvalid,
+                   "mbarrier.pending_count needs the token of a .noComplete arrival");
+    }
+    context.write(op.destinations[0], lane, low_bits(token >> 1, kPendingBits));
   });
 }
 
@@ -132,7 +158,7 @@ void decode_mbarrier_operands(PtxDecoder& d, MbarrierAction action) {
     d.op.flags.no_complete = d.take("noComplete");
     d.op.sources[kCount] = d.builder.constant(1, word);
     const bool expects = d.take("expect_tx");
-    if (expects || d.more()) take_as(expects ? kBytes : kCount, word);
+    if (expects || d.op.flags.no_complete || d.more()) take_as(expects ? kBytes : kCount, word);
   }
   if (action == kTestWait || action == kTryWait) take_as(kPhase, d.take("parity") ? word : ptx_type("b64"));
   if (action == kTryWait && d.more()) take_as(kTimeLimit, word);
@@ -144,8 +170,8 @@ void decode_mbarrier(PtxDecoder& d) {
   if (d.take("pending_count")) {
     d.destination(ptx_type("u32"));
     d.source(token);
-    return d.each_lane(
-        [](const PtxOp&, const LaneSources& s) { return LaneResult{low_bits(s[0] >> 1, kPendingBits)}; });
+    d.op.run = read_pending_count;
+    return;
   }
   d.op.mode = d.required_choice("init inval arrive arrive_drop expect_tx complete_tx test_wait try_wait");
   const auto action = static_cast<MbarrierAction>(d.op.mode);
@@ -158,6 +184,7 @@ void decode_mbarrier(PtxDecoder& d) {
   if (arrives && d.peek().name == "_") {
     d.next();
   } else if (arrives || waits) {
+    if (d.has("shared::cluster")) d.refuse("an arrival in .shared::cluster returns no token; make the destination _");
     d.destination(waits ? ptx_type("pred") : token);
   }
   d.address(0, d.take_space());
@@ -167,9 +194,24 @@ void decode_mbarrier(PtxDecoder& d) {
   if (arrives && d.op.destination_count > 0) d.op.finish = write_tokens;
 }
 
+void decode_register_change(PtxDecoder& d) {
+  d.op.mode = d.required_choice("dec inc");
+  d.ignore_prefixed("");
+  d.op.immediate = d.literal();
+  if (d.op.immediate < 24 || d.op.immediate > 256 || d.op.immediate % 8 != 0) {
+    d.refuse("setmaxnreg takes a multiple of 8 from 24 to 256");
+  }
+  make_request(d.op, StepKind::kRegisters, [](const PtxOp& op, PtxContext& context) {
+    context.out.count = op.immediate;
+    context.out.increases = op.mode == 1;
+    context.needs = kEveryLane;
+  });
+}
+
 constexpr auto kInstructions = std::to_array<PtxInstruction>({
     {"bar barrier", decode_barrier},
     {"mbarrier", decode_mbarrier},
+    {"setmaxnreg", decode_register_change},
 });
 
 }  // namespace

@@ -129,7 +129,7 @@ void decode_vote(PtxDecoder& d) {
 
 void decode_match(PtxDecoder& d) {
   const bool all = d.required_choice("any all") == 1;
-  d.destination_pair(ptx_type("b32"));
+  all ? d.destination_pair(ptx_type("b32")) : d.destination(ptx_type("b32"));
   const PtxType& type = d.take_type("b32 b64");
   d.source(type);
   make_collective(d, kMatch + (all ? 2 : 0) + (type.bits == 64 ? 1 : 0), all ? finish_match_all : finish_match_any);
@@ -148,6 +148,7 @@ void decode_reduction(PtxDecoder& d) {
 }
 
 void decode_election(PtxDecoder& d) {
+  if (d.peek().kind != PtxExpression::Kind::kPair) d.refuse("elect.sync has two results, as in _|p");
   d.destination_pair(ptx_type("b32"));
   make_collective(d, kElection, finish_election);
 }

@@ -1,6 +1,7 @@
 // What a handler sees of its warp, and the loops over lanes that handlers share.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
@@ -109,7 +110,16 @@ struct PtxContext : PtxRegisters {
     return first;
   }
 
+  // The smallest that a 32-bit operand is in any of the lanes.
+  std::uint32_t least(PtxOperand operand) const {
+    std::uint32_t least = read32(operand, first_lane(lanes));
+    if (operand.is_register)
+      for_each_lane(lanes, [&](unsigned lane) { least = std::min(least, read32(operand, lane)); });
+    return least;
+  }
+
   [[noreturn]] void trap(std::string cause) const;
+  void warn(ExecutionFault::Kind kind, std::string_view message) const { out.warning = {kind, out.pc, lanes, message}; }
 
   const PtxCode& code;
   const BlockEnvironment& block;

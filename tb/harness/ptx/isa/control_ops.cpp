@@ -248,10 +248,8 @@ void decode_sleep(PtxDecoder& d) {
   d.op.flags.polls = true;
   d.op.run = [](const PtxOp& op, PtxContext& context) {
     constexpr std::uint32_t kLongest = 1'000'000;
-    std::uint32_t longest = 0;
-    for_each_lane(context.lanes,
-                  [&](unsigned lane) { longest = std::max(longest, context.read32(op.sources[0], lane)); });
-    context.out.nanoseconds = std::min(longest, kLongest);
+    context.out.nanoseconds = std::min(context.least(op.sources[0]), kLongest);
+    context.needs = kEveryLane;
   };
 }
 

@@ -15,7 +15,6 @@ using Completion = AsyncCopy::Completion;
 
 enum AddressRole : std::uint8_t { kTo, kFrom, kBarrier };
 constexpr std::uint32_t kBulkAlignment = 16;
-constexpr PtxAccess kBarrierAccess{MemoryUse::kMbarrier, 8, 1};
 
 CopyAddress end_at(const PtxTarget& place) { return {place.is_shared(), place.rank, place.address}; }
 
@@ -25,8 +24,21 @@ void issue(const PtxOp& op, PtxContext& context) {
   for_each_lane(context.lanes, [&](unsigned lane) { Describe(op, context, {.pc = context.out.pc, .lane = lane}); });
 }
 
-void complete_on_barrier(const PtxOp& op, const PtxContext& context, AsyncCopy& copy) {
-  const PtxTarget barrier = locate_shared(context, op.addresses[kBarrier], copy.lane, kBarrierAccess);
+[[noreturn]] void bad_size(unsigned lane, std::string message) {
+  throw ExecutionFault{.kind = ExecutionFault::Kind::kBadAddress, .lanes = 1U << lane, .message = std::move(message)};
+}
+
+std::uint32_t bulk_size(const PtxOp& op, const PtxContext& context, unsigned lane) {
+  const std::uint32_t bytes = context.read32(op.sources[0], lane);
+  if (bytes % kBulkAlignment != 0)
+    bad_size(lane, fmt::format("a bulk copy of {} bytes is not a multiple of 16", bytes));
+  return bytes;
+}
+
+// A multicast has no one destination.
+void complete_on_barrier(const PtxOp& op, const PtxContext& context, AsyncCopy& copy, bool multicast = false) {
+  const PtxTarget barrier = locate_mbarrier(context, op.addresses[kBarrier], copy.lane,
+                                            multicast ? std::nullopt : std::optional(copy.to.rank));
   copy.completion = Completion::kMbarrier;
   copy.mbarrier_rank = barrier.rank;
   copy.mbarrier_offset = barrier.address;
@@ -40,6 +52,11 @@ void describe_store(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
     std::memcpy(&copy.value[i * op.type->bytes()], &value, op.type->bytes());
   }
   complete_on_barrier(op, context, copy);
+  if (op.flags.reduces ? copy.to.rank == context.block.rank : context.block.cluster.size() == 1) {
+    context.warn(ExecutionFault::Kind::kBadAddress, op.flags.reduces
+                                                        ? "red.async has to go to another block of the cluster"
+                                                        : "st.async needs a cluster of more than one block");
+  }
   context.out.copies.push_back(copy);
 }
 
@@ -47,10 +64,11 @@ void describe_store(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
 void describe_small(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
   const std::uint64_t operand = context.read(op.sources[0], copy.lane);
   copy.bytes = op.bytes;
-  copy.source_bytes = op.sources[0].rows != 0 ? std::min<std::uint64_t>(operand, op.bytes)
-                      : operand != 0          ? 0
-                                              : op.bytes;
-  copy.to = end_at(locate(context, op.addresses[kTo], copy.lane, {MemoryUse::kStore, op.bytes, op.bytes}));
+  copy.source_bytes = op.sources[0].rows != 0 ? operand : operand != 0 ? 0 : op.bytes;
+  if (copy.source_bytes > op.bytes) {
+    bad_size(copy.lane, fmt::format("a copy of {} bytes cannot read {}", op.bytes, copy.source_bytes));
+  }
+  copy.to = end_at(locate_async(context, op.addresses[kTo], copy.lane, {MemoryUse::kStore, op.bytes, op.bytes}));
   if (copy.source_bytes != 0) {
     copy.from =
         end_at(locate(context, op.addresses[kFrom], copy.lane, {MemoryUse::kLoad, copy.source_bytes, op.bytes}));
@@ -60,20 +78,20 @@ void describe_small(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
 
 // The sources are the size and, for a multicast, the mask of ranks.
 void describe_bulk(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
-  copy.bytes = copy.source_bytes = context.read32(op.sources[0], copy.lane);
-  if (copy.bytes % kBulkAlignment != 0) {
-    throw ExecutionFault{.kind = ExecutionFault::Kind::kBadAddress,
-                         .lanes = 1U << copy.lane,
-                         .message = fmt::format("a bulk copy of {} bytes is not a multiple of 16", copy.bytes)};
-  }
+  copy.bytes = copy.source_bytes = bulk_size(op, context, copy.lane);
   copy.completion = Completion::kBulkGroup;
-  if (!op.flags.bulk) complete_on_barrier(op, context, copy);
-  copy.from = end_at(locate(context, op.addresses[kFrom], copy.lane, {MemoryUse::kLoad, copy.bytes, kBulkAlignment}));
+  copy.from =
+      end_at(locate_async(context, op.addresses[kFrom], copy.lane, {MemoryUse::kLoad, copy.bytes, kBulkAlignment}));
   const PtxAccess store{MemoryUse::kStore, copy.bytes, kBulkAlignment};
   if (op.source_count == 1) {
-    copy.to = end_at(locate(context, op.addresses[kTo], copy.lane, store));
+    copy.to = end_at(locate_async(context, op.addresses[kTo], copy.lane, store));
+    if (!op.flags.bulk) complete_on_barrier(op, context, copy);
+    if (copy.from->shared && copy.to.shared && copy.to.rank == context.block.rank && !op.flags.reduces) {
+      context.warn(ExecutionFault::Kind::kBadAddress, "a bulk copy within shared memory has to go to another block");
+    }
     return context.out.copies.push_back(copy);
   }
+  complete_on_barrier(op, context, copy, true);
   const PtxAddress& to = op.addresses[kTo];
   const std::uint64_t offset = low_bits(context.read(to.base, copy.lane) + to.offset, kRankShift);
   for_each_lane(low_bits(context.read32(op.sources[1], copy.lane), 16), [&](std::uint32_t rank) {
@@ -83,6 +101,19 @@ void describe_bulk(const PtxOp& op, PtxContext& context, AsyncCopy copy) {
   });
 }
 
+void check_prefetch(const PtxOp& op, PtxContext& context) {
+  const PtxAddress& from = op.addresses[kFrom];
+  for_each_lane(context.lanes, [&](unsigned lane) {
+    bulk_size(op, context, lane);
+    const std::uint64_t address = context.read(from.base, lane) + from.offset;
+    if (address % kBulkAlignment == 0) return;
+    bad_size(lane, fmt::format("a bulk prefetch goes to {}, which is misaligned",
+                               context.block.device->memory.describe(address)));
+  });
+}
+
+void skip_cache_policy(PtxDecoder& d) { d.value(d.next(), ptx_type("b64")); }
+
 void make_copy(PtxOp& op, PtxHandler handler) {
   op.run = handler;
   op.unit = InstructionClass::kAsyncCopy;
@@ -91,7 +122,7 @@ void make_copy(PtxOp& op, PtxHandler handler) {
 }
 
 void decode_small(PtxDecoder& d) {
-  d.required_choice("ca cg");
+  const bool bypasses_l1 = d.required_choice("ca cg") == 1;
   d.required_choice("shared shared::cta");
   d.required_choice("global");
   const bool has_hint = d.take("L2::cache_hint");
@@ -100,18 +131,27 @@ void decode_small(PtxDecoder& d) {
   d.address(kFrom, PtxSpace::kGlobal);
   const std::uint64_t bytes = d.literal();
   if (bytes != 4 && bytes != 8 && bytes != 16) d.refuse("cp.async copies 4, 8 or 16 bytes");
+  if (bypasses_l1 && bytes != 16) d.refuse("cp.async.cg copies 16 bytes; use .ca for fewer");
   d.op.bytes = bytes;
   if (d.remaining() > (has_hint ? 1 : 0)) {
     const std::optional<PtxOperand> named = d.builder.find_register(d.peek().name);
     d.source(ptx_type(named && named->rows == 0 ? "pred" : "u32"));
   }
-  if (has_hint) d.next();
+  if (has_hint) skip_cache_policy(d);
   make_copy(d.op, issue<describe_small>);
+}
+
+void decode_prefetch(PtxDecoder& d) {
+  d.take("L2");
+  d.address(kFrom, d.take_space());
+  d.source(ptx_type("u32"));
+  if (d.take("L2::cache_hint")) skip_cache_policy(d);
+  d.op.run = check_prefetch;
 }
 
 void decode_bulk(PtxDecoder& d) {
   if (d.take("tensor")) return decode_tensor_copy(d);
-  if (d.take("prefetch")) return decode_hint(d);
+  if (d.take("prefetch")) return decode_prefetch(d);
   d.op.flags.reduces = d.take("reduce");
   if (d.op.flags.reduces) take_reduction(d);
   d.op.flags.bulk = d.required_choice("mbarrier::complete_tx::bytes bulk_group") == 1;
@@ -124,7 +164,7 @@ void decode_bulk(PtxDecoder& d) {
   d.source(ptx_type("u32"));
   if (!d.op.flags.bulk) d.address(kBarrier, PtxSpace::kCluster);
   if (d.take("multicast::cluster")) d.source(ptx_type("b16"));
-  if (has_hint) d.next();
+  if (has_hint) skip_cache_policy(d);
   make_copy(d.op, issue<describe_bulk>);
 }
 
@@ -151,7 +191,7 @@ void decode_group(PtxDecoder& d, unsigned which) {
 void arrive_when_copied(const PtxOp& op, PtxContext& context) {
   const PtxAddress& address = op.addresses[0];
   context.narrow([&](unsigned lane) { return context.read(address.base, lane); });
-  const PtxTarget barrier = locate_shared(context, address, first_lane(context.lanes), kBarrierAccess);
+  const PtxTarget barrier = locate_mbarrier(context, address, first_lane(context.lanes), context.block.rank);
   context.out.mbarrier = {.action = MbarrierAction::kArrive,
                           .rank = barrier.rank,
                           .offset = static_cast<std::uint32_t>(barrier.address),

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tb/harness/ptx/isa/sync_forms.h"
+
 namespace cbar {
 namespace {
 
@@ -50,11 +52,18 @@ std::optional<unsigned> position_in(std::string_view names, std::string_view nam
 }
 
 PtxDecoder::PtxDecoder(PtxFunctionBuilder& builder, const PtxStatement& statement)
-    : builder(builder), op(builder.blank()), statement_(statement), modifiers_(statement.modifiers) {}
+    : builder(builder),
+      op(builder.blank()),
+      statement_(statement),
+      modifiers_(statement.modifiers),
+      strict_(is_synchronizing(statement)) {}
 
 void PtxDecoder::decode() {
   const PtxInstruction* instruction = find_instruction(statement_);
   if (instruction == nullptr) refuse_form();
+  if (const std::optional<std::string> error = strict_ ? modifier_error(statement_) : std::nullopt) {
+    refuse(fmt::format("cbar cannot run '{}': {}", full_name(statement_), *error));
+  }
   if (statement_.guard) op.guard = value(*statement_.guard, ptx_type("pred"));
   instruction->decode(*this);
   if (!modifiers_.empty()) {
@@ -136,8 +145,16 @@ std::uint64_t PtxDecoder::literal() {
   return next().value;
 }
 
+void PtxDecoder::check_width(const PtxExpression& expression, const PtxType& type) const {
+  const PtxVariable* variable = builder.find_variable(expression.name);
+  if (variable != nullptr && variable->type->bits != type.bits) {
+    refuse(fmt::format("the register '{}' is no .{}", expression.name, type.name));
+  }
+}
+
 PtxOperand PtxDecoder::checked(PtxOperand operand, const PtxExpression& expression, const PtxType& type,
                                bool wider) const {
+  if (strict_) check_width(expression, type);
   const bool may_differ = wider && !type.is_predicate() && operand.rows > type.rows() && operand.rows <= 2;
   if (operand.rows != type.rows() && !may_differ) {
     refuse(fmt::format("the register '{}' cannot hold a .{}", expression.name, type.name));
@@ -218,7 +235,12 @@ std::vector<PtxOperand> PtxDecoder::vector(const PtxType& type, unsigned width, 
     for (const PtxExpression& item : whole.items) elements.push_back(scalar(item));
   } else if (whole.kind == Kind::kName) {
     for (unsigned i = 0; i < width; ++i) {
-      if (const auto part = builder.find_register(whole.name, i)) elements.push_back(checked(*part, whole, type, true));
+      if (const auto part = builder.find_register(whole.name, i)) {
+        elements.push_back(checked(*part, whole, type, true));
+      } else if (width == 4 && !written && whole.name.starts_with('%')) {
+        const std::string special = fmt::format("{}.{}", whole.name, "xyzw"[i]);
+        elements.push_back(computed({.kind = Kind::kName, .name = special}, type));
+      }
     }
   }
   if (elements.size() != width) refuse(fmt::format("operand {} must have {} elements", taken_, width));

@@ -70,12 +70,14 @@ class PtxDecoder {
 
  private:
   PtxOperand checked(PtxOperand operand, const PtxExpression& expression, const PtxType& type, bool wider) const;
+  void check_width(const PtxExpression& expression, const PtxType& type) const;
   PtxOperand computed(const PtxExpression& expression, const PtxType& type);
   std::vector<PtxOperand> vector(const PtxType& type, unsigned width, bool written);
 
   const PtxStatement& statement_;
   std::vector<std::string_view> modifiers_;
   std::size_t taken_ = 0;
+  bool strict_;  // A register has to have exactly the width of its operand.
 };
 
 // Lists of types for take_type.

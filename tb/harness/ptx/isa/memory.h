@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "tb/harness/ptx/isa/context.h"
 
@@ -35,6 +36,13 @@ PtxTarget locate(const PtxContext& context, const PtxAddress& address, unsigned 
 
 // The same for an operand that has to be in some block's shared memory.
 PtxTarget locate_shared(const PtxContext& context, const PtxAddress& address, unsigned lane, PtxAccess access);
+
+// The same for an operand of an asynchronous instruction, where .shared never means another block's memory.
+PtxTarget locate_async(const PtxContext& context, const PtxAddress& address, unsigned lane, PtxAccess access);
+
+// The mbarrier of a copy. It has to be aligned, and in the block that the copy goes to if that is given.
+PtxTarget locate_mbarrier(const PtxContext& context, const PtxAddress& address, unsigned lane,
+                          std::optional<std::uint32_t> destination_rank);
 
 // Lanes whose accesses fall into one buffer.
 struct PtxBatch {

@@ -212,8 +212,18 @@ void decode_atomic(PtxDecoder& d) {
   op.flags.polls = true;
 }
 
+// An instruction without operands that changes no result.
+void decode_marker(PtxDecoder& d) {
+  if (d.more()) d.refuse("the instruction has too many operands");
+  decode_hint(d);
+}
+
 void decode_fence(PtxDecoder& d) {
-  if (d.take("proxy") || d.take("mbarrier_init")) return decode_hint(d);
+  if (d.has("tensormap::generic") && d.has("acquire")) {
+    d.address(0, PtxSpace::kGeneric);
+    if (d.literal() != 128) d.refuse("a tensor map has 128 bytes");
+  }
+  if (d.has("proxy") || d.has("mbarrier_init")) return decode_marker(d);
   const bool restricted = d.choice("sync_restrict::shared::cta sync_restrict::shared::cluster").has_value();
   d.take_order(d.mnemonic() == "membar" ? MemoryOrder::kSequential : MemoryOrder::kAcquireRelease,
                MemoryScope::kDevice);
@@ -237,7 +247,8 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
     {"ld ldu st", decode_transfer},
     {"atom red", decode_atomic},
     {"fence membar", decode_fence},
-    {"prefetch prefetchu applypriority discard griddepcontrol setmaxnreg pmevent", decode_hint},
+    {"prefetch prefetchu applypriority discard pmevent", decode_hint},
+    {"griddepcontrol", decode_marker},
     {"createpolicy", decode_policy},
 });
 

@@ -35,10 +35,11 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
   Doubt result;
   if (lost != 0) {
     lost_polled_address |= op.flags.polls;
-    habits_may_help |= op.flags.polls || writes;
-    const bool by_habit = trusts_habits_ && (op.flags.polls || writes);
-    if (by_habit ? !access_by_habit(path, op, context, doubt) : writes) return false;
-    result = by_habit ? Doubt{lost, cause_of(path)} : Doubt::free(lost);
+    proof_.brief = false;
+    profiles_may_help |= op.flags.polls || writes;
+    const bool by_profile = trusts_profiles_ && (op.flags.polls || writes);
+    if (by_profile ? !access_by_profile(path, op, context, doubt) : writes) return false;
+    result = by_profile ? Doubt{lost, cause_of(path)} : Doubt::free(lost);
   }
   context.lanes &= ~lost;
   std::vector<Written> written;
@@ -56,7 +57,7 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
     const std::uint8_t causes = doubt.causes_in(lane);
     if (causes == 0 && std::memcmp(place.host, before.data(), op.bytes) == 0) continue;
     note_change(place, op.bytes, change_by(causes));
-    proof_.rewritten_since = std::min(proof_.rewritten_since, history_.habit(path.pc).last_but_one);
+    proof_.rewritten_since = std::min(proof_.rewritten_since, history_.profile(path.pc).last_but_one);
     std::copy_n(before.begin(), op.bytes, place.host);
   }
   path.set_results(op, result);
@@ -66,18 +67,18 @@ bool Evidence::access(Path& path, const PtxOp& op, PtxContext& context, Doubt do
 // Whoever reads a relayed value may depend on the loads that it came from.
 Change Evidence::change_by(std::uint8_t causes) {
   if (causes == 0) return Change::kRepeating;
-  if (!trusts_habits_ || (causes & Doubt::kFree) != 0) return Change::kFree;
+  if (!trusts_profiles_ || (causes & Doubt::kFree) != 0) return Change::kFree;
   assumed_causes_ |= causes;
   return Change::kRelayed;
 }
 
-bool Evidence::access_by_habit(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt) {
-  WarpHistory::Habit& habit = assume_habit(path.pc, {});
-  habit.follows_addresses = true;
-  if (!habit.goes_round) proof_.repeated_since = 0;
-  if (habit.addresses.size() > WarpHistory::Habit::kMostAddresses) return false;
+bool Evidence::access_by_profile(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt) {
+  WarpHistory::Profile& profile = assume_profile(path.pc, {});
+  profile.follows_addresses = true;
+  if (!profile.goes_round) proof_.repeated_since = 0;
+  if (profile.addresses.size() > WarpHistory::Profile::kMostAddresses) return false;
   const std::uint8_t* first = nullptr;
-  for (const std::uint64_t address : habit.addresses) {
+  for (const std::uint64_t address : profile.addresses) {
     const PtxTarget place = locate(context, op.addresses[0].space, address, first_lane(path.lanes), access_of(op));
     if (place.space >= PtxSpace::kLocal) {
       if (op.effect != PtxEffect::kStore) return false;
@@ -120,7 +121,7 @@ Doubt Evidence::note_load(const Path& path, const PtxOp& op, const PtxTarget& pl
   const auto kind = place.is_shared() ? PolledObject::Kind::kShared : PolledObject::Kind::kGlobal;
   note_polled(path, {kind, place.rank, place.address, path.pc, lanes, {place.host, op.bytes}, change.has_value()});
   if (!change) return {};
-  habits_may_help = true;
+  profiles_may_help = true;
   contended_causes_[place.host] |= cause_of(path);
   return {lanes, cause_of(path)};
 }
@@ -162,12 +163,32 @@ void Evidence::note_request(const Path& path, const PtxOp& op, PtxContext& conte
   }
 }
 
+bool Evidence::is_failing(const Path& path, const PtxOp& op, PtxContext& context) const {
+  if (failing_.empty() || op.request != StepKind::kMbarrier || !op.flags.polls) return false;
+  const MbarrierStep& step = context.out.mbarrier;
+  const auto is_same = [&](const MbarrierStep& wait) {
+    return std::tie(wait.rank, wait.offset, wait.parity) == std::tie(step.rank, step.offset, step.parity);
+  };
+  for (std::uint32_t rest = path.lanes; rest != 0; rest &= ~context.lanes) {
+    context.lanes = rest;
+    op.run(op, context);
+    if (std::ranges::none_of(failing_, is_same)) return false;
+  }
+  return true;
+}
+
 // A request with the same operands gets the answer that it got last time.
 bool Evidence::answer(Path& path, const PtxOp& op, PtxContext& context, Doubt doubt) {
+  doubt |= path.doubt_in(op.addresses[0].base);
+  if (doubt.lanes == 0 && is_failing(path, op, context)) {
+    note_request(path, op, context, path.lanes);
+    context.blend_predicate(op.destinations[0], path.lanes, 0);
+    path.set_results(op, {});
+    return true;
+  }
   const WarpHistory::Answer* answer = history_.answer(path.pc);
   if (answer == nullptr || (path.lanes & ~answer->lanes) != 0) return false;
   proof_.stale |= answer->stale;
-  doubt |= path.doubt_in(op.addresses[0].base);
   std::uint32_t unsteady = answer->varied | answer->outdated;
   for_each_lane(path.lanes & ~doubt.lanes, [&](unsigned lane) {
     if (!answer->of_lane[lane].is_for(WarpHistory::hash_operands(op, context, lane))) unsteady |= 1U << lane;
@@ -188,19 +209,19 @@ bool Evidence::answer(Path& path, const PtxOp& op, PtxContext& context, Doubt do
   return true;
 }
 
-WarpHistory::Habit& Evidence::expect_repeats(std::uint32_t pc) {
-  WarpHistory::Habit& habit = history_.habit(pc);
-  proof_.repeated_since = std::min(proof_.repeated_since, habit.last_but_one);
-  return habit;
+WarpHistory::Profile& Evidence::expect_repeats(std::uint32_t pc) {
+  WarpHistory::Profile& profile = history_.profile(pc);
+  proof_.repeated_since = std::min(proof_.repeated_since, profile.last_but_one);
+  return profile;
 }
 
 // A condition on two loads that each go through different values may just not have met the right pair yet.
-bool Evidence::has_habit(Doubt guard) const {
-  return trusts_habits_ && (guard.causes & Doubt::kFree) == 0 &&
+bool Evidence::has_profile(Doubt guard) const {
+  return trusts_profiles_ && (guard.causes & Doubt::kFree) == 0 &&
          std::popcount<std::uint8_t>(guard.causes & searching_causes_) < 2;
 }
 
-WarpHistory::Habit& Evidence::assume_habit(std::uint32_t pc, Doubt guard) {
+WarpHistory::Profile& Evidence::assume_profile(std::uint32_t pc, Doubt guard) {
   assumed_causes_ |= guard.causes;
   proof_.assumes = true;
   return expect_repeats(pc);

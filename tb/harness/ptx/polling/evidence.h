@@ -1,4 +1,4 @@
-// The memory, the barrier hardware and the warp's habits, as one attempt at a proof sees them. It gives the results of
+// The memory, the barrier hardware and the warp's profile, as one attempt at a proof sees them. It gives the results of
 // accesses and requests, and gathers what they poll and change into a PollingProof.
 #pragma once
 
@@ -15,18 +15,19 @@ namespace cbar {
 
 class Evidence {
  public:
-  // `others` are the bytes that polling loops are known to change. With `trusts_habits`, an access to an unknown
+  // `others` are the bytes that polling loops are known to change. With `trusts_profiles`, an access to an unknown
   // address keeps to the addresses that it has had.
-  Evidence(WarpHistory& history, const ChangedBytes& others, bool trusts_habits)
-      : history_(history), others_(others), trusts_habits_(trusts_habits) {}
+  Evidence(WarpHistory& history, const ChangedBytes& others, std::span<const MbarrierStep> failing,
+           bool trusts_profiles)
+      : history_(history), others_(others), failing_(failing), trusts_profiles_(trusts_profiles) {}
 
   // Each runs an instruction whose sources have `doubt`, and leaves memory as it was. False if that cannot be done.
   bool access(Path& path, const PtxOp& op, PtxContext& context, Doubt doubt);
   bool answer(Path& path, const PtxOp& op, PtxContext& context, Doubt doubt);
 
   // The ways that an instruction has gone, for a guard that depends on nothing but loads.
-  bool has_habit(Doubt guard) const;
-  WarpHistory::Habit& assume_habit(std::uint32_t pc, Doubt guard);
+  bool has_profile(Doubt guard) const;
+  WarpHistory::Profile& assume_profile(std::uint32_t pc, Doubt guard);
 
   // Whether the paths so far took a byte for steady that they were then found to change. They have to be run again.
   bool is_outdated() const { return outdated_; }
@@ -34,12 +35,13 @@ class Evidence {
   PollingProof proof(const PtxCode& code);
 
   bool lost_polled_address = false;
-  bool habits_may_help = false;
+  bool profiles_may_help = false;
 
  private:
-  bool access_by_habit(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt);
+  bool access_by_profile(Path& path, const PtxOp& op, const PtxContext& context, Doubt doubt);
+  bool is_failing(const Path& path, const PtxOp& op, PtxContext& context) const;
   Change change_by(std::uint8_t causes);
-  WarpHistory::Habit& expect_repeats(std::uint32_t pc);
+  WarpHistory::Profile& expect_repeats(std::uint32_t pc);
   std::optional<Change> change_at(const PtxTarget& place, std::uint32_t bytes) const;
   void note_change(const PtxTarget& place, std::uint32_t bytes, Change change);
   Doubt note_load(const Path& path, const PtxOp& op, const PtxTarget& place, std::uint32_t lanes);
@@ -49,7 +51,8 @@ class Evidence {
 
   WarpHistory& history_;
   const ChangedBytes& others_;
-  bool trusts_habits_;
+  std::span<const MbarrierStep> failing_;
+  bool trusts_profiles_;
   bool outdated_ = false;
   PollingProof proof_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, std::size_t> polled_numbers_;

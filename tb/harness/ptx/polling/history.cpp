@@ -20,7 +20,7 @@ void WarpHistory::begin_proof(const DeviceEnvironment& device) {
 
 void WarpHistory::end_proof(bool proved) {
   for (auto& [pc, answer] : answers_) answer.varied = 0;
-  if (!proved) forget_habits();
+  if (!proved) forget_profiles();
 }
 
 bool WarpHistory::LaneAnswer::is_for(std::uint32_t hash) const {
@@ -61,23 +61,24 @@ const WarpHistory::Answer* WarpHistory::answer(std::uint32_t pc) const {
 }
 
 void WarpHistory::note_step(const PtxOp& op, const PtxContext& context, std::uint32_t active_lanes) {
-  const auto found = habits_.find(context.out.pc);
-  if (found == habits_.end()) return;
-  Habit& habit = found->second;
-  habit.ran |= context.lanes;
-  habit.skipped |= active_lanes & ~context.lanes;
-  habit.last_but_one = std::exchange(habit.last, context.now);
-  if (!habit.follows_addresses || context.lanes == 0 || habit.addresses.size() > Habit::kMostAddresses) return;
+  const auto found = profiles_.find(context.out.pc);
+  if (found == profiles_.end()) return;
+  Profile& profile = found->second;
+  profile.ran |= context.lanes;
+  profile.skipped |= active_lanes & ~context.lanes;
+  profile.last_but_one = std::exchange(profile.last, context.now);
+  if (!profile.follows_addresses || context.lanes == 0 || profile.addresses.size() > Profile::kMostAddresses) return;
   const auto address = [&](unsigned lane) { return context.read(op.addresses[0].base, lane) + op.addresses[0].offset; };
-  for_each_lane(context.lanes, [&](unsigned lane) { habit.addresses.insert(address(lane)); });
+  for_each_lane(context.lanes, [&](unsigned lane) { profile.addresses.insert(address(lane)); });
   const std::uint64_t first = address(first_lane(context.lanes));
-  if (std::exchange(habit.latest, first) == first) return;
-  habit.goes_round |= first == habit.mark;
-  if (std::has_single_bit(++habit.moves)) habit.mark = first;
+  if (std::exchange(profile.latest, first) == first) return;
+  profile.goes_round |= first == profile.mark;
+  if (std::has_single_bit(++profile.moves)) profile.mark = first;
 }
 
 bool WarpHistory::follows_addresses() const {
-  return std::any_of(habits_.begin(), habits_.end(), [](const auto& entry) { return entry.second.follows_addresses; });
+  return std::any_of(profiles_.begin(), profiles_.end(),
+                     [](const auto& entry) { return entry.second.follows_addresses; });
 }
 
 }  // namespace cbar

@@ -38,8 +38,8 @@ class WarpHistory {
 
   static std::uint32_t hash_operands(const PtxOp& op, const PtxRegisters& registers, unsigned lane);
 
-  // How an instruction has gone, since a proof first asked.
-  struct Habit {
+  // Where a branch has gone, or which addresses an access has had, since a proof first asked.
+  struct Profile {
     static constexpr std::size_t kMostAddresses = 1U << 14;
 
     std::uint32_t ran = 0;  // lanes in which its guard has been true
@@ -56,7 +56,7 @@ class WarpHistory {
     std::uint64_t mark = 0;
   };
 
-  // Brackets each attempt at a proof. Answers are kept from the first attempt on, and habits while attempts succeed.
+  // Brackets each attempt at a proof. Answers are kept from the first attempt on, and profiles while attempts succeed.
   void begin_proof(const DeviceEnvironment& device);
   void end_proof(bool proved);
 
@@ -64,14 +64,14 @@ class WarpHistory {
   void finish_and_note(std::uint32_t pc, const PtxOp& op, PtxWake& wake);  // writes a request's results
   const Answer* answer(std::uint32_t pc) const;
 
-  bool keeps_habits() const { return !habits_.empty(); }
+  bool keeps_profiles() const { return !profiles_.empty(); }
   void note_step(const PtxOp& op, const PtxContext& context, std::uint32_t active_lanes);  // before it runs
-  Habit& habit(std::uint32_t pc) { return habits_[pc]; }
+  Profile& profile(std::uint32_t pc) { return profiles_[pc]; }
   bool follows_addresses() const;
-  void forget_habits() { habits_.clear(); }
+  void forget_profiles() { profiles_.clear(); }
 
  private:
-  std::map<std::uint32_t, Habit> habits_;  // by PC
+  std::map<std::uint32_t, Profile> profiles_;  // by PC
   bool keeps_answers_ = false;
   std::map<std::uint32_t, Answer> answers_;
   std::uint64_t memory_changes_ = 0;  // when a proof was last tried

@@ -36,6 +36,7 @@ struct PollingProof {
   bool stale = false;                // it rests on an answer from before memory last changed
   bool synchronizes = false;         // the loop arrives at a barrier or an mbarrier, so it may release other warps
   bool assumes = false;              // that branches or addresses go on as they have been seen to
+  bool brief = true;                 // a round is a few instructions, and fetches no work
 
   // Since these cycles the warp has twice run each instruction that it assumes of or that arrives, and each that
   // writes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "tb/harness/ptx/polling/evidence.h"
 #include "tb/harness/ptx/syntax/syntax.h"
@@ -13,6 +14,7 @@ namespace {
 // The work that one attempt may do, in instructions; copying a state counts for its size.
 constexpr std::int64_t kBudget = 1 << 15;
 constexpr std::int64_t kBytesPerInstruction = 4096;
+constexpr std::size_t kMostBriefInstructions = 48;  // different ones, outside calls
 constexpr std::size_t kOuterLoopsTried = 3;
 constexpr std::uint32_t kNoLoop = UINT32_MAX;
 
@@ -20,7 +22,7 @@ struct Strategy {
   // Without it, states merge at the start of every loop. That forgets the index of an inner loop, such as a scan of
   // flags; with it, other loops are unrolled.
   std::optional<std::uint32_t> outer;
-  bool trusts_habits = false;
+  bool trusts_profiles = false;
 };
 
 // An earlier round of a loop that is being unrolled.
@@ -33,7 +35,7 @@ class Attempt {
  public:
   // Adds to `loops` those whose start it reaches.
   Attempt(const Suspect& suspect, Strategy strategy, std::vector<std::uint32_t>& loops)
-      : evidence(suspect.history, suspect.changed_by_others, strategy.trusts_habits),
+      : evidence(suspect.history, suspect.changed_by_others, suspect.failing, strategy.trusts_profiles),
         suspect_(suspect),
         code_(suspect.code),
         strategy_(strategy),
@@ -48,7 +50,9 @@ class Attempt {
       for (const LaneGroup& group : suspect_.groups) start(group);
       if (!explore()) return std::nullopt;
     } while (evidence.is_outdated());
-    return evidence.proof(code_);
+    PollingProof proof = evidence.proof(code_);
+    proof.brief &= visited_.size() <= kMostBriefInstructions;
+    return proof;
   }
 
   Evidence evidence;
@@ -109,7 +113,7 @@ class Attempt {
     key.insert(key.end(), {path.pc, path.lanes});
     if (strategy_.outer && *strategy_.outer != path.pc && !path.guessed) return !repeats(checkpoints_[key], path);
     if (strategy_.outer == path.pc) path.guessed = false;
-    if (strategy_.trusts_habits) path.free_all_doubts();
+    if (strategy_.trusts_profiles) path.free_all_doubts();
     charge_copy(path);
     const auto [entry, is_first] = seen_.try_emplace(std::move(key), path);
     return is_first || entry->second.widen(path);
@@ -128,15 +132,16 @@ class Attempt {
   // False if the lanes may do something that a polling loop does not.
   bool step(Path& path) {
     const PtxOp& op = code_.ops[path.pc];
+    if (path.depth == 0 && visited_.size() <= kMostBriefInstructions) visited_.insert(path.pc);
     PtxContext context(code_, path.threads, suspect_.block, scratch_);
     const Doubt guard = path.doubt_in(op.guard);
     std::uint32_t may_run = (path.lanes & context.predicate(op.guard)) | guard.lanes;
     std::uint32_t may_skip = (path.lanes & ~may_run) | guard.lanes;
     path.guessed |= guard.lanes != 0;
-    if (guard.lanes != 0 && evidence.has_habit(guard)) {
-      const WarpHistory::Habit& habit = evidence.assume_habit(path.pc, guard);
-      may_run &= habit.ran | ~guard.lanes;
-      may_skip &= habit.skipped | ~guard.lanes;
+    if (guard.lanes != 0 && evidence.has_profile(guard)) {
+      const WarpHistory::Profile& profile = evidence.assume_profile(path.pc, guard);
+      may_run &= profile.ran | ~guard.lanes;
+      may_skip &= profile.skipped | ~guard.lanes;
     }
     if (may_run == 0) {
       path.lanes = may_skip;
@@ -200,6 +205,7 @@ class Attempt {
   std::int64_t budget_;
   WarpStep scratch_;
   std::vector<Path> paths_;
+  std::set<std::uint32_t> visited_;
   std::map<std::vector<std::uint32_t>, Path> seen_;
   std::map<std::vector<std::uint32_t>, Checkpoint> checkpoints_;
 };
@@ -215,7 +221,7 @@ std::optional<PollingProof> prove_endless(const Suspect& suspect) {
   for (std::size_t i = 0; !proof && unrolls && i <= std::min(loops.size(), kOuterLoopsTried); ++i) {
     proof = Attempt(suspect, {.outer = i == 0 ? kNoLoop : loops[i - 1]}, loops).prove();
   }
-  if (!proof && plain.evidence.habits_may_help) proof = Attempt(suspect, {.trusts_habits = true}, loops).prove();
+  if (!proof && plain.evidence.profiles_may_help) proof = Attempt(suspect, {.trusts_profiles = true}, loops).prove();
   return proof;
 }
 

@@ -21,6 +21,7 @@ struct Suspect {
   std::vector<LaneGroup> groups;
   WarpHistory& history;
   const ChangedBytes& changed_by_others;
+  std::span<const MbarrierStep> failing;
 };
 
 std::optional<PollingProof> prove_endless(const Suspect& suspect);

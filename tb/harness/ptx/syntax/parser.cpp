@@ -23,8 +23,7 @@ constexpr auto kSpaces = std::to_array<std::pair<std::string_view, PtxSpace>>({
 });
 
 // Advice to the assembler that changes no result.
-constexpr auto kTuning = std::to_array<std::string_view>(
-    {".maxnreg", ".minnctapersm", ".maxnctapersm", ".abi_preserve", ".abi_preserve_control"});
+constexpr auto kTuning = std::to_array<std::string_view>({".maxnctapersm", ".abi_preserve", ".abi_preserve_control"});
 
 std::string unquote(std::string_view quoted) {
   std::string text;
@@ -191,6 +190,9 @@ class Parser {
     result.name = lexer_.expect(Token::kWord, "a function's name").text;
     parameters(result);
     KernelInfo info = attributes();
+    if (info.blocks_are_clusters && !(result.is_kernel && info.required_block && info.required_cluster)) {
+      syntax_.fail(result.line, ".blocksareclusters needs a kernel with .reqntid and .reqnctapercluster");
+    }
     result.has_body = !lexer_.accept(";");
     location_ = 0;
     own_line_ = {};
@@ -237,9 +239,15 @@ class Parser {
         info.max_cluster = values_.count();
       } else if (lexer_.accept(".explicitcluster")) {
         info.explicit_cluster = true;
+      } else if (lexer_.accept(".blocksareclusters")) {
+        info.blocks_are_clusters = true;
+      } else if (lexer_.accept(".maxnreg")) {
+        info.max_registers = values_.count();
+      } else if (lexer_.accept(".minnctapersm")) {
+        info.min_blocks = values_.count();
       } else if (std::any_of(kTuning.begin(), kTuning.end(), [this](auto name) { return lexer_.accept(name); })) {
         values_.count();
-      } else if (!lexer_.accept(".noreturn") && !lexer_.accept(".blocksareclusters") && !annotation()) {
+      } else if (!lexer_.accept(".noreturn") && !annotation()) {
         return info;
       }
     }

@@ -1,0 +1,49 @@
+#include "tb/apps/support/output_paths.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "tb/env/files/files.h"
+#include "tb/env/files/input_error.h"
+
+namespace cbar {
+namespace {
+
+// A run cannot name all of these: a header leaves no trace in PTX unless it has code, and without -lineinfo no file
+// does.
+bool is_source(const std::string& path) {
+  constexpr std::array kExtensions = {".cu", ".cuh", ".h",   ".hpp",  ".inl", ".inc",
+                                      ".c",  ".cc",  ".cpp", ".toml", ".ptx", ".elf"};
+  std::error_code missing;
+  const std::string target = std::filesystem::canonical(path, missing);
+  return !missing && std::ranges::any_of(kExtensions, [&](const char* each) { return has_extension(target, each); });
+}
+
+}  // namespace
+
+std::vector<PathUse> wave_outputs(const WaveOptions& waves) {
+  if (waves.path.empty() || is_stream(waves.path)) return {{"--vcd", waves.path}};
+  return {{"--vcd", waves.path}, {"the layout of --vcd", std::filesystem::path(waves.path).replace_extension(".gtkw")}};
+}
+
+void check_output_paths(const std::vector<PathUse>& outputs, std::vector<PathUse> inputs) {
+  for (const PathUse& output : outputs) {
+    if (output.path.empty()) continue;
+    const auto refuse = [&](const std::string& what) {
+      throw InputError(fmt::format("{}: '{}' is {}; choose another name, so as not to overwrite it", output.what,
+                                   printable(output.path), what));
+    };
+    with_location(output.what, [&] { check_writable(output.path); });
+    for (const PathUse& other : inputs) {
+      const bool is_own_input = !output.buffer.empty() && output.buffer == other.buffer;
+      if (!is_own_input && !other.path.empty() && same_file(output.path, other.path)) refuse("also " + other.what);
+    }
+    if (is_source(output.path)) refuse("a source or input file");
+    inputs.push_back({"the output of " + output.what, output.path});
+  }
+}
+
+}  // namespace cbar
