@@ -19,7 +19,7 @@ install(FILES ${PROJECT_BINARY_DIR}/cbarConfig.cmake ${PROJECT_BINARY_DIR}/cbarC
 
 install(DIRECTORY rtl examples DESTINATION ${data} USE_SOURCE_PERMISSIONS)
 install(FILES tb/harness/include/cbar.cuh TYPE INCLUDE)
-install(FILES waves/gtkwaverc DESTINATION ${data}/waves)
+install(DIRECTORY waves DESTINATION ${data} FILES_MATCHING PATTERN gtkwaverc PATTERN *.txt)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

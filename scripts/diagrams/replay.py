@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Value = int | str
+UNITS_A_CYCLE = 10
 
 
 class DiagramError(Exception):
@@ -24,7 +25,7 @@ def replay(cbar: Path, trace: Path) -> dict[str, Signal]:
     """The RTL's signals, by their paths within its scope."""
     with tempfile.TemporaryDirectory() as folder:
         vcd = Path(folder) / "diagram.vcd"
-        run = subprocess.run([cbar, "replay", trace, "--vcd", vcd], capture_output=True, text=True)
+        run = subprocess.run([cbar, "replay", trace, "--vcd", vcd, "--vcd-words"], capture_output=True, text=True)
         if run.returncode != 0:
             raise DiagramError(run.stderr.strip())
         signals = read_vcd(vcd.read_text())
@@ -44,7 +45,7 @@ def read_vcd(text: str) -> dict[str, Signal]:
         elif first == "$var":
             signals[".".join([*scopes, rest[3]])] = codes[rest[2]] = Signal(0 if rest[0] == "string" else int(rest[1]))
         elif first[0] == "#":
-            cycle = int(first[1:])
+            cycle = int(first[1:]) // UNITS_A_CYCLE
         elif first[0] in "01":
             codes[first[1:]].changes[cycle] = int(first[0])
         elif first[0] in "bs":

@@ -7,6 +7,7 @@
 
 #include "tb/apps/cli/regress_commands.h"
 #include "tb/apps/cli/run_command.h"
+#include "tb/apps/cli/waves_command.h"
 #include "tb/apps/input/settings.h"
 #include "tb/env/rtl/rtl_engine.h"
 
@@ -36,7 +37,7 @@ int cbar_main(int argc, const char* const* argv) {
                                   .footer = "cbar SUBCOMMAND --help lists a subcommand's options."};
   const TestBench bench = {make_engine, built_rtl_sizes(true)};
   const std::vector<ProgramCommand> commands = {run_command(), regress_command(bench), replay_command(bench),
-                                                config_command()};
+                                                waves_command(), config_command()};
   return run_command_line(program, commands, argc, argv);
 }
 

@@ -9,6 +9,7 @@
 #include "sc_models/ports/simulate.h"
 #include "tb/apps/cli/progress.h"
 #include "tb/apps/cli/run_options.h"
+#include "tb/apps/report/fault_view.h"
 #include "tb/apps/report/json_report.h"
 #include "tb/apps/report/summary.h"
 #include "tb/apps/report/timeline.h"
@@ -146,7 +147,7 @@ class KernelRun {
     write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
     write_output("Trace", options_.record, [&] { recorder_->finish(); });
     write_output("Waveform", options_.waves.path, [&] {
-      if (!report.faults.empty()) waves_->mark(report.faults.front().cycle, report.faults.front().kind);
+      if (!report.faults.empty()) open_on_fault(*waves_, *gpu_, report.faults.front());
       waves_->close();
     });
   }

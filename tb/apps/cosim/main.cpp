@@ -74,8 +74,7 @@ GpuConfig device_config(const HardwareSizes& sizes) {
   return config;
 }
 
-void write_outputs(const CosimOptions& options, const CosimResult& result, const CosimReport& report,
-                   std::optional<Waves>& waves) {
+void write_outputs(const CosimOptions& options, const CosimReport& report, std::optional<Waves>& waves) {
   std::fflush(stdout);
   fmt::print(stderr, "{}", report.text());
   if (!options.json.empty()) {
@@ -84,7 +83,6 @@ void write_outputs(const CosimOptions& options, const CosimResult& result, const
     file.commit();
   }
   if (!waves) return;
-  if (result.outcome.status != RunStatus::kSuccess) waves->mark(result.cycles, result.outcome.kind);
   waves->close();
   fmt::print(stderr, "waves: gtkwave {}\n", waves->save_file());
 }
@@ -119,7 +117,8 @@ ExitStatus run(const CosimOptions& options) {
   if (options.log_pc) platform.add_observer(function_log);
 
   const CosimResult result = with_location(options.firmware, [&] { return platform.run(options.max_cycles); });
-  write_outputs(options, result, CosimReport(result, firmware, gpu, options.engine, options.seed), waves);
+  if (monitor) monitor->finish(result);
+  write_outputs(options, CosimReport(result, firmware, gpu, options.engine, options.seed), waves);
   return exit_status(result.outcome.status);
 }
 

@@ -128,7 +128,8 @@ class TrialRun {
     // A failing seed proves nothing about what it has touched.
     if (result_.status == TrialStatus::kPassed) result_.coverage = hits_.to_hex();
     if (recorder_ != nullptr) recorder_->finish();
-    if (waves_ && result_.status != TrialStatus::kPassed) waves_->mark(result_.cycle, name(result_.status));
+    if (waves_ && result_.status != TrialStatus::kPassed)
+      waves_->mark(result_.cycle, name(result_.status), result_.message);
     if (waves_) waves_->close();
   }
 

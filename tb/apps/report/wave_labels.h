@@ -1,8 +1,10 @@
-// Tells the waves what the hardware does not know: the kernel, cluster and PTX line of each slot.
+// Tells the waves what the hardware does not know: the kernel and cluster of each slot, and the lines of each warp.
 #pragma once
 
 #include <map>
+#include <tuple>
 
+#include "tb/apps/report/wait_sites.h"
 #include "tb/env/waves/waves.h"
 #include "tb/harness/gpu/observer.h"
 
@@ -16,8 +18,16 @@ class WaveLabels : public GpuObserver {
   void operation_issued(const WarpRun& warp, const Operation& operation, Cycle now) override;
 
  private:
+  using Site = std::tuple<const PtxCode*, Tag, std::uint32_t>;  // An instruction, and its own_site.
+
+  struct Lines {
+    unsigned ptx = 0;
+    unsigned cuda = 0;
+  };
+
   Waves& waves_;
-  std::map<std::pair<const PtxCode*, Tag>, unsigned> lines_;
+  WaitSites sites_;
+  std::map<Site, Lines> lines_;
 };
 
 }  // namespace cbar

@@ -67,18 +67,20 @@ unsigned warp_bit(const WarpState& warp) {
 // named barrier.
 template <std::size_t... Bit>
 std::uint16_t summarize(const WarpState& warp, std::index_sequence<Bit...>) {
-  const unsigned barrier = warp.named_wait ? 2 + index(warp.wait_id) : 1;
+  const unsigned barrier = warp.named_wait ? 2 + index(warp.wait_id) % kNamedBarriers : 1;
   return barrier << kWarpBits.size() | (warp_bit<Bit>(warp) | ...);
 }
 
 // A kernel may have thousands. The memory port shows them all.
 constexpr std::size_t kMostMbarriers = 32;
 
-enum Label : std::uint8_t { kKernel, kCluster, kLine, kLabels };
+constexpr unsigned kLineBits = 24;
 
-WaveScope& sm_scope(WaveScope& side, SmId sm) { return side.child("sm", static_cast<int>(sm)); }
-WaveScope& slot_scope(WaveScope& side, SmId sm, SlotId slot) {
-  return sm_scope(side, sm).child("slot", static_cast<int>(slot));
+enum Label : std::uint8_t { kKernel, kCluster, kLine };
+
+WaveScope sm_scope(const WaveScope& side, SmId sm) { return side.child("sm", index(sm)); }
+WaveScope slot_scope(const WaveScope& side, SmId sm, SlotId slot) {
+  return sm_scope(side, sm).child("slot", index(slot));
 }
 
 template <std::size_t Size>
@@ -88,11 +90,12 @@ bool is_among(const std::array<const char*, Size>& names, std::string_view name)
 
 }  // namespace
 
-void add_port_signal(SignalStore& store, WaveScope& scope, const char* name, unsigned bits,
+void add_port_signal(SignalStore& store, const WaveScope& scope, const char* name, unsigned bits,
                      std::span<const char* const> words) {
   const WaveFormat radix = bits == 64 || is_among(kHexFields, name) ? kHex : kDecimal;
-  const Showing showing = is_among(kShownFields, scope.name + '.' + name) ? kIfUsed : kHidden;
-  store.add(scope, {name, words.empty() ? radix : kText, bits, showing, words});
+  const Showing showing = is_among(kShownFields, scope.name() + '.' + name) ? kIfUsed : kHidden;
+  const std::string vocabulary = name == std::string_view("opcode") ? name : scope.name() + '_' + name;
+  store.add(scope, {name, words.empty() ? radix : kText, bits, showing, words, vocabulary});
 }
 
 unsigned DeviceSignals::add_side(const std::string& scope, const HardwareSizes& sizes) {
@@ -106,15 +109,8 @@ unsigned DeviceSignals::add_side(const std::string& scope, const HardwareSizes& 
     }
     sms_[index(sm)].chosen = true;
   }
-  sides_.push_back(&store_.root().child(scope));
-  return sides_.size() - 1;
-}
-
-template <class Declare>
-DeviceSignals::Group DeviceSignals::declare(Declare declare_in_side) {
-  const unsigned first = store_.size();
-  for (WaveScope* side : sides_) declare_in_side(*side);
-  return {first, static_cast<unsigned>((store_.size() - first) / sides_.size())};
+  interconnects_.add_engine(sizes);
+  return store_.add_engine(scope);
 }
 
 // Null for an SM that is not recorded.
@@ -123,9 +119,11 @@ DeviceSignals::Sm* DeviceSignals::find_sm(SmId id) {
   if (!sm.chosen) return nullptr;
   if (sm.slots.empty()) {
     sm.slots.resize(kMaxSlots);
-    sm.inputs = declare([&](WaveScope& side) { declare_fields<SmInputs>(store_, sm_scope(side, id)); });
-    sm.outputs = declare([&](WaveScope& side) { declare_fields<SmOutputs>(store_, sm_scope(side, id)); });
-    for (unsigned side = 0; side < sides_.size(); ++side) record_port(store_, sm.outputs.on(side), SmOutputs{});
+    sm.inputs =
+        store_.add_to_engines([&](const WaveScope& side) { declare_fields<SmInputs>(store_, sm_scope(side, id)); });
+    sm.outputs =
+        store_.add_to_engines([&](const WaveScope& side) { declare_fields<SmOutputs>(store_, sm_scope(side, id)); });
+    for (unsigned side = 0; side < store_.engines(); ++side) record_port(store_, sm.outputs.on(side), SmOutputs{});
   }
   return &sm;
 }
@@ -134,16 +132,17 @@ DeviceSignals::Slot& DeviceSignals::find_slot(Sm& sm, SmId id, SlotId slot) {
   std::unique_ptr<Slot>& known = sm.slots.at(index(slot));
   if (known) return *known;
   known = std::make_unique<Slot>();
-  known->labels = declare([&](WaveScope& side) {
-    WaveScope& scope = slot_scope(side, id, slot);
+  known->recorded.resize(store_.engines());
+  known->labels = store_.add_to_engines([&](const WaveScope& side) {
+    const WaveScope scope = slot_scope(side, id, slot);
     store_.add(scope, {"kernel", kText, 0, kIfUsed});
     store_.add(scope, {"cluster", kDecimal, 64, kAlways});
     store_.add(scope, {"line", kDecimal, 32, kIfUsed});
   });
-  known->state = declare([&](WaveScope& side) {
-    WaveScope& scope = slot_scope(side, id, slot);
+  known->state = store_.add_to_engines([&](const WaveScope& side) {
+    const WaveScope scope = slot_scope(side, id, slot);
     store_.add(scope, {"rank", kDecimal, kIdBits, kAlways});
-    store_.add(scope.child("context_port"), {"state", kText, 0, kHidden, kSlotStates});
+    store_.add(scope.child("context_port"), {"state", kText, 0, kHidden, kSlotStates, "slot_state"});
     store_.add(scope.child("context_port"), {"cluster_id", kDecimal, 16});
     store_.add(scope.child("context_port"), {"warps", kHex, kMaxWarps});
     store_.add(scope.child("cluster_barrier"), {"phase", kDecimal, 1, kIfUsed});
@@ -154,8 +153,9 @@ DeviceSignals::Slot& DeviceSignals::find_slot(Sm& sm, SmId id, SlotId slot) {
 }
 
 void DeviceSignals::record_inputs(const CycleInputs& inputs) {
-  const auto record = [&](const Group& group, const auto& value) {
-    for (unsigned side = 0; side < sides_.size(); ++side) record_port(store_, group.on(side), value);
+  interconnects_.see_stalls(inputs);
+  const auto record = [&](const SignalGroup& group, const auto& value) {
+    for (unsigned side = 0; side < store_.engines(); ++side) record_port(store_, group.on(side), value);
   };
   for (const SmInputs& in : inputs.sms) {
     Sm* sm = find_sm(in.sm);
@@ -173,14 +173,17 @@ void DeviceSignals::record_inputs(const CycleInputs& inputs) {
 
   if (inputs.bus && bus_request_.size == 0) {
     using Request = std::optional<ApbRequest>;
-    bus_request_ = declare([&](WaveScope& side) { declare_port<Request>(store_, side.child("registers"), "request"); });
-    bus_outputs_ = declare([&](WaveScope& side) { declare_fields<BusOutputs>(store_, side.child("registers")); });
+    bus_request_ = store_.add_to_engines(
+        [&](const WaveScope& side) { declare_port<Request>(store_, side.child("registers"), "request"); });
+    bus_outputs_ = store_.add_to_engines(
+        [&](const WaveScope& side) { declare_fields<BusOutputs>(store_, side.child("registers")); });
   }
   if (bus_request_.size != 0) record(bus_request_, inputs.bus);
 }
 
 void DeviceSignals::record_outputs(unsigned side, const Engine& engine) {
   last_side_ = side;
+  interconnects_.record(side);
   for (const SmId id : engine.active()) record_sm(side, engine, id);
   if (bus_outputs_.size != 0) record_port(store_, bus_outputs_.on(side), engine.bus());
 }
@@ -188,6 +191,7 @@ void DeviceSignals::record_outputs(unsigned side, const Engine& engine) {
 // Also gives a run that does nothing something to show: the chosen SMs, or else the first.
 void DeviceSignals::record_reset(unsigned side, const Engine& engine) {
   has_begun_ = true;
+  interconnects_.reset(side);
   for (const SmId id : chosen_) find_sm(id);
   find_sm(SmId{});
   for (unsigned number = 0; number < sms_.size(); ++number) {
@@ -203,7 +207,12 @@ void DeviceSignals::record_reset(unsigned side, const Engine& engine) {
 
 void DeviceSignals::record_sm(unsigned side, const Engine& engine, SmId id) {
   const SmOutputs& out = engine.outputs(id);
-  if (out.fault && !is_warning(out.fault->kind) && !first_fault_) first_fault_ = {engine.now(), id, out.fault->kind};
+  if (out.fault && !is_warning(out.fault->kind) && !std::exchange(has_faulted_, true)) {
+    store_.write({JournalRecord::kMarker,
+                  {engine.now(), index(MarkerRole::kFault)},
+                  {std::string(name(out.fault->kind)), "", "sm" + std::to_string(index(id))}});
+  }
+  if (out.up || out.down) interconnects_.see_link(side, id, out);
   const Sm* sm = find_sm(id);
   if (sm == nullptr) return;
   record_port(store_, sm->outputs.on(side), out);
@@ -223,10 +232,12 @@ void DeviceSignals::record_slot(unsigned side, const Engine& engine, SmId id, Sl
   engine.inspect(id, slot, state_);
   signals.warps_in_sm = state_.place.warps;
   if (!state_.occupied) {
-    for (unsigned label = 0; label < kLabels; ++label) store_.set(signals.labels.on(side) + label, 0);
-    for (const auto& [address, group] : signals.mbarriers) {
+    const auto clear = [&](const SignalGroup& group) {
       for (unsigned field = 0; field < group.size; ++field) store_.set(group.on(side) + field, 0);
-    }
+    };
+    clear(signals.labels);
+    for (const SignalGroup& group : signals.lines) clear(group);
+    for (const auto& [address, group] : signals.mbarriers) clear(group);
   }
 
   unsigned next = signals.state.on(side);
@@ -248,8 +259,8 @@ void DeviceSignals::record_barriers(unsigned side, SmId id, SlotId slot) {
     if (state_.block.named[barrier].arrivals != 0) open |= bit(barrier);
   }
   for (const unsigned barrier : Members(open & ~signals.barriers_used)) {
-    signals.barriers[barrier] = declare([&](WaveScope& root) {
-      WaveScope& scope = slot_scope(root, id, slot).child("named_barriers").child("id", static_cast<int>(barrier));
+    signals.barriers[barrier] = store_.add_to_engines([&](const WaveScope& root) {
+      const WaveScope scope = slot_scope(root, id, slot).child("named_barriers").child("id", barrier);
       store_.add(scope, {"arrivals", kDecimal, 7, kIfUsed});
       store_.add(scope, {"target", kDecimal, 7, kIfUsed});
       store_.add(scope, {"waiters", kHex, sizes_.block_warps});
@@ -259,29 +270,22 @@ void DeviceSignals::record_barriers(unsigned side, SmId id, SlotId slot) {
   signals.barriers_used |= open;
 
   for (const unsigned barrier : Members(signals.barriers_used)) {
-    WarpMask waiters = 0;
-    WarpMask self = 1;
-    for (const WarpState& warp : state_.block.warps) {
-      if (warp.named_wait && index(warp.wait_id) == barrier) waiters |= self;
-      self <<= 1;
-    }
     const NamedState& round = state_.block.named[barrier];
     unsigned next = signals.barriers[barrier].on(side);
     store_.set(next++, round.arrivals);
     store_.set(next++, round.target);
-    store_.set(next++, waiters);
+    store_.set(next++, signals.recorded[side].by_barrier[2 + barrier]);
     store_.set(next, round.sum);
   }
 }
 
 void DeviceSignals::record_mbarrier(unsigned side, SmId id, const WordRequest& write) {
-  std::map<std::uint32_t, Group>& groups = find_slot(sms_[index(id)], id, write.slot).mbarriers;
+  std::map<std::uint32_t, SignalGroup>& groups = find_slot(sms_[index(id)], id, write.slot).mbarriers;
   if (!groups.contains(write.address) && groups.size() == kMostMbarriers) return;
-  Group& group = groups[write.address];
+  SignalGroup& group = groups[write.address];
   if (group.size == 0) {
-    group = declare([&](WaveScope& root) {
-      WaveScope& scope =
-          slot_scope(root, id, write.slot).child("mbarriers").child("at", static_cast<int>(write.address));
+    group = store_.add_to_engines([&](const WaveScope& root) {
+      const WaveScope scope = slot_scope(root, id, write.slot).child("mbarriers").child("at", write.address);
       store_.add(scope, {"phase", kDecimal, 1, kAlways});
       store_.add(scope, {"pending", kDecimal, 20, kAlways});
       store_.add(scope, {"expected", kDecimal, 20});
@@ -300,19 +304,24 @@ void DeviceSignals::record_mbarrier(unsigned side, SmId id, const WordRequest& w
 void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned first_mask) {
   const std::vector<WarpState>& states = state_.block.warps;
   Slot& signals = *sms_[index(id)].slots[index(slot)];
-  std::vector<Group>& groups = signals.warps;
+  std::vector<SignalGroup>& groups = signals.warps;
   while (groups.size() < states.size()) {
-    groups.push_back(declare([&](WaveScope& root) {
-      store_.add(slot_scope(root, id, slot), {"warp" + std::to_string(groups.size()), kText, 0, kIfUsed, kWarpStates});
+    groups.push_back(store_.add_to_engines([&](const WaveScope& root) {
+      store_.add(slot_scope(root, id, slot),
+                 {"warp" + std::to_string(groups.size()), kText, 0, kIfUsed, kWarpStates, "warp_state"});
     }));
   }
-  signals.summaries.resize(sides_.size());
+  Recorded& recorded = signals.recorded[side];
   std::array<WarpMask, kWarpBits.size()> flips{};
   unsigned flipped = 0;
   for (unsigned warp = 0, warps = groups.size(), live = states.size(); warp < warps; ++warp) {
     const unsigned summary = warp < live ? summarize(states[warp], std::make_index_sequence<kWarpBits.size()>()) : 0;
-    const unsigned changes = std::exchange(signals.summaries[side][warp], summary) ^ summary;
-    if (changes == 0) continue;
+    const unsigned before = recorded.summaries[warp];
+    if (summary == before) continue;
+    const unsigned changes = before ^ summary;
+    recorded.summaries[warp] = summary;
+    recorded.by_barrier[before >> kWarpBits.size()] &= ~bit(warp);
+    recorded.by_barrier[summary >> kWarpBits.size()] |= bit(warp);
     store_.set(groups[warp].on(side), warp < live ? describe(states[warp]) : 0);
     for (const unsigned mask : Members(changes & low_bits(kWarpBits.size()))) flips[mask] |= bit(warp);
     flipped |= changes;
@@ -322,18 +331,42 @@ void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned f
   }
 }
 
-void DeviceSignals::label_block(SmId id, SlotId slot, std::string_view kernel, std::uint64_t cluster) {
-  label(id, slot, kKernel, store_.intern(kernel));
-  label(id, slot, kCluster, cluster);
+DeviceSignals::Slot* DeviceSignals::slot_to_label(SmId id, SlotId slot) {
+  Sm* sm = find_sm(id);
+  return sm == nullptr ? nullptr : &find_slot(*sm, id, slot);
 }
 
-void DeviceSignals::label_line(SmId id, SlotId slot, unsigned line) { label(id, slot, kLine, line); }
+void DeviceSignals::label(SignalGroup group, unsigned which, std::uint64_t value) {
+  for (unsigned side = 0; side < store_.engines(); ++side) store_.set(group.on(side) + which, value);
+}
 
-void DeviceSignals::label(SmId id, SlotId slot, unsigned which, std::uint64_t value) {
-  Sm* sm = find_sm(id);
-  if (sm == nullptr) return;
-  const Group labels = find_slot(*sm, id, slot).labels;
-  for (unsigned side = 0; side < sides_.size(); ++side) store_.set(labels.on(side) + which, value);
+void DeviceSignals::label_block(SmId id, SlotId slot, std::string_view kernel, std::uint64_t cluster) {
+  const Slot* signals = slot_to_label(id, slot);
+  if (signals == nullptr) return;
+  label(signals->labels, kKernel, store_.intern(signals->labels.first + kKernel, kernel));
+  label(signals->labels, kCluster, cluster);
+}
+
+void DeviceSignals::label_line(SmId id, SlotId slot, unsigned line) {
+  if (const Slot* signals = slot_to_label(id, slot)) label(signals->labels, kLine, line);
+}
+
+void DeviceSignals::label_warp(SmId id, SlotId slot, unsigned warp, unsigned ptx_line, unsigned cuda_line) {
+  Slot* signals = slot_to_label(id, slot);
+  if (signals == nullptr) return;
+  while (signals->lines.size() <= warp) add_lines(*signals, id, slot);
+  label(signals->labels, kLine, ptx_line);
+  const SignalGroup lines = signals->lines[warp];
+  label(lines, 0, saturate(cuda_line, kLineBits));
+  label(lines, 1, saturate(ptx_line, kLineBits));
+}
+
+void DeviceSignals::add_lines(Slot& signals, SmId id, SlotId slot) {
+  signals.lines.push_back(store_.add_to_engines([&](const WaveScope& root) {
+    const WaveScope scope = slot_scope(root, id, slot).child("lines").child("warp", signals.lines.size());
+    store_.add(scope, {"cuda", kDecimal, kLineBits});
+    store_.add(scope, {"ptx", kDecimal, kLineBits});
+  }));
 }
 
 }  // namespace cbar

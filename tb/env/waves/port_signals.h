@@ -32,20 +32,20 @@ constexpr unsigned signal_count() {
 }
 
 // Adds a number or a word that belongs to a port.
-void add_port_signal(SignalStore& store, WaveScope& scope, const char* name, unsigned bits,
+void add_port_signal(SignalStore& store, const WaveScope& scope, const char* name, unsigned bits,
                      std::span<const char* const> words = {});
 
 template <class Value>
-void declare_port(SignalStore& store, WaveScope& scope, const char* name);
+void declare_port(SignalStore& store, const WaveScope& scope, const char* name);
 
 template <PortRecord Record>
-void declare_fields(SignalStore& store, WaveScope& scope) {
+void declare_fields(SignalStore& store, const WaveScope& scope) {
   const Record record{};
   for_each_field([&]<class Field>(const char* name, const Field&) { declare_port<Field>(store, scope, name); }, record);
 }
 
 template <class Value>
-void declare_port(SignalStore& store, WaveScope& scope, const char* name) {
+void declare_port(SignalStore& store, const WaveScope& scope, const char* name) {
   if constexpr (OptionalField<Value>) {
     using Payload = typename Value::value_type;
     add_port_signal(store, scope.child(name), "valid", 1);

@@ -1,52 +1,60 @@
 #include "tb/env/waves/signal_store.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace cbar {
 
-WaveScope& WaveScope::child(std::string child_name, int child_number) {
-  if (child_number >= 0) child_name += std::to_string(child_number);
-  for (const auto& known : children) {
-    if (known->name == child_name) return *known;
-  }
-  const auto place = std::find_if(children.begin(), children.end(),
-                                  [&](const auto& sibling) { return sibling->number > child_number; });
-  auto added = std::make_unique<WaveScope>();
-  added->name = std::move(child_name);
-  added->number = child_number;
-  return **children.insert(place, std::move(added));
+SignalStore::SignalStore(const WaveOptions& options, const Journal& journal)
+    : options_(options), journal_(journal), index_(std::in_place, journal.index(), options.path) {
+  write({JournalRecord::kOptions, {options.from, options.last, options.words, options.period}});
+  move_to(0);
 }
 
-SignalStore::SignalStore(const WaveOptions& options) : options_(options) { move_to(0); }
-
-unsigned SignalStore::add(WaveScope& scope, SignalInfo info) {
-  scope.signals.push_back(size());
-  infos_.push_back(std::move(info));
-  values_.push_back(0);
-  return scope.signals.back();
+unsigned SignalStore::add_engine(const std::string& scope) {
+  write({JournalRecord::kEngine, {}, {scope}});
+  engines_.push_back({scope});
+  return engines_.size() - 1;
 }
 
-std::uint64_t SignalStore::intern(std::string_view text) {
-  if (text.empty()) return 0;
-  auto known = text_values_.find(text);
-  if (known == text_values_.end()) {
-    known = text_values_.emplace(text, texts_.size() + 1).first;
-    texts_.emplace_back(known->first);
+unsigned SignalStore::find_vocabulary(const SignalInfo& info) {
+  const bool is_fixed = !info.words.empty();
+  const std::string& name = is_fixed ? info.vocabulary : info.name;
+  const auto [known, is_new] = vocabularies_.try_emplace({name, is_fixed}, interned_.size());
+  if (is_new) {
+    JournalRecord record{JournalRecord::kVocabulary, {}, {name}};
+    record.texts.insert(record.texts.end(), info.words.begin(), info.words.end());
+    write(record);
+    interned_.emplace_back();
   }
   return known->second;
 }
 
-std::string_view SignalStore::text(unsigned signal, std::uint64_t value) const {
-  if (value == 0) return "-";
-  const std::span<const char* const> words = infos_[signal].words;
-  if (words.empty()) return texts_.at(value - 1);
-  return value <= words.size() ? words[value - 1] : "undefined";
+unsigned SignalStore::add(const WaveScope& scope, const SignalInfo& info) {
+  const bool is_text = info.format == WaveFormat::kText;
+  const Type type{info.bits, is_text ? find_vocabulary(info) : 0};
+  write({JournalRecord::kSignal,
+         {index(info.format), is_text ? type.vocabulary : type.bits, index(info.showing)},
+         {scope.child(info.name).path}});
+  types_.push_back(type);
+  values_.push_back(0);
+  return values_.size() - 1;
+}
+
+std::uint64_t SignalStore::intern(unsigned signal, std::string_view text) {
+  if (text.empty()) return 0;
+  const unsigned vocabulary = types_[signal].vocabulary;
+  auto& values = interned_.at(vocabulary);
+  auto known = values.find(text);
+  if (known == values.end()) {
+    known = values.emplace(text, values.size() + 1).first;
+    write({JournalRecord::kWord, {vocabulary}, {known->first}});
+  }
+  return known->second;
 }
 
 void SignalStore::change(unsigned signal, std::uint64_t value) {
   values_[signal] = value;
-  if (recording_) newer_->put({signal + 1, value});
+  if (recording_) changes_->put({signal + 1, value});
 }
 
 void SignalStore::set_later(unsigned signal, std::uint64_t value, Cycle cycle) {
@@ -65,61 +73,34 @@ void SignalStore::advance(Cycle cycle) {
 
 void SignalStore::move_to(Cycle cycle) {
   now_ = cycle;
-  if (!newer_ && cycle >= options_.from) start_spool(options_.from);
-  recording_ = newer_ && !past_window();
+  if (spools_ == 0 && cycle >= options_.from) start_spool(options_.from);
+  if (past_window()) publish();
+  recording_ = changes_ && !past_window();
   if (!recording_) return;
-  if (options_.last != 0 && cycle - newer_start_ >= options_.last && newer_->has_flushed()) start_spool(cycle);
-  newer_->put({kCycleMark, cycle});
+  if (options_.last != 0 && cycle - spool_start_ >= options_.last && changes_->has_flushed()) start_spool(cycle);
+  changes_->put({kCycleKey, cycle});
 }
 
 void SignalStore::start_spool(Cycle cycle) {
-  older_ = std::exchange(newer_, std::make_unique<Spool>(options_.path));
-  newer_start_ = cycle;
-  for (unsigned signal = 0; signal < size(); ++signal) {
-    if (values_[signal] != 0) newer_->put({signal + 1, values_[signal]});
+  if (changes_) changes_->publish(cycle - 1);
+  if (spools_ >= 2) std::remove(journal_.changes(spools_ - 2).c_str());
+  recording_ = false;
+  starting_ = true;
+  changes_.emplace(journal_.changes(spools_++), options_.path);
+  starting_ = false;
+  spool_start_ = cycle;
+  for (unsigned signal = 0; signal < values_.size(); ++signal) {
+    if (values_[signal] != 0) changes_->put({signal + 1, values_[signal]});
   }
 }
 
 void SignalStore::finish() {
   if (!later_.empty()) advance(later_.rbegin()->first);
-  if (!newer_) start_spool(now_);  // The run ended before the window, so its last cycle is all there is to show.
+  if (!changes_) start_spool(now_);  // The run ended before the window, so its last cycle is all there is to show.
+  publish();
   recording_ = false;
-}
-
-Cycle SignalStore::first_cycle() const {
-  const Cycle last = last_cycle();
-  const Cycle kept_from = options_.last != 0 && last >= options_.last ? last - options_.last + 1 : 0;
-  return std::min(std::max(options_.from, kept_from), last);
-}
-
-void SignalStore::replay(Listener& listener) {
-  std::vector<std::uint64_t> shown(size());
-  std::vector<std::uint64_t> used(size());
-  bool begun = false;
-  const auto show = [&](unsigned signal) {
-    used[signal] |= shown[signal];
-    listener.change(signal, shown[signal]);
-  };
-  const auto begin = [&] {
-    if (std::exchange(begun, true)) return;
-    listener.cycle(first_cycle());
-    for (unsigned signal = 0; signal < size(); ++signal) show(signal);
-  };
-
-  for (Spool* spool : {older_.get(), newer_.get()}) {
-    if (spool == nullptr) continue;
-    for (spool->rewind(); !spool->at_end();) {
-      const auto [key, value] = spool->get();
-      if (key != kCycleMark) {
-        if (std::exchange(shown[key - 1], value) != value && begun) show(key - 1);
-      } else if (value > first_cycle()) {
-        begin();
-        listener.cycle(value);
-      }
-    }
-  }
-  begin();
-  for (unsigned signal = 0; signal < size(); ++signal) infos_[signal].used = used[signal] != 0;
+  changes_.reset();
+  index_.reset();
 }
 
 }  // namespace cbar

@@ -1,22 +1,18 @@
-// The signals of a waveform and their history. A wave file must declare its signals first, but a run shows only as it
-// goes which slots, barriers and warps it uses. So changes are spooled, and the file is written from them at the end.
+// The present values of a waveform's signals. It writes their declarations and changes to a journal.
 #pragma once
 
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "tb/env/waves/spool.h"
+#include "tb/env/waves/journal.h"
 #include "tb/env/waves/waves.h"
 
 namespace cbar {
-
-// Whether the save file puts a signal on the screen.
-enum class Showing : std::uint8_t { kHidden, kIfUsed, kAlways };
 
 struct SignalInfo {
   std::string name;
@@ -24,80 +20,99 @@ struct SignalInfo {
   unsigned bits = 1;
   Showing showing = Showing::kHidden;
   std::span<const char* const> words;  // The texts of the values from 1 on. Without them, values come from `intern`.
-  bool used = false;                   // It was not always zero in the cycles that were replayed.
+  std::string vocabulary;              // Names the words, and so their translate filter.
 };
 
 struct WaveScope {
-  std::string name;
-  int number = -1;  // Orders siblings such as sm2 and sm10.
-  std::vector<std::unique_ptr<WaveScope>> children;
-  std::vector<unsigned> signals;
+  std::string path;
 
-  // Finds or adds a child. A number is appended to its name.
-  WaveScope& child(std::string child_name, int child_number = -1);
+  WaveScope child(const std::string& name) const { return {path + '.' + name}; }
+  WaveScope child(const std::string& name, unsigned number) const { return child(name + std::to_string(number)); }
+  std::string name() const { return path.substr(path.rfind('.') + 1); }
+};
+
+// Signals that were added together, once for each engine.
+struct SignalGroup {
+  unsigned first = 0;
+  unsigned size = 0;
+
+  unsigned on(unsigned engine) const { return first + engine * size; }
 };
 
 class SignalStore {
  public:
-  // Receives the history: every signal in the first cycle, and from then on the changes.
-  struct Listener {
-    virtual ~Listener() = default;
-    virtual void cycle(Cycle cycle) = 0;
-    virtual void change(unsigned signal, std::uint64_t value) = 0;
-  };
+  SignalStore(const WaveOptions& options, const Journal& journal);
 
-  explicit SignalStore(const WaveOptions& options);
+  void write(const JournalRecord& record) {
+    if (index_) record.write(*index_);
+  }
 
-  WaveScope& root() { return root_; }
-  const WaveScope& root() const { return root_; }
-  unsigned size() const { return infos_.size(); }
-  const SignalInfo& info(unsigned signal) const { return infos_[signal]; }
-  std::uint64_t value(unsigned signal) const { return values_[signal]; }
+  // Every engine of a run has a scope of its own, with the same names in it.
+  unsigned add_engine(const std::string& scope);
+  unsigned engines() const { return engines_.size(); }
+
+  template <class Declare>
+  SignalGroup add_to_engines(Declare declare_in_scope) {
+    const unsigned first = values_.size();
+    for (const WaveScope& scope : engines_) declare_in_scope(scope);
+    return {first, static_cast<unsigned>((values_.size() - first) / engines_.size())};
+  }
 
   // Signals are numbered in the order in which they are added, and have been zero so far.
-  unsigned add(WaveScope& scope, SignalInfo info);
+  unsigned add(const WaveScope& scope, const SignalInfo& info);
+  unsigned bits(unsigned signal) const { return types_[signal].bits; }
+  std::uint64_t value(unsigned signal) const { return values_[signal]; }
 
-  // The value of a text. Zero stands for none.
-  std::uint64_t intern(std::string_view text);
-  std::string_view text(unsigned signal, std::uint64_t value) const;
-
-  void advance(Cycle cycle);
-  bool past_window() const { return now_ > options_.to; }
+  // The value of a text, for this signal and all others of its name. Zero stands for none.
+  std::uint64_t intern(unsigned signal, std::string_view text);
 
   [[gnu::always_inline]] void set(unsigned signal, std::uint64_t value) {
     if (values_[signal] != value) change(signal, value);
   }
 
   void set_later(unsigned signal, std::uint64_t value, Cycle cycle);
+  void advance(Cycle cycle);
+  bool past_window() const { return now_ > options_.to; }
 
-  // Ends the recording. Only then are these known.
-  void finish();
-  Cycle first_cycle() const;
-  Cycle last_cycle() const { return std::min(now_, options_.to); }
-  void replay(Listener& listener);
+  // The present cycle is complete, so a recovered waveform may have it.
+  void publish() {
+    if (changes_) changes_->publish(std::min(now_, options_.to));
+  }
+
+  void finish();  // Closes the journal's files.
+  bool has_failed() const {
+    return starting_ || (index_ && index_->has_failed()) || (changes_ && changes_->has_failed());
+  }
 
  private:
-  static constexpr unsigned kCycleMark = 0;  // In a spool, in place of a signal's number plus one.
+  struct Type {
+    unsigned bits = 0;
+    unsigned vocabulary = 0;
+  };
 
+  unsigned find_vocabulary(const SignalInfo& info);
   void change(unsigned signal, std::uint64_t value);
   void move_to(Cycle cycle);
   void start_spool(Cycle cycle);
 
   WaveOptions options_;
-  WaveScope root_;
-  std::vector<SignalInfo> infos_;
+  const Journal& journal_;
+  std::optional<SpoolWriter> index_;
+  std::vector<WaveScope> engines_;
+  std::vector<Type> types_;
   std::vector<std::uint64_t> values_;
-  std::map<std::string, std::uint64_t, std::less<>> text_values_;
-  std::vector<std::string_view> texts_;
+  std::map<std::pair<std::string, bool>, unsigned> vocabularies_;  // By name, and whether the words are fixed.
+  std::vector<std::map<std::string, std::uint64_t, std::less<>>> interned_;
   std::multimap<Cycle, std::pair<unsigned, std::uint64_t>> later_;
 
   Cycle now_ = 0;
   bool recording_ = false;
 
-  // Each spool begins with all values. To keep only the last cycles, the older is dropped when the newer has enough.
-  std::unique_ptr<Spool> older_;
-  std::unique_ptr<Spool> newer_;
-  Cycle newer_start_ = 0;
+  // To keep only the last cycles, a new spool is begun when this one has enough, and the one before it goes.
+  std::optional<SpoolWriter> changes_;
+  std::uint64_t spools_ = 0;
+  Cycle spool_start_ = 0;
+  bool starting_ = false;
 };
 
 }  // namespace cbar

@@ -1,147 +1,169 @@
 #include "tb/env/waves/wave_export.h"
 
-#include <fstream>
-#include <unordered_map>
+#include <algorithm>
+#include <filesystem>
+#include <limits>
 #include <utility>
 
-#include "tb/env/waves/wave_writer.h"
+#include "tb/env/files/files.h"
+#include "tb/env/files/input_error.h"
+#include "tb/env/waves/recording.h"
+#include "tb/env/waves/save_file.h"
+#include "tb/env/waves/wave_reader.h"
 
 namespace cbar {
 namespace {
 
-// Reads Verilator's VCD a cycle at a time. It has two time units for a cycle; the value after the second counts.
+// The clock runs this long before and after any change, so that a long sleep costs nothing.
+constexpr Cycle kClockCycles = 128;
+
+// Copies Verilator's VCD a cycle at a time. It has two time units for a cycle; the value after the second counts.
 class RtlTrace {
  public:
-  explicit RtlTrace(const std::string& path) : in_(path) {}
+  RtlTrace(const std::string& path, unsigned first_signal)
+      : reader_(read_vcd(path)), first_signal_(first_signal), values_(reader_->signals) {
+    read_ahead();
+  }
 
-  void declare(WaveWriter& writer) {
-    writer.open_scope("internals");
-    for (std::string word; in_ >> word && word != "$enddefinitions";) {
-      if (word == "$scope" && in_ >> word >> word) writer.open_scope(word);
-      if (word == "$upscope") writer.close_scope();
-      if (word == "$var") declare_variable(writer);
+  void declare(WaveWriter& writer) const {
+    std::string open;  // The scopes, each with its dot.
+    const auto close_scope = [&] {
+      writer.close_scope();
+      open.resize(open.rfind('.', open.size() - 2) + 1);
+    };
+    for (const WaveReader::Variable& variable : reader_->variables) {
+      const std::string path = "internals." + variable.path;
+      while (!path.starts_with(open)) close_scope();
+      for (std::size_t dot = 0; (dot = path.find('.', open.size())) != std::string::npos;
+           open = path.substr(0, dot + 1)) {
+        writer.open_scope(path.substr(open.size(), dot - open.size()));
+      }
+      writer.declare(first_signal_ + variable.signal, path.substr(open.size()), variable.bits, nullptr);
     }
-    writer.close_scope();
-    next_cycle_ = 0;
+    while (!open.empty()) close_scope();
   }
 
   Cycle next_cycle() const { return next_cycle_; }
 
   // Writes what has changed up to the end of `cycle`.
   void copy_through(Cycle cycle, WaveWriter& writer) {
-    while (next_cycle_ <= cycle) read_time_step();
-    for (Variable* variable : changed_) {
-      writer.write_bits(variable->handle, variable->digits);
-      variable->changed = false;
+    std::vector<unsigned> changed;
+    for (; next_cycle_ <= cycle; read_ahead()) {
+      if (values_[ahead_.signal].empty()) changed.push_back(ahead_.signal);
+      values_[ahead_.signal] = ahead_.value;
     }
-    changed_.clear();
+    for (const unsigned signal : changed) {
+      writer.write_bits(first_signal_ + signal, values_[signal]);
+      values_[signal].clear();
+    }
   }
 
  private:
-  struct Variable {
-    unsigned handle = 0;
-    std::string digits;
-    bool changed = false;
-  };
+  void read_ahead() { next_cycle_ = reader_->next(ahead_) ? reader_->time / 2 : kNever; }
 
-  void declare_variable(WaveWriter& writer) {
-    std::string type;
-    unsigned bits = 0;
-    std::string code;
-    std::string name;
-    in_ >> type >> bits >> code >> name;
-    const auto [known, is_new] = variables_.try_emplace(code);
-    known->second.handle = writer.declare(name, bits, is_new ? std::nullopt : std::optional(known->second.handle));
-  }
-
-  void read_time_step() {
-    next_cycle_ = kNever;
-    for (std::string word, code; in_ >> word;) {
-      if (word.front() == '#') {
-        next_cycle_ = std::stoull(word.substr(1)) / 2;
-        return;
-      }
-      if (word.front() == 'b' && in_ >> code) note(code, word.substr(1));
-      if (word.front() == '0' || word.front() == '1') note(word.substr(1), word.substr(0, 1));
-    }
-  }
-
-  void note(const std::string& code, std::string digits) {
-    const auto known = variables_.find(code);
-    if (known == variables_.end()) return;
-    known->second.digits = std::move(digits);
-    if (!std::exchange(known->second.changed, true)) changed_.push_back(&known->second);
-  }
-
-  std::ifstream in_;
-  std::unordered_map<std::string, Variable> variables_;
-  std::vector<Variable*> changed_;
+  std::unique_ptr<WaveReader> reader_;
+  unsigned first_signal_;
+  std::vector<std::string> values_;  // Those that have yet to be written.
+  WaveReader::Change ahead_;
   Cycle next_cycle_ = kNever;
 };
 
-class Exporter final : public SignalStore::Listener {
+class Exporter {
  public:
-  Exporter(SignalStore& store, const std::string& path, const std::string& rtl_trace)
-      : store_(store), writer_(make_wave_writer(path)), targets_(store.size()) {
-    if (!rtl_trace.empty()) rtl_trace_ = std::make_unique<RtlTrace>(rtl_trace);
+  Exporter(Recording& recording, const Journal& journal, const std::string& path)
+      : recording_(recording),
+        scale_(recording.options.period),
+        writer_(has_extension(path, ".fst") ? make_fst_writer(path, scale_, journal.scratch())
+                                            : make_vcd_writer(path, scale_, recording.options.words)),
+        clock_(recording.signals.size()),
+        next_(recording.cycles.first) {
+    std::error_code absent;
+    if (std::filesystem::file_size(journal.rtl_trace(), absent) != 0 && !absent) {
+      with_location("the RTL's own trace", [&] { rtl_trace_.emplace(journal.rtl_trace(), clock_ + 1); });
+    }
   }
 
-  void run(Cycle end) {
-    for (const auto& scope : store_.root().children) declare(*scope, scope->name == "rtl");
-    store_.replay(*this);
-    copy_rtl_before(store_.last_cycle() + 1);
-    writer_->set_cycle(end);
-    writer_->commit();
+  // The last values are held until `end`.
+  void write(Cycle end) {
+    if (end > std::numeric_limits<std::int64_t>::max() / scale_.named_units()) {
+      throw InputError("the time of cycle " + std::to_string(end) + " is too large for a waveform");
+    }
+    for (const Recording::Scope* scope : recording_.find_scope("")->children) declare(*scope, true);
+    recording_.replay([this](Cycle cycle, std::span<const WaveChange> changes) {
+      write_quiet_cycles_before(cycle);
+      write_cycle(cycle, changes);
+      last_change_ = cycle;
+    });
+    write_quiet_cycles_before(recording_.cycles.last + 1);
+    writer_->set_time(end * scale_.units);
   }
 
-  void cycle(Cycle cycle) override {
-    if (cycle != store_.first_cycle()) copy_rtl_before(cycle);
-    writer_->set_cycle(cycle);
-    if (rtl_trace_) rtl_trace_->copy_through(cycle, *writer_);
-  }
-
-  void change(unsigned signal, std::uint64_t value) override {
-    const Target target = targets_[signal];
-    if (target.is_text) return writer_->write_text(target.handle, store_.text(signal, value));
-    writer_->write_number(target.handle, value);
-  }
+  void commit() { writer_->commit(); }
 
  private:
-  struct Target {
-    unsigned handle = 0;
-    bool is_text = false;
-  };
-
-  void declare(const WaveScope& scope, bool is_rtl) {
+  void declare(const Recording::Scope& scope, bool is_top) {
+    const std::vector<std::string>& engines = recording_.engines;
+    const bool is_engine = is_top && std::find(engines.begin(), engines.end(), scope.name) != engines.end();
     writer_->open_scope(scope.name);
-    for (const unsigned signal : scope.signals) {
-      const SignalInfo& info = store_.info(signal);
-      const bool is_text = info.format == WaveFormat::kText;
-      targets_[signal] = {writer_->declare(info.name, is_text ? WaveWriter::kText : info.bits, std::nullopt), is_text};
+    if (is_engine) writer_->declare(clock_, "clk", 1, nullptr);
+    for (const unsigned number : scope.signals) {
+      const Recording::Signal& signal = recording_.signals[number];
+      writer_->declare(number, signal.name(), signal.bits, signal.vocabulary);
     }
-    for (const auto& child : scope.children) declare(*child, false);
-    if (is_rtl && rtl_trace_) rtl_trace_->declare(*writer_);
+    for (const Recording::Scope* child : scope.children) declare(*child, false);
+    if (is_top && scope.name == "rtl" && rtl_trace_) {
+      rtl_trace_->declare(*writer_);
+      has_internals_ = true;
+    }
     writer_->close_scope();
   }
 
-  // The cycles in which only the RTL's internals change.
-  void copy_rtl_before(Cycle cycle) {
-    while (rtl_trace_ && rtl_trace_->next_cycle() < cycle) {
-      writer_->set_cycle(rtl_trace_->next_cycle());
-      rtl_trace_->copy_through(rtl_trace_->next_cycle(), *writer_);
+  void write_cycle(Cycle cycle, std::span<const WaveChange> changes) {
+    writer_->set_time(cycle * scale_.units);
+    writer_->write(std::array{WaveChange{clock_, 1}});
+    writer_->write(changes);
+    if (has_internals_) rtl_trace_->copy_through(cycle, *writer_);
+    writer_->set_time(cycle * scale_.units + scale_.units / 2);
+    writer_->write(std::array{WaveChange{clock_, 0}});
+    next_ = cycle + 1;
+  }
+
+  // Those in which only the clock or the RTL's internals change.
+  void write_quiet_cycles_before(Cycle cycle) {
+    while (next_ < cycle) {
+      const bool sleeps = next_ > last_change_ + kClockCycles && next_ + kClockCycles < cycle;
+      const Cycle internal = has_internals_ ? rtl_trace_->next_cycle() : kNever;
+      write_cycle(sleeps ? std::min(cycle - kClockCycles, internal) : next_, {});
     }
   }
 
-  SignalStore& store_;
+  Recording& recording_;
+  TimeScale scale_;
   std::unique_ptr<WaveWriter> writer_;
-  std::vector<Target> targets_;  // For each signal of the store.
-  std::unique_ptr<RtlTrace> rtl_trace_;
+  unsigned clock_;
+  std::optional<RtlTrace> rtl_trace_;
+  bool has_internals_ = false;
+  Cycle next_;  // The first cycle that has not been written.
+  Cycle last_change_ = 0;
 };
 
 }  // namespace
 
-void export_waves(SignalStore& store, const std::string& path, const std::string& rtl_trace, Cycle end) {
-  Exporter(store, path, rtl_trace).run(end);
+std::string save_file_path(const std::string& waveform) {
+  return is_stream(waveform) ? "" : std::filesystem::path(waveform).replace_extension(".gtkw").string();
+}
+
+// Both files are written before either takes the place of an earlier one.
+void export_waves(const Journal& journal, const std::string& waveform, bool was_killed) {
+  Recording recording(journal, was_killed);
+  Exporter exporter(recording, journal, waveform);
+  exporter.write(held_until(recording) + 1);
+  std::optional<OutputFile> save_file;
+  if (const std::string path = save_file_path(waveform); !path.empty()) {
+    save_file.emplace(path).write(save_file_text(recording, waveform));
+  }
+  exporter.commit();
+  if (save_file) save_file->commit();
 }
 
 }  // namespace cbar

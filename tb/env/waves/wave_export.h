@@ -1,14 +1,16 @@
-// Writes the history in a SignalStore as a wave file.
+// Makes the waveform and its save file from a journal.
 #pragma once
 
 #include <string>
 
-#include "tb/env/waves/signal_store.h"
+#include "tb/env/waves/journal.h"
 
 namespace cbar {
 
-// `rtl_trace`, unless it is empty, names the VCD that the Verilated RTL has written. Its signals go into the scope
-// rtl.internals, on the same time base. The last values are held until `end`.
-void export_waves(SignalStore& store, const std::string& path, const std::string& rtl_trace, Cycle end);
+// Empty if the waveform goes to a device or a pipe.
+std::string save_file_path(const std::string& waveform);
+
+// The last cycle of a run that `was_killed` gets a marker.
+void export_waves(const Journal& journal, const std::string& waveform, bool was_killed);
 
 }  // namespace cbar

@@ -161,7 +161,7 @@ class Files(ProgramCase):
         report = json.loads((self.folder / "r.json").read_text())
         self.assertEqual(report["status"], "interrupted")
         self.assertGreater(len(json.loads((self.folder / "t.json").read_text())["traceEvents"]), 10)
-        self.assertIn(f"\n#{report['cycles']}\n", (self.folder / "w.vcd").read_text())
+        self.assertIn(f"\n#{10 * report['cycles']}\n", (self.folder / "w.vcd").read_text())
 
 
 class CudaSource(ProgramCase):

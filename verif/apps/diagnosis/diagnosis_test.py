@@ -246,7 +246,7 @@ class Deadlocks(ProgramCase):
         body = SET_UP + """poll: mbarrier.try_wait.parity.shared.b64 %p1, [bars], 0; @%p1 exit;
         bar.warp.sync -1; bra poll;"""
         last = re.findall(r"since cycle \d+; --vcd-to (\d+)", self.explain(body))[0]
-        self.explain(body, "--vcd", "k.vcd", "--vcd-to", last, "--vcd-last", 60)
+        self.explain(body, "--vcd", "k.vcd", "--vcd-to", last, "--vcd-last", 60, "--vcd-words")
         self.assert_says((self.folder / "k.vcd").read_text(), "ssync", "sparked")
 
     def test_a_semaphore_that_nobody_releases_is_named(self):

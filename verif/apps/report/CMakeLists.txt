@@ -1,1 +1,2 @@
 cbar_program_test(report)
+cbar_program_test(wave_queries)

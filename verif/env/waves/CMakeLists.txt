@@ -1,4 +1,6 @@
 cbar_test(waves SOURCES waves_test.cpp LINKS port_bench cbar::barrier cbar::engines cbar::waves)
+cbar_program_test(wave_formats)
+cbar_program_test(recovery)
 if(CBAR_RTL_TRACE)
   cbar_program_test(internals)
 endif()

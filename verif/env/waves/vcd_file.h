@@ -20,8 +20,8 @@ class VcdFile {
     read_changes(in);
   }
 
-  Cycle first_cycle() const { return cycles_.front(); }
-  Cycle last_cycle() const { return cycles_.back() - 1; }
+  Cycle first_cycle() const { return times_.front() / kUnits; }
+  Cycle last_cycle() const { return times_.back() / kUnits - 1; }
   bool has(const std::string& path) const { return codes_.contains(path); }
 
   // The paths within a scope, without the scope's own.
@@ -48,6 +48,8 @@ class VcdFile {
   }
 
  private:
+  static constexpr unsigned kUnits = 10;  // In a cycle.
+
   void read_declarations(std::istream& in) {
     std::vector<std::string> scopes{""};
     for (std::string word, code; in >> word && word != "$enddefinitions";) {
@@ -66,21 +68,21 @@ class VcdFile {
       const char kind = word.front();
       std::string rest = word.substr(1);
       if (kind == '#') {
-        EXPECT_TRUE(cycles_.empty() || std::stoull(rest) > cycles_.back()) << "time stands still at " << rest;
-        cycles_.push_back(std::stoull(rest));
+        EXPECT_TRUE(times_.empty() || std::stoull(rest) > times_.back()) << "time stands still at " << rest;
+        times_.push_back(std::stoull(rest));
       } else if (kind == 'b' || kind == 's') {
         if (kind == 'b' && rest.size() <= 64) rest = std::to_string(std::stoull(rest, nullptr, 2));
         in >> word;
-        changes_.at(word)[cycles_.back()] = rest;
+        changes_.at(word)[times_.back() / kUnits] = rest;
       } else if (kind != '$') {
-        changes_.at(rest)[cycles_.back()] = std::string(1, kind);
+        changes_.at(rest)[times_.back() / kUnits] = std::string(1, kind);
       }
     }
   }
 
   std::map<std::string, std::string> codes_;
   std::map<std::string, std::map<Cycle, std::string>> changes_;
-  std::vector<Cycle> cycles_;
+  std::vector<std::uint64_t> times_;
 };
 
 }  // namespace cbar

@@ -32,6 +32,7 @@ class WaveFiles : public testing::Test {
 
   PortBench& start(WaveOptions options = {}) {
     if (options.path.empty()) options.path = in_folder("run.vcd");
+    options.words = true;
     waves = std::make_unique<Waves>(options);
     auto model = waves->record(make_model_engine({}, false), "model");
     auto other = waves->record(std::make_unique<TamperedModel>(rtl), "rtl");
@@ -100,6 +101,46 @@ TEST_F(WaveFiles, GiveBothEnginesTheSameNamesAndTimeBase) {
   EXPECT_THAT(read("run.gtkw"), testing::AllOf(HasSubstr("-SM 1\n"), Not(HasSubstr("differences"))));
 }
 
+TEST_F(WaveFiles, ShowTheRanksGroupsAndPhaseOfAClustersEntry) {
+  const BenchCluster cluster = start().launch({.blocks = 4, .group = 2});
+  for (const unsigned rank : {3, 0, 2, 1}) cluster[rank].run_all(Op::cluster_arrive());
+  for (const unsigned rank : {2, 3}) cluster[rank].run_all(Op::group_sync());
+  cluster[0].run_all(Op::exit());
+  const VcdFile vcd = finish();
+
+  const std::string entry = "rtl.interconnect0.cluster0.";
+  EXPECT_EQ(vcd.story(entry + "arrived"), "0 8 9 13 15 0");
+  EXPECT_THAT(vcd.story(entry + "missing"), testing::EndsWith("15 7 6 2 0 15 14"));
+  EXPECT_EQ(vcd.story(entry + "groups"), "0 2 3 0");
+  EXPECT_EQ(vcd.story(entry + "group_arrived"), "0 4 12 0");
+  EXPECT_EQ(vcd.story(entry + "exited"), "0 1");
+  EXPECT_EQ(vcd.story(entry + "phase"), "0 1");
+}
+
+TEST_F(WaveFiles, NameEveryMarkerInTheFileAndTheFirst26InTheSaveFile) {
+  start().pass(100);
+  for (Cycle cycle = 40; cycle > 10; --cycle) waves->add_marker(cycle, "m" + std::to_string(cycle));
+  waves->add_marker(5000, "outside");
+  waves->mark(40, "race", "two writes");
+  const VcdFile vcd = finish();
+
+  EXPECT_EQ(vcd.history("notes.marker").size(), 31);
+  EXPECT_EQ(vcd.at("notes.marker", 40), R"(race,\040m40)");
+  EXPECT_EQ(vcd.story("notes.cause"), R"(two\040writes)");
+  EXPECT_THAT(read("run.gtkw"),
+              testing::AllOf(HasSubstr("] Arace, m40\n[markername] Bm39\n"), HasSubstr("] Zm15\n[signals")));
+}
+
+TEST_F(WaveFiles, StopTheClockInALongSleep) {
+  const BenchBlock block = start().launch_block(1);
+  bench->pass(10'000);
+  const Cycle woken = now();
+  block[0].run(Op::sync(0));
+  const std::map<Cycle, std::string> clock = finish().history("model.clk");
+  EXPECT_TRUE(clock.contains(100) && clock.contains(woken - 100));
+  EXPECT_LT(clock.size(), 300);
+}
+
 TEST_F(WaveFiles, KeepLabelsAsTextUntilTheSlotIsFreed) {
   const BenchCluster cluster = start().launch({.blocks = 2});
   waves->label_block(SmId{1}, SlotId{0}, "k $end\n#9", 41);
@@ -122,7 +163,7 @@ TEST_F(WaveFiles, MarkTheFirstFaultAndPutItsSmFirst) {
   EXPECT_EQ(vcd.at("model.sm2.fault.kind", fault), "bad_barrier_id");
   EXPECT_EQ(vcd.story("model.sm0.slot0.context_port.state"), "- resident frozen");
   const std::string view = read("run.gtkw");
-  EXPECT_THAT(view, HasSubstr(' ' + std::to_string(fault) + "\n[markername] Abad_barrier_id\n"));
+  EXPECT_THAT(view, HasSubstr(' ' + std::to_string(1000 * fault) + "\n[markername] Abad_barrier_id\n"));
   EXPECT_LT(view.find("-SM 2\n"), view.find("-SM 0\n"));
 }
 
@@ -145,7 +186,7 @@ TEST_F(WaveFiles, GoOnFarEnoughAfterAMarkerForGtkwaveToScrollToIt) {
   start().pass(1000);
   waves->mark(1000, "deadlock");
   EXPECT_EQ(finish().last_cycle(), 1014);
-  EXPECT_THAT(read("run.gtkw"), HasSubstr("[timestart] 978\n"));
+  EXPECT_THAT(read("run.gtkw"), HasSubstr("[timestart] 978000\n"));
 }
 
 TEST_F(WaveFiles, BeginAWindowWithTheStateThatCameBeforeIt) {
