@@ -1,6 +1,7 @@
 # What runs CUDA on an engine.
 add_subdirectory(ptx)
 add_subdirectory(gpu)
+add_subdirectory(races)
 
 # Programs may also include these headers as "sc_models/gpu/..." and "sc_models/ptx/...".
 set(aliases ${CMAKE_CURRENT_BINARY_DIR}/aliases)

@@ -1,6 +1,6 @@
 cbar_library(regress_commands SOURCES regress_commands.cpp LINKS cbar::command_line cbar::regress
              PRIVATE_LINKS cbar::coverage cbar::waves fmt::fmt)
-cbar_library(cli SOURCES program.cpp progress.cpp run_command.cpp run_options.cpp waves_command.cpp
+cbar_library(cli SOURCES program.cpp progress.cpp run_command.cpp run_options.cpp seed_search.cpp waves_command.cpp
              PRIVATE_LINKS cbar::command_line cbar::engines cbar::regress_commands cbar::report cbar::trace fmt::fmt)
 
 # cbar_program(NAME RTL) makes the cbar program with one build of the RTL.

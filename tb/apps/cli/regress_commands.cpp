@@ -1,11 +1,11 @@
 #include "tb/apps/cli/regress_commands.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <cerrno>
 #include <cstdio>
 
+#include "tb/apps/regress/child_process.h"
 #include "tb/apps/regress/regression.h"
 #include "tb/apps/support/interrupt.h"
 #include "tb/apps/support/output_paths.h"
@@ -18,18 +18,12 @@ namespace cbar {
 namespace {
 
 constexpr std::uint64_t kMostSeeds = 100'000'000;
-constexpr unsigned kMostJobs = 512;
 
 struct RegressArguments {
   RegressOptions options;
   std::vector<std::string> merge;
   bool list_coverage = false;
 };
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? std::min<unsigned>(CPU_COUNT(&cores), kMostJobs) : 1;
-}
 
 // Shard 0 is shard N, so both ways of counting cover all seeds.
 RegressShard parse_shard(std::string_view text) {

@@ -10,6 +10,8 @@
 #include "tb/apps/cli/progress.h"
 #include "tb/apps/cli/run_options.h"
 #include "tb/apps/report/fault_view.h"
+#include "tb/apps/cli/seed_search.h"
+#include "tb/apps/diagnosis/races.h"
 #include "tb/apps/report/json_report.h"
 #include "tb/apps/report/summary.h"
 #include "tb/apps/report/timeline.h"
@@ -50,31 +52,27 @@ class KernelRun {
   // Every input is read, and every refusal made, before any output is opened.
   explicit KernelRun(const RunOptions& options) : options_(options), progress_(!options.quiet) {
     const Scenario scenario = scenario_for(options);
-    GlobalMemory memory;
-    workload_ = load_workload(scenario, memory);
+    config_ = scenario.config;
+    workload_ = load_workload(scenario, memory_);
     check_outputs(options, scenario, workload_);
-
     watch_ = std::make_unique<InterruptWatch>();
-    make_hardware(scenario.config);
-    gpu_->memory() = std::move(memory);
-    for (const LaunchRequest& request : workload_.requests) gpu_->submit(request);
-    add_observers();
   }
 
   ExitStatus run() {
-    RunEnd end;
-    try {
-      simulate([&] { end.status = run_to_end(); });
-    } catch (const CheckFailure& failure) {
-      end = {RunStatus::kMismatch, failure.what(), engine_->now()};
+    std::optional<SeedReport> seeds;
+    if (options_.seeds != 0) {
+      options_.races = true;
+      options_.gpu.schedule = WarpSchedule::kRandom;
+      seeds = search_seeds(options_, workload_, [this](std::uint64_t seed) { return passes(seed); }, *watch_);
+      options_.gpu.seed = seeds->failed.value_or(seeds->first);
     }
-    progress_.erase();
-
-    RunReport report = make_report(*gpu_, workload_, end, options_.gpu.strict);
+    RunReport report = simulate_workload();
     report.engine = options_.engine;
     report.seed = options_.gpu.seed;
     report.sites = profile_.sites();
+    if (seeds) add_seeds(report, *seeds, options_);
     print_diagnostics(report);
+    if (seeds && (seeds->failed || !options_.quiet)) print(seeds->failed ? stderr : text_stream(), summarize(*seeds, report));
     write_outputs(report);
     if (!options_.quiet) print(text_stream(), summarize(report, written_));
     if (!write_errors_.empty()) throw InputError(write_errors_);
@@ -82,6 +80,31 @@ class KernelRun {
   }
 
  private:
+  RunReport simulate_workload() {
+    make_hardware(config_);
+    gpu_->memory() = std::move(memory_);
+    for (const LaunchRequest& request : workload_.requests) gpu_->submit(request);
+    add_observers();
+
+    RunEnd end;
+    try {
+      simulate([&] { end.status = run_to_end(); });
+    } catch (const CheckFailure& failure) {
+      end = {RunStatus::kMismatch, failure.what(), engine_->now()};
+    }
+    progress_.erase();
+    if (checker_) end.races = diagnose_races(*checker_);
+    return make_report(*gpu_, workload_, end, options_.gpu.strict);
+  }
+
+  // Runs in a process of its own, and writes no file.
+  bool passes(std::uint64_t seed) {
+    options_.gpu.seed = seed;
+    options_.quiet = true;
+    options_.json = options_.timeline = options_.record = options_.waves.path = "";
+    return simulate_workload().status == RunStatus::kSuccess;
+  }
+
   // JSON on the standard output has it to itself.
   std::FILE* text_stream() const { return options_.json == "-" ? stderr : stdout; }
 
@@ -106,6 +129,7 @@ class KernelRun {
   }
 
   void add_observers() {
+    if (options_.races) checker_ = std::make_unique<RaceChecker>(*gpu_);
     if (!options_.quiet || !options_.json.empty()) gpu_->add_observer(profile_);
     if (!options_.timeline.empty()) gpu_->add_observer(*(timeline_ = std::make_unique<Timeline>(options_.timeline)));
     if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
@@ -148,6 +172,10 @@ class KernelRun {
     write_output("Trace", options_.record, [&] { recorder_->finish(); });
     write_output("Waveform", options_.waves.path, [&] {
       if (!report.faults.empty()) open_on_fault(*waves_, *gpu_, report.faults.front());
+      for (const Diagnostic& fault : report.faults) {
+        if (fault.earlier) waves_->add_marker(fault.earlier->cycle, fault.kind + ": earlier, " + fault.earlier->what);
+        if (&fault != &report.faults.front()) waves_->add_marker(fault.cycle, fault.kind);
+      }
       waves_->close();
     });
   }
@@ -164,8 +192,10 @@ class KernelRun {
     write_output("Buffer " + dump.buffer, dump.path, [&] { dump_buffer(buffer.spec.type, buffer.bytes, dump.path); });
   }
 
-  const RunOptions& options_;
+  RunOptions options_;
   ProgressLine progress_;
+  GpuConfig config_;
+  GlobalMemory memory_;  // Until the device has it.
   Workload workload_;
   std::unique_ptr<InterruptWatch> watch_;
   std::unique_ptr<Waves> waves_;
@@ -175,6 +205,7 @@ class KernelRun {
   std::unique_ptr<Timeline> timeline_;
   std::unique_ptr<WaveLabels> labels_;
   std::unique_ptr<Gpu> gpu_;
+  std::unique_ptr<RaceChecker> checker_;
   std::vector<WrittenFile> written_;
   std::string write_errors_;
 };

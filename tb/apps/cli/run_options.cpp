@@ -9,6 +9,7 @@
 #include "tb/apps/input/arguments.h"
 #include "tb/apps/input/settings.h"
 #include "tb/apps/support/output_paths.h"
+#include "tb/apps/regress/child_process.h"
 #include "tb/apps/support/wave_options.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
@@ -90,6 +91,32 @@ OptionGroup simulation_options(RunOptions& o) {
            {"--strict", "", "Turn warnings into faults", set_switch(o.gpu.strict)}}};
 }
 
+OptionGroup race_options(RunOptions& o) {
+  constexpr std::uint64_t kMostSeeds = 1'000'000'000;
+  o.jobs = usable_cores();
+  return {"Races",
+          {{"--races", "", "Report what the PTX memory model leaves unordered", set_switch(o.races)},
+           {"--seeds", "N", "Try N random schedules from --seed on, with --races", set_number(o.seeds, 1, kMostSeeds)},
+           {"--jobs", "J", "Seeds that run at once (default: one a core)", set_number(o.jobs, 1, kMostJobs)}}};
+}
+
+// Keeps what the group's options are given, for a command that repeats the run under another seed.
+OptionGroup repeatable(RunOptions& o, OptionGroup group) {
+  for (CommandOption& option : group.options) {
+    if (option.name == "--seed" || option.name == "--dump") continue;
+    option.take = [&o, option](const std::string& text) {
+      option.take(text);
+      if (option.name == "--schedule") {
+        o.ordered_schedule = text != "random";
+        return;
+      }
+      if (option.name.starts_with('-')) o.words.push_back(option.name);
+      if (!option.name.starts_with('-') || !option.value.empty()) o.words.push_back(text);
+    };
+  }
+  return group;
+}
+
 OptionGroup output_options(RunOptions& o) {
   return {"Output",
           {{"--json", "FILE", "The report; - for the standard output", set_text(o.json)},
@@ -151,11 +178,12 @@ std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenar
 }  // namespace
 
 std::vector<OptionGroup> run_option_groups(RunOptions& options) {
-  return {launch_options(options), data_options(options), simulation_options(options), output_options(options),
+  return {repeatable(options, launch_options(options)), repeatable(options, data_options(options)), repeatable(options, simulation_options(options)), race_options(options), output_options(options),
           wave_options(options.waves)};
 }
 
 Scenario scenario_for(const RunOptions& options) {
+  if (options.seeds != 0 && options.ordered_schedule) throw InputError("--seeds tries random schedules; leave out --schedule");
   Scenario scenario = has_extension(options.input, ".toml") ? read_scenario(options.input)
                                                             : Scenario{.launches = {{.file = options.input}}};
   scenario.buffers_in_file = scenario.buffers;

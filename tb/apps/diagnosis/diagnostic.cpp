@@ -72,6 +72,11 @@ std::string render(const Diagnostic& diagnostic, std::string_view level, bool co
     text += quote(diagnostic.place->source);
     remark("in ", fmt::format("{}, at cycle {}", describe(*diagnostic.place), diagnostic.cycle));
   }
+  if (const std::optional<EarlierEvent>& earlier = diagnostic.earlier) {
+    remark("earlier, ", earlier->what + ":");
+    text += quote(earlier->location.source);
+    remark("in ", fmt::format("{}, at cycle {}", describe(earlier->location), earlier->cycle));
+  }
   for (const std::string& note : diagnostic.notes) remark("note: ", note);
   if (!diagnostic.help.empty()) remark("help: ", diagnostic.help);
   if (!diagnostic.details.empty()) text += '\n';

@@ -21,6 +21,13 @@ struct ThreadLocation {
   SourceLocation source;
 };
 
+// The other side of a race.
+struct EarlierEvent {
+  std::string what;  // "a write"
+  ThreadLocation location;
+  Cycle cycle = 0;
+};
+
 struct Diagnostic {
   std::string kind;
   std::string message;
@@ -30,6 +37,8 @@ struct Diagnostic {
   std::vector<std::string> details;  // The lines of a longer account.
   std::string help;
   std::optional<bool> certain;  // Deadlocks only.
+  std::string variable;  // Races only, as is the next.
+  std::optional<EarlierEvent> earlier;
 };
 
 // `level` is "error" or "warning". Quotes the CUDA line if its file can be read.

@@ -10,10 +10,19 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "sc_models/ports/ids.h"
 
 namespace cbar {
+
+constexpr unsigned kMostJobs = 512;
+
+// How many children to run at once, unless the user says.
+unsigned usable_cores();
+
+// A word as it has to be typed in the command that repeats a run.
+std::string shell_word(std::string_view word);
 
 // How far the child has come. The parent can read it, also after a crash.
 struct ChildPulse {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tb/apps/regress/reproducer.h"
+#include "tb/apps/regress/child_process.h"
 #include "tb/env/coverage/coverage.h"
 
 namespace cbar {
@@ -35,16 +36,6 @@ std::string escaped(std::string_view text) {
     }
   }
   return markup;
-}
-
-std::string shell_word(std::string_view word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("/._-+").find(c) != std::string_view::npos;
-  };
-  if (std::all_of(word.begin(), word.end(), plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + '\'';
 }
 
 std::string indented(std::string_view text) {

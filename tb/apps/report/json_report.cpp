@@ -55,6 +55,10 @@ Json as_json(const Diagnostic& diagnostic) {
                {"notes", diagnostic.notes}, {"details", diagnostic.details},
                {"help", diagnostic.help}};
   if (diagnostic.certain) json["certain"] = *diagnostic.certain;
+  if (!diagnostic.variable.empty()) json["variable"] = diagnostic.variable;
+  if (const auto& earlier = diagnostic.earlier) {
+    json["earlier"] = {{"what", earlier->what}, {"cycle", earlier->cycle}, {"place", as_json(earlier->location)}};
+  }
   return json;
 }
 
@@ -128,6 +132,13 @@ std::string report_as_json(const RunReport& report) {
   json["launches"] = as_json(report.launches);
   json["buffers"] = as_json(report.buffers);
   json["barrier_sites"] = as_json(report.sites);
+  if (const auto& seeds = report.seeds) {
+    json["seeds"] = {{"first", seeds->first},
+                     {"count", seeds->count},
+                     {"passed", seeds->passed},
+                     {"failed", or_null(seeds->failed)},
+                     {"command", seeds->failed ? Json(seeds->command) : Json()}};
+  }
   return as_text(json, 2) + '\n';
 }
 

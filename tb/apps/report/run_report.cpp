@@ -86,6 +86,10 @@ RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& en
   } else if (!gpu.faults().empty()) {
     report.faults.push_back(diagnose(gpu, gpu.faults().front()));
   }
+  // A race may be the cause of the fault that stopped the run, and a mismatch the cause of a race.
+  const bool mismatch = end.status == RunStatus::kMismatch;
+  report.faults.insert(mismatch ? report.faults.end() : report.faults.begin(), end.races.begin(), end.races.end());
+  if (!end.races.empty() && end.status == RunStatus::kCycleLimit) report.status = RunStatus::kFault;
 
   for (std::uint32_t id = 0; id < gpu.launch_count(); ++id) {
     const LaunchRun& launch = gpu.launch(LaunchId{id});

@@ -32,6 +32,16 @@ struct BufferReport {
   std::optional<bool> as_expected;  // Empty if nothing is expected, or the run did not finish.
 };
 
+// A search of random schedules.
+struct SeedReport {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+  std::uint64_t passed = 0;
+  std::optional<std::uint64_t> failed;  // The first seed that did.
+  std::string other_bytes;              // The buffer, if it only gave those.
+  std::string command;                  // That repeats it.
+};
+
 // Refers to the device and the workload, which have to outlive it.
 struct RunReport {
   RunStatus status = RunStatus::kSuccess;
@@ -44,6 +54,7 @@ struct RunReport {
   std::vector<BarrierSite> sites;
   std::vector<Diagnostic> faults;
   std::vector<Diagnostic> warnings;
+  std::optional<SeedReport> seeds;
 };
 
 // How the simulation stopped.
@@ -51,6 +62,7 @@ struct RunEnd {
   RunStatus status = RunStatus::kSuccess;
   std::string mismatch;
   std::optional<Cycle> mismatch_cycle;  // The engine's, which may be ahead of the device's.
+  std::vector<Diagnostic> races;
 };
 
 // Judges expected outputs and deadlines, so a run that ended with kSuccess may be reported as a fault.

@@ -18,6 +18,7 @@ void run_observed(const PtxOp& op, PtxContext& context) {
   InstructionObserver& observer = *context.block.device->observer;
   observer.before(op, context);
   op.run(op, context);
+  context.out.lanes = context.lanes;
   observer.after(op, context);
 }
 
