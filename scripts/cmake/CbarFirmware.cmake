@@ -6,7 +6,8 @@ find_path(CBAR_FIRMWARE_KIT cbar.ld NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH DOC 
           PATHS ${CMAKE_CURRENT_LIST_DIR}/kit ${CMAKE_CURRENT_LIST_DIR}/../../tb/apps/cosim/firmware/kit)
 
 # cbar_firmware(NAME SOURCES file... [OPTIONS flag...]) makes the target NAME, which builds NAME.elf in the current
-# build folder from C and assembly files and the kit. List headers among the sources, so that a change rebuilds it.
+# build folder from C, C++ and assembly files, objects and archives, with the kit and picolibc. List headers and other
+# included files among the sources, so that a change rebuilds it.
 function(cbar_firmware name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;OPTIONS")
   if(NOT ARG_SOURCES OR ARG_UNPARSED_ARGUMENTS)
@@ -14,27 +15,36 @@ function(cbar_firmware name)
   endif()
   find_program(CBAR_RISCV_GCC NAMES riscv64-unknown-elf-gcc riscv32-unknown-elf-gcc riscv-none-elf-gcc)
   if(NOT CBAR_RISCV_GCC)
-    message(FATAL_ERROR "Firmware needs a RISC-V cross compiler. On Debian: apt-get install gcc-riscv64-unknown-elf")
+    message(FATAL_ERROR "Firmware needs a RISC-V cross compiler. On Debian: "
+                        "apt-get install gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf")
   endif()
 
-  file(GLOB kit ${CBAR_FIRMWARE_KIT}/*)
+  file(GLOB kit CONFIGURE_DEPENDS ${CBAR_FIRMWARE_KIT}/*)
+  set(sources ${kit})
+  list(FILTER sources INCLUDE REGEX "\\.[cS]$")
   set(inputs ${kit})
   foreach(source IN LISTS ARG_SOURCES)
     cmake_path(ABSOLUTE_PATH source)
     list(APPEND inputs ${source})
+    if(source MATCHES "\\.(cpp|cc|cxx|c\\+\\+|cp|C|CPP)$")
+      list(APPEND sources ${source} ${CBAR_FIRMWARE_KIT}/cbar_new.cpp)
+    elseif(source MATCHES "\\.(c|s|S|sx|o|a)$")
+      list(APPEND sources ${source})
+    elseif(NOT source MATCHES "\\.(h|hh|hpp|hxx|inc|ld|bin)$")
+      message(WARNING "cbar_firmware(${name}) does not compile ${source}: it is not C, C++ or assembly")
+    endif()
   endforeach()
-  set(sources ${inputs})
-  list(FILTER sources INCLUDE REGEX "\\.[cSs]$")
+  list(REMOVE_DUPLICATES sources)
 
-  # The older ISA manual has the CSR instructions in the base set. Naming them as an extension selects a 64-bit libgcc.
-  # Frame pointers let cbar-cosim name the calls that led to a failure.
+  # The older ISA manual has the CSR instructions in the base set. Naming them as an extension selects 64-bit libraries.
+  # Without tail calls, a failure can name each call that led to it.
   set(elf ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
   add_custom_command(
     OUTPUT ${elf}
     COMMAND ${CBAR_RISCV_GCC} -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -O2 -g -Wall -Wextra -Werror=return-type
-            -Wno-missing-field-initializers -ffreestanding -fno-tree-loop-distribute-patterns -nostdlib
-            -fno-omit-frame-pointer -fno-optimize-sibling-calls
-            -I ${CBAR_FIRMWARE_KIT} -T ${CBAR_FIRMWARE_KIT}/cbar.ld ${ARG_OPTIONS} ${sources} -lgcc -o ${elf}
+            -Wno-missing-field-initializers -fno-builtin -fno-tree-loop-distribute-patterns -fno-optimize-sibling-calls
+            --specs=${CBAR_FIRMWARE_KIT}/cbar.specs --oslib=semihost -I ${CBAR_FIRMWARE_KIT}
+            -T ${CBAR_FIRMWARE_KIT}/cbar.ld ${sources} ${ARG_OPTIONS} -o ${elf}
     DEPENDS ${inputs}
     COMMENT "Building firmware ${name}.elf"
     VERBATIM)

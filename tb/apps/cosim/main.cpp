@@ -4,40 +4,24 @@
 #include <cstdio>
 
 #include "tb/apps/cosim/demo.h"
+#include "tb/apps/cosim/device_status.h"
+#include "tb/apps/cosim/gdb_server.h"
 #include "tb/apps/cosim/logs.h"
 #include "tb/apps/cosim/monitor.h"
+#include "tb/apps/cosim/options.h"
 #include "tb/apps/cosim/report.h"
 #include "tb/apps/input/kernel_file.h"
+#include "tb/apps/input/settings.h"
+#include "tb/apps/report/timeline.h"
 #include "tb/apps/report/wave_labels.h"
-#include "tb/apps/support/command_line.h"
-#include "tb/apps/support/wave_options.h"
-#include "tb/env/engines/engines.h"
-#include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
 #include "tb/env/rtl/rtl_engine.h"
+#include "tb/env/trace/recorder.h"
 
 namespace cbar {
 namespace {
 
 constexpr std::uint64_t kFirmwareLimit = 512 << 20;
-
-struct CosimOptions {
-  std::string firmware;
-  std::vector<std::string> kernels;
-  EngineKind engine = EngineKind::kLockstep;
-  std::uint64_t seed = 1;
-  Cycle max_cycles = kNever;
-  std::string json;
-  WaveOptions waves;
-  bool log_registers = false;
-  bool log_pc = false;
-};
-
-FirmwareImage load_firmware(const std::string& path) {
-  if (path.empty()) return FirmwareImage(std::string(demo_firmware()));
-  const std::string file = read_file(path, kFirmwareLimit);
-  return with_location(path, [&] { return FirmwareImage(file); });
-}
 
 std::vector<PtxModule> load_kernels(const CosimOptions& options) {
   std::vector<PtxModule> modules;
@@ -47,110 +31,144 @@ std::vector<PtxModule> load_kernels(const CosimOptions& options) {
   return modules;
 }
 
-void check_outputs(const CosimOptions& options) {
-  std::vector<std::string> taken = options.kernels;
-  taken.push_back(options.firmware);
-  for (const std::string& output : {options.json, options.waves.path}) {
-    if (output.empty()) continue;
-    for (const std::string& other : taken) {
-      if (!other.empty() && same_file(output, other)) {
-        throw InputError(fmt::format("{}: the run has another use for this file; choose another name", output));
-      }
-    }
-    check_writable(output);
-    taken.push_back(output);
+// Every engine has the sizes of the assembled RTL, so that firmware sees one device. Settings may use less of it.
+GpuConfig device_config(const std::string& name, const HardwareSizes& sizes) {
+  const GpuConfig asked = name.empty() ? GpuConfig{.sms = sizes.sms} : read_config(name);
+  GpuConfig config = asked;
+  config.devices = 1;
+  config.sms = config.sms_per_interconnect = std::min(asked.sms, sizes.sms);
+  config.sm_blocks = std::min(asked.sm_blocks, sizes.slots);
+  config.sm_warps = std::min(asked.sm_warps, sizes.warps);
+  config.sm_threads = std::min(asked.sm_threads, sizes.warps * kWarpLanes);
+  config.block_threads = std::min(asked.block_threads, sizes.block_warps * kWarpLanes);
+  validate(config);
+  if (asked.devices * asked.sms > config.sms) {
+    fmt::print(stderr, "note: the RTL has {} SMs, so {} runs with {}\n", sizes.sms, name, config.sms);
   }
-  check_wave_options(options.waves);
-}
-
-// Every engine has the sizes of the assembled RTL, so that firmware sees one device.
-GpuConfig device_config(const HardwareSizes& sizes) {
-  GpuConfig config;
-  config.sms = config.sms_per_interconnect = sizes.sms;
-  config.sm_blocks = sizes.slots;
-  config.sm_warps = sizes.warps;
-  config.sm_threads = sizes.warps * kWarpLanes;
-  config.block_threads = sizes.block_warps * kWarpLanes;
   return config;
 }
 
-void write_outputs(const CosimOptions& options, const CosimReport& report, std::optional<Waves>& waves) {
-  std::fflush(stdout);
-  fmt::print(stderr, "{}", report.text());
-  if (!options.json.empty()) {
-    OutputFile file(options.json);
-    file.write(report.json());
-    file.commit();
+// One run, from the checked inputs to the written outputs.
+class CosimRun {
+ public:
+  // Every input is read, and every refusal made, before any output is opened.
+  explicit CosimRun(const CosimOptions& options)
+      : options_(options),
+        file_(options.firmware.empty() ? std::string(demo_firmware()) : read_file(options.firmware, kFirmwareLimit)),
+        firmware_(with_location(options.firmware, [&] { return FirmwareImage(file_); })) {
+    std::vector<PtxModule> kernels = load_kernels(options);
+    const GpuConfig config = device_config(options.config, built_rtl_sizes(true));
+    check_outputs(options);
+    if (options.gdb) connection_ = std::make_unique<GdbConnection>(options.gdb_port);
+
+    // The console's lines should appear as they are printed, and in their place among the logs.
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+    make_device(config);
+    platform_ = std::make_unique<CosimPlatform>("platform", firmware_, *engine_, *gpu_, std::move(kernels));
+    add_observers();
   }
-  if (!waves) return;
-  waves->close();
-  fmt::print(stderr, "waves: gtkwave {}\n", waves->save_file());
-}
 
-ExitStatus run(const CosimOptions& options) {
-  const FirmwareImage firmware = load_firmware(options.firmware);
-  std::vector<PtxModule> kernels = load_kernels(options);
-  check_outputs(options);
-  std::optional<Waves> waves;
-  std::optional<WaveLabels> labels;
-  if (!options.waves.path.empty()) waves.emplace(options.waves);
+  ExitStatus run() {
+    CosimResult result = with_location(options_.firmware, [&] { return platform_->run(options_.max_cycles); });
+    const DebugInfo debug(file_);
+    Processor& processor = platform_->processor;
+    result.callers = debug.callers(result.pc, processor.hart().registers(), processor.memory());
+    const CosimReport report(result, firmware_, debug, *gpu_, options_.engine, options_.seed);
+    std::fflush(stdout);
+    fmt::print(stderr, "{}", report.text());
+    write_outputs(result, report);
+    const ExitStatus status = exit_status(result.outcome.status);
+    if (gdb_) gdb_->finish(result.outcome, static_cast<int>(status));
+    if (!write_errors_.empty()) throw InputError(write_errors_);
+    return status;
+  }
 
-  // The console's lines should appear as they are printed, and in their place among the logs.
-  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  const HardwareSizes sizes = built_rtl_sizes(true);
-  const auto engine = make_engine({.kind = options.engine,
-                                   .sizes = sizes,
-                                   .assembled = true,
-                                   .seed = options.seed,
-                                   .waves = waves ? &*waves : nullptr});
-  Gpu gpu(*engine, device_config(sizes),
-          {.loosely_timed = options.engine == EngineKind::kTlm,
-           .detect_hangs = false,
-           .print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }});
-  if (waves) gpu.add_observer(labels.emplace(*waves));
-  CosimPlatform platform("platform", firmware, *engine, gpu, std::move(kernels));
-  std::optional<CosimMonitor> monitor;
-  if (waves) monitor.emplace("monitor", platform, firmware, *engine, *waves);
-  RegisterLog register_log;
-  FunctionLog function_log(firmware);
-  if (options.log_registers) platform.add_observer(register_log);
-  if (options.log_pc) platform.add_observer(function_log);
+ private:
+  void make_device(const GpuConfig& config) {
+    if (!options_.waves.path.empty()) waves_ = std::make_unique<Waves>(options_.waves);
+    engine_ = make_engine({.kind = options_.engine,
+                           .sizes = built_rtl_sizes(true),
+                           .assembled = true,
+                           .seed = options_.seed,
+                           .waves = waves_.get()});
+    if (!options_.record.empty()) {
+      const TraceSetup setup{.assembled = true, .seed = options_.seed, .allow_faults = true};
+      std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine_), options_.record, setup);
+      recorder_ = recorder.get();
+      engine_ = std::move(recorder);
+    }
+    const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+    gpu_ = std::make_unique<Gpu>(
+        *engine_, config,
+        GpuOptions{.loosely_timed = options_.engine == EngineKind::kTlm, .detect_hangs = false, .print = print});
+  }
 
-  const CosimResult result = with_location(options.firmware, [&] { return platform.run(options.max_cycles); });
-  if (monitor) monitor->finish(result);
-  write_outputs(options, CosimReport(result, firmware, gpu, options.engine, options.seed), waves);
-  return exit_status(result.outcome.status);
-}
+  void add_observers() {
+    if (!options_.timeline.empty()) gpu_->add_observer(*(timeline_ = std::make_unique<Timeline>(options_.timeline)));
+    if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
+    if (waves_) monitor_ = std::make_unique<CosimMonitor>("monitor", *platform_, firmware_, *engine_, *waves_);
+    if (options_.log_registers) platform_->add_observer(register_log_);
+    if (options_.log_pc) platform_->add_observer(function_log_);
+    if (!connection_) return;
+    const auto status = [this](const std::string& command) { return device_status(command, *platform_, *gpu_); };
+    gdb_ = std::make_unique<GdbServer>(*connection_, platform_->processor, platform_->end, status);
+  }
 
-ProgramCommand cosim_command(CosimOptions& options) {
-  const auto& engines = kNames<EngineKind>;
-  const auto add_kernels = [&](const std::string& path) { options.kernels.push_back(path); };
-  return {
-      .name = "cbar-cosim",
-      .summary = "Runs RISC-V firmware against the registers and interrupts of the barrier hardware.",
-      .footer =
-          "Exit status: 0 success; 1 the firmware is at fault; 2 bad input; 3 the model, the RTL and the\n"
-          "reference disagree; 4 the cycle limit was reached.",
-      .groups = {{"Run",
-                  {{"FIRMWARE", "", "An RV32IMAC ELF file; without one, the demonstration", set_text(options.firmware)},
-                   {"--ptx", "FILE", "Kernels for the firmware to launch by name; may be repeated", add_kernels,
-                    CommandOption::Times::kAny},
-                   {"--engine", "NAME", "tlm, model, rtl or lockstep (the default)",
-                    set_choice(options.engine, {engines.begin(), engines.end()})},
-                   {"--seed", "N", "Of the RTL's state before reset", set_number(options.seed)},
-                   {"--max-cycles", "N", "Stop after this many cycles", set_number(options.max_cycles, 1)}}},
-                 {"Output",
-                  {{"--json", "FILE", "Write a report", set_text(options.json)},
-                   {"--log-registers", "", "Log each register access by name", set_switch(options.log_registers)},
-                   {"--log-pc", "", "Log each change of function", set_switch(options.log_pc)}}},
-                 wave_options(options.waves)},
-      .run = [&options] { return run(options); }};
-}
+  // One output that fails does not cost the others.
+  template <class Write>
+  void write_output(const std::string& path, Write write) {
+    try {
+      if (!path.empty()) write();
+    } catch (const std::runtime_error& error) {
+      write_errors_ += (write_errors_.empty() ? "" : "; ") + std::string(error.what());
+    }
+  }
+
+  void write_outputs(const CosimResult& result, const CosimReport& report) {
+    write_output(options_.json, [&] {
+      OutputFile file(options_.json);
+      file.write(report.json());
+      file.commit();
+    });
+    write_output(options_.timeline, [&] { timeline_->finish(result.cycles); });
+    write_output(options_.record, [&] { recorder_->finish(); });
+    write_output(options_.waves.path, [&] {
+      monitor_->finish(result);
+      waves_->close();
+      fmt::print(stderr, "waves: gtkwave {}\n", waves_->save_file());
+    });
+  }
+
+  const CosimOptions& options_;
+  std::string file_;
+  FirmwareImage firmware_;
+  std::unique_ptr<GdbConnection> connection_;
+  std::unique_ptr<Waves> waves_;
+  std::unique_ptr<Engine> engine_;
+  RecordingEngine* recorder_ = nullptr;
+  std::unique_ptr<Timeline> timeline_;
+  std::unique_ptr<WaveLabels> labels_;
+  std::unique_ptr<Gpu> gpu_;
+  std::unique_ptr<CosimPlatform> platform_;
+  std::unique_ptr<CosimMonitor> monitor_;
+  RegisterLog register_log_;
+  FunctionLog function_log_{firmware_};
+  std::unique_ptr<GdbServer> gdb_;
+  std::string write_errors_;
+};
 
 }  // namespace
 }  // namespace cbar
 
 int main(int argc, char* argv[]) {
   cbar::CosimOptions options;
-  return cbar::run_command_line(cbar::cosim_command(options), {}, argc, argv);
+  const cbar::ProgramCommand command = {
+      .name = "cbar-cosim",
+      .summary = "Runs RISC-V firmware against the registers and interrupts of the barrier hardware.",
+      .footer =
+          "Exit status: 0 success; 1 the firmware is at fault; 2 bad input; 3 the model, the RTL and the\n"
+          "reference disagree; 4 the cycle limit was reached.",
+      .groups = cbar::cosim_option_groups(options),
+      .run = [&options] { return cbar::CosimRun(options).run(); }};
+  return cbar::run_command_line(command, {}, argc, argv);
 }

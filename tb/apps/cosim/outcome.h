@@ -29,7 +29,7 @@ struct CosimResult {
   Cycle cycles = 0;
   std::uint64_t instructions = 0;
   std::uint32_t pc = 0;
-  std::vector<std::uint32_t> callers;
+  std::vector<std::uint32_t> callers;  // An address in each call that has led there, innermost first.
   std::vector<JobRecord> jobs;
 };
 

@@ -24,11 +24,11 @@ constexpr Cycle kSliceCycles = 10'000;  // Between two looks for Ctrl-C.
 CosimPlatform::CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine,
                              Gpu& gpu, std::vector<PtxModule> kernels)
     : sc_module(name),
-      processor("processor", firmware, end_),
+      processor("processor", firmware, end),
       gpu_(gpu),
       ram_("ram", kRamBytes),
       device_memory_("device_memory", kDeviceMemoryBytes),
-      device_("device", engine, gpu, std::move(kernels), end_) {
+      device_("device", engine, gpu, std::move(kernels), end) {
   processor.socket.bind(bus_.initiators);
   device_.dma_socket.bind(bus_.initiators);
   bus_.map(kRamBase, kRamBytes, ram_.socket);
@@ -65,8 +65,7 @@ CosimResult CosimPlatform::run(Cycle limit) {
   result.cycles = cut_short ? current_cycle() : std::max(processor.cycles(), gpu_.now());
   result.instructions = processor.instructions();
   result.pc = processor.pc();
-  result.callers = processor.callers();
-  result.jobs = device_.dispatcher().records();
+  result.jobs = jobs();
   return result;
 }
 
@@ -75,8 +74,9 @@ CosimOutcome CosimPlatform::simulate(Cycle limit) {
   Cycle next = 0;
   while (current_cycle() < limit) {
     sc_core::sc_start(duration_of(std::min(next + kSliceCycles, limit) - current_cycle()));
-    if (const auto& outcome = end_.outcome()) return *outcome;
+    if (const auto& outcome = end.outcome()) return *outcome;
     if (watch.interrupted()) return {RunStatus::kInterrupted, "interrupted", "the run was interrupted"};
+    processor.poll_debugger();
     if (const std::optional<std::string> cause = endless_sleep()) {
       return {RunStatus::kFault, "firmware_asleep", "the firmware sleeps, and nothing is left to wake it: " + *cause};
     }

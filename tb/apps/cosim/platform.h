@@ -10,9 +10,8 @@
 namespace cbar {
 
 class CosimPlatform : public sc_core::sc_module {
-  CosimEnd end_;
-
  public:
+  CosimEnd end;
   sc_core::sc_signal<bool> timer_interrupt{"timer_interrupt"};
   sc_core::sc_signal<bool> software_interrupt{"software_interrupt"};
   sc_core::sc_signal<bool> device_interrupt{"device_interrupt"};
@@ -22,6 +21,7 @@ class CosimPlatform : public sc_core::sc_module {
                 std::vector<PtxModule> kernels);
 
   void add_observer(CosimObserver& observer);
+  const std::vector<JobRecord>& jobs() { return device_.dispatcher().records(); }
 
   // Simulates until the run ends, and may be called once. Throws InputError if the firmware does not fit.
   CosimResult run(Cycle limit);
@@ -34,7 +34,7 @@ class CosimPlatform : public sc_core::sc_module {
   TlmBus bus_{"bus"};
   TlmMemory ram_;
   TlmMemory device_memory_;
-  SystemDevices system_{"system", end_};
+  SystemDevices system_{"system", end};
   CosimDevice device_;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tb/apps/cosim/clock.h"
+#include "tb/apps/cosim/refusal.h"
 #include "tb/env/files/input_error.h"
 
 namespace cbar {
@@ -14,12 +15,11 @@ namespace {
 constexpr int kStackBytes = 8 << 20;
 constexpr Cycle kQuantum = 100;  // Bounds the time from an interrupt to its handler while the processor computes.
 
-constexpr unsigned kReturnAddress = 1;
-constexpr unsigned kFramePointer = 8;
 constexpr unsigned kFirstArgument = 10;
-constexpr std::size_t kCallersShown = 8;
 
-const char* describe_response(tlm::tlm_response_status status) {
+std::string describe_refusal(const tlm::tlm_generic_payload& payload) {
+  const tlm::tlm_response_status status = payload.get_response_status();
+  if (const std::string& reason = payload.get_extension<Refusal>()->reason; !reason.empty()) return reason;
   if (status == tlm::TLM_ADDRESS_ERROR_RESPONSE) return "nothing is there";
   if (status == tlm::TLM_BURST_ERROR_RESPONSE) return "registers take whole words";
   return "the register is read-only, or refuses the value";
@@ -38,6 +38,7 @@ Trap misaligned(const DataAccess& access, std::uint32_t address) {
 
 Processor::Processor(const sc_core::sc_module_name& name, const FirmwareImage& firmware, CosimEnd& end)
     : sc_module(name), firmware_(firmware), end_(end), pc_(firmware.entry()) {
+  payload_.set_extension(new Refusal);  // The payload owns it.
   SC_THREAD(run);
   set_stack_size(kStackBytes);
 }
@@ -175,6 +176,12 @@ std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned byte
     raise(misaligned(whole, address_of(whole)));
     return 0;
   }
+  if (!transport(write, address, bytes, value)) raise_access_fault(whole, describe_refusal(payload_));
+  return value;
+}
+
+bool Processor::transport(bool write, std::uint32_t address, unsigned bytes, std::uint32_t& value) {
+  payload_.get_extension<Refusal>()->reason.clear();
   payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
   payload_.set_command(write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload_.set_address(address);
@@ -186,8 +193,7 @@ std::uint32_t Processor::access(bool write, std::uint32_t address, unsigned byte
   // One more cycle, so that the next instruction sees what the access has done to an interrupt line.
   now_ = current_cycle() + cycles_in(delay) + 1;
   sync();
-  if (payload_.is_response_error()) raise_access_fault(whole, describe_response(payload_.get_response_status()));
-  return value;
+  return payload_.is_response_ok();
 }
 
 void Processor::emulate() {
@@ -220,7 +226,7 @@ void Processor::emulate() {
 bool Processor::access_csr() {
   const unsigned number = instruction_.bits(31, 20);
   if (number == Csrs::kMip) sync();
-  const std::optional<std::uint32_t> old = read_csr(number);
+  const std::optional<std::uint32_t> old = csrs_.read(number, counts(1));
   if (!old) return false;
   const unsigned source = instruction_.rs1();
   const std::uint32_t operand = instruction_.funct3() > 4 ? source : hart_.get_register(source);
@@ -242,14 +248,49 @@ void Processor::sleep() {
   pc_ += instruction_.bytes();
   asleep_ = true;
   for (sync(); asleep_ && !csrs_.wakes(); sync()) {
-    wait(timer_interrupt.value_changed_event() | external_interrupt.value_changed_event() | jumped_);
-    now_ = current_cycle();
+    // A stop for the debugger must not sample the lines, or the run would differ.
+    do {
+      wait(timer_interrupt.value_changed_event() | external_interrupt.value_changed_event() | attention_);
+      now_ = current_cycle();
+      if (debugger != nullptr && debugger->stops_asleep()) debugger->serve();
+    } while (asleep_ && !timer_interrupt.event() && !external_interrupt.event());
   }
   asleep_ = false;
 }
 
+void Processor::poll_debugger() {
+  if (debugger != nullptr && debugger->wants_attention() && asleep_) attention_.notify(sc_core::SC_ZERO_TIME);
+}
+
 void Processor::jump(std::uint32_t pc) {
-  if (std::exchange(pc_, pc & ~1U) != pc_ && std::exchange(asleep_, false)) jumped_.notify(sc_core::SC_ZERO_TIME);
+  asleep_ &= pc == pc_;
+  pc_ = pc & ~1U;
+}
+
+// Registers are read as whole words.
+std::string Processor::peek(std::uint32_t address, std::size_t bytes) {
+  const unsigned skipped = address % kRegisterBytes;
+  std::string words((skipped + bytes + kRegisterBytes - 1) / kRegisterBytes * kRegisterBytes, 0);
+  tlm::tlm_generic_payload payload;
+  payload.set_read();
+  payload.set_address(address - skipped);
+  payload.set_data_ptr(reinterpret_cast<unsigned char*>(words.data()));
+  payload.set_data_length(words.size());
+  words.resize(socket->transport_dbg(payload));
+  return words.substr(std::min<std::size_t>(skipped, words.size()), bytes);
+}
+
+bool Processor::poke(std::uint32_t address, std::string_view bytes) {
+  if (const std::span<std::uint8_t> memory = memory_.from(address); memory.size() >= bytes.size()) {
+    std::copy(bytes.begin(), bytes.end(), memory.begin());
+    hart_.forget_code(address, bytes.size());
+    return true;
+  }
+  std::uint32_t value = 0;
+  if (bytes.size() > sizeof value || sc_core::sc_get_status() != sc_core::SC_RUNNING) return false;
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
+  asleep_ = false;
+  return transport(true, address, bytes.size(), value);
 }
 
 void Processor::enter(const Trap& trap) {
@@ -278,22 +319,6 @@ void Processor::sync() {
   csrs_.set_pending(software_interrupt.read() << code_of(TrapCause::kSoftwareInterrupt) |
                     timer_interrupt.read() << code_of(TrapCause::kTimerInterrupt) |
                     external_interrupt.read() << code_of(TrapCause::kExternalInterrupt));
-}
-
-// A frame ends with the caller's frame pointer and the return address, or in a leaf function with the pointer alone.
-std::vector<std::uint32_t> Processor::callers() const {
-  using FrameEnd = std::array<std::uint32_t, 2>;
-  std::vector<std::uint32_t> calls;
-  for (std::uint32_t frame = hart_.get_register(kFramePointer); calls.size() < kCallersShown;) {
-    FrameEnd end = memory_.read<FrameEnd>(frame - sizeof(FrameEnd)).value_or(FrameEnd{});
-    if (end == FrameEnd{}) break;
-    if (calls.empty() && firmware_.symbol_at(end[1] - 2) == nullptr) end = {end[1], hart_.get_register(kReturnAddress)};
-    const std::uint32_t call = end[1] - 2;
-    if (firmware_.symbol_at(call) == nullptr) break;
-    calls.push_back(call);
-    frame = end[0];
-  }
-  return calls;
 }
 
 Instruction Processor::instruction_at(std::uint32_t pc) const {

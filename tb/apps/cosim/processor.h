@@ -20,6 +20,8 @@ namespace cbar {
 class Debugger {
  public:
   virtual ~Debugger() = default;
+  virtual bool wants_attention() = 0;  // It may cost a system call.
+  virtual bool stops_asleep() = 0;
   virtual bool stops_before(std::uint32_t pc, Instruction instruction) = 0;
   virtual void serve() = 0;
 };
@@ -44,14 +46,16 @@ class Processor : public sc_core::sc_module, private HartHost {
   Cycle cycles() const { return now_; }
   const PlainMemory& memory() const { return memory_; }
 
-  // An address in each call that has led here, innermost first, as far as frame pointers tell.
-  std::vector<std::uint32_t> callers() const;
+  // Lets the debugger stop the processor. Call it now and then, between two starts of the simulation.
+  void poll_debugger();
 
-  // For a debugger, while the processor is stopped or asleep. A jump ends the sleep.
+  // For a debugger, while the processor is stopped. A jump or a write to a device ends a sleep, and the write takes time.
+  std::string peek(std::uint32_t address, std::size_t bytes);  // As many as can be read.
+  bool poke(std::uint32_t address, std::string_view bytes);
   Hart& hart() { return hart_; }
   void jump(std::uint32_t pc);
-  std::optional<std::uint32_t> read_csr(unsigned number) const { return csrs_.read(number, counts()); }
-  bool write_csr(unsigned number, std::uint32_t value) { return csrs_.write(number, value, counts()); }
+  std::optional<std::uint32_t> read_csr(unsigned number) const { return csrs_.read(number, counts(0)); }
+  bool write_csr(unsigned number, std::uint32_t value) { return csrs_.write(number, value, counts(1)); }
   std::uint32_t address_of(const DataAccess& access) const { return hart_.get_register(access.base) + access.offset; }
 
  private:
@@ -63,6 +67,7 @@ class Processor : public sc_core::sc_module, private HartHost {
   bool step(std::uint32_t pc) override;
   std::uint32_t access(bool write, std::uint32_t address, unsigned bytes, std::uint32_t value) override;
 
+  bool transport(bool write, std::uint32_t address, unsigned bytes, std::uint32_t& value);
   void run();
   void map_address_space();
   void load_firmware();
@@ -78,7 +83,7 @@ class Processor : public sc_core::sc_module, private HartHost {
   void fail(const char* kind, std::string message);
   void sync();
   Instruction instruction_at(std::uint32_t pc) const;
-  HartCounts counts() const { return {now_, real_time(now_), instructions_ - exceptions_ - 1}; }
+  HartCounts counts(unsigned unretired) const { return {now_, real_time(now_), instructions_ - exceptions_ - unretired}; }
 
   const FirmwareImage& firmware_;
   CosimEnd& end_;
@@ -96,7 +101,7 @@ class Processor : public sc_core::sc_module, private HartHost {
   Cycle synced_ = 0;                // When the two last agreed.
   bool asleep_ = false;
   bool reserved_ = false;  // An lr.w has run, and no sc.w or trap since.
-  sc_core::sc_event jumped_;
+  sc_core::sc_event attention_;  // For the debugger.
 
   Stop stop_ = Stop::kNone;
   Trap exception_;

@@ -20,22 +20,39 @@ std::vector<std::string> explain_jobs(const Gpu& gpu, const std::vector<JobRecor
   std::vector<std::string> notes;
   for (auto job = jobs.rbegin(); job != jobs.rend() && notes.size() < kJobsToExplain; ++job) {
     if (job->launch && gpu.launch(*job->launch).state == LaunchState::kFinished) continue;
-    std::string cause = job->refusal;
-    std::erase(cause, '\n');  // A note is one line.
-    for (const GpuFault& fault : gpu.faults()) {
-      if (cause.empty() && fault.launch == job->launch) cause = diagnose(gpu, fault).message;
-    }
-    notes.insert(notes.begin(), fmt::format("job {} ({}) is {}{}{}", job->job, job->kernel, job->state,
-                                            cause.empty() ? "" : ": ", cause));
+    notes.insert(notes.begin(), describe_job(gpu, *job));
   }
   return notes;
 }
 
+// The source lines of the place and of the calls, innermost first.
+std::vector<SourceFrame> backtrace(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug) {
+  std::vector<std::uint32_t> addresses = result.callers;
+  addresses.insert(addresses.begin(), result.pc);
+  std::vector<SourceFrame> frames;
+  for (const std::uint32_t address : addresses) {
+    for (SourceFrame& frame : debug.source(address)) {
+      if (frame.function.empty()) frame.function = firmware.symbolic(address);
+      frames.push_back(std::move(frame));
+    }
+  }
+  return frames;
+}
+
 }  // namespace
 
-CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmware, const Gpu& gpu, EngineKind engine,
+std::string describe_job(const Gpu& gpu, const JobRecord& job) {
+  std::string cause = job.refusal;
+  std::erase(cause, '\n');  // A note is one line.
+  for (const GpuFault& fault : gpu.faults()) {
+    if (cause.empty() && fault.launch == job.launch) cause = diagnose(gpu, fault).message;
+  }
+  return fmt::format("job {} ({}) is {}{}{}", job.job, job.kernel, job.state, cause.empty() ? "" : ": ", cause);
+}
+
+CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug, const Gpu& gpu, EngineKind engine,
                          std::uint64_t seed)
-    : result_(result), firmware_(firmware) {
+    : result_(result), firmware_(firmware), debug_(debug) {
   const Workload no_expectations{.deadlines = std::vector<std::optional<Cycle>>(gpu.launch_count())};
   run_ = make_report(gpu, no_expectations, {}, false);
   run_.status = result.outcome.status;
@@ -50,7 +67,11 @@ CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmwar
   std::vector<std::string> notes = explain_jobs(gpu, result.jobs);
   std::string place = fmt::format("in cycle {}, pc is {}", with_commas(result.cycles), firmware.describe(result.pc));
   for (const std::uint32_t call : result.callers) place += ", from " + firmware.symbolic(call);
-  notes.insert(notes.begin(), place);
+  std::vector<std::string> lines = {place};
+  for (const SourceFrame& frame : backtrace(result, firmware, debug)) {
+    lines.push_back(fmt::format("in {}, at {}:{}", frame.function, frame.file, frame.line));
+  }
+  notes.insert(notes.begin(), lines.begin(), lines.end());
   run_.faults.push_back(
       {.kind = result.outcome.kind, .message = result.outcome.message, .cycle = result.cycles, .notes = notes});
 }
@@ -75,7 +96,11 @@ std::string CosimReport::json() const {
                     {"state", job.state},
                     {"refusal", job.launch ? Json() : Json(job.refusal)}});
   }
-  const Json place = {{"pc", result_.pc}, {"symbol", firmware_.symbolic(result_.pc)}};
+  Json frames = Json::array();
+  for (const SourceFrame& frame : backtrace(result_, firmware_, debug_)) {
+    frames.push_back({{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
+  }
+  const Json place = {{"pc", result_.pc}, {"symbol", firmware_.symbolic(result_.pc)}, {"backtrace", frames}};
   Json json = Json::parse(report_as_json(run_));
   if (run_.status != RunStatus::kSuccess) json["faults"].back()["place"] = place;
   json["firmware"] = {{"instructions", result_.instructions}, {"place", place}, {"jobs", jobs}};

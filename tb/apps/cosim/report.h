@@ -3,15 +3,19 @@
 
 #include <string>
 
+#include "tb/apps/cosim/debug_info.h"
 #include "tb/apps/cosim/firmware_image.h"
 #include "tb/apps/cosim/outcome.h"
 
 namespace cbar {
 
+// "job 3 (ring) is faulted: ..."
+std::string describe_job(const Gpu& gpu, const JobRecord& job);
+
 class CosimReport {
  public:
-  // It refers to its first three arguments.
-  CosimReport(const CosimResult& result, const FirmwareImage& firmware, const Gpu& gpu, EngineKind engine,
+  // It refers to its first four arguments.
+  CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug, const Gpu& gpu, EngineKind engine,
               std::uint64_t seed);
 
   std::string text() const;
@@ -20,6 +24,7 @@ class CosimReport {
  private:
   const CosimResult& result_;
   const FirmwareImage& firmware_;
+  const DebugInfo& debug_;
   RunReport run_;
 };
 

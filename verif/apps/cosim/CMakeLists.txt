@@ -1,12 +1,13 @@
 cbar_test(cosim_bus SOURCES bus_test.cpp LINKS cbar::cosim cbar::tlm)
 
-cbar_firmware(scenarios_firmware SOURCES machine.c scenario.c scenario.h scenarios.c)
+cbar_firmware(scenarios_firmware SOURCES handlers.c machine.c random.c scenario.c scenario.h scenarios.c)
 set(paths CBAR=$<TARGET_FILE:cbar>
           CBAR_COSIM=$<TARGET_FILE:cbar-cosim> CBAR_SCENARIOS=${CMAKE_CURRENT_BINARY_DIR}/scenarios_firmware.elf
           CBAR_COSIM_EARLY_RELEASE=$<TARGET_FILE:cbar-cosim-early-release>
           CBAR_BUILD=${PROJECT_BINARY_DIR} CBAR_CMAKE=${CMAKE_COMMAND})
 foreach(suite cosim_test.Demonstration cosim_test.Driver cosim_test.FaultyFirmware cosim_test.BadInput
-              cosim_test.ReleasedFirmware cosim_test.InstalledKit machine_test.Machine waves_test.Waves)
+              cosim_test.ReleasedFirmware gdb_test.Gdb kit_test.Kit machine_test.Machine outputs_test.Outputs
+              random_test.RandomFirmware waves_test.Waves)
   cmake_path(GET suite EXTENSION class)
   add_test(NAME cosim${class} COMMAND Python3::Interpreter -B -m unittest ${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

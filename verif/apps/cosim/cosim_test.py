@@ -35,6 +35,8 @@ class Demonstration(CosimTest):
     def test_logs_registers_by_name_and_the_pc_by_symbol(self):
         log = self.cosim("--engine", "tlm", "--log-registers", "--log-pc").stderr
         self.assertRegex(log, r"\d+ +read +ID +0xcba20001")
+        self.assertRegex(log, r"\d+ +write +COMMAND +0x00000404 +job=4 action=kill\n")
+        self.assertRegex(log, r"\d+ +read +JOB_INTR_STATE +0x00000002 +preempted\n")
         self.assertRegex(log, r"\d+ +write +WATCHDOG_PERIOD +0x00001388")
         self.assertRegex(log, r"\d+ +read +NAMED_WAITERS\[3\]\.lo +0x0*[1248]0*\n")
         self.assertRegex(log, r"\d+ +pc +0x8[0-9a-f]{7} \(cbar_trap\)")
@@ -63,6 +65,12 @@ class Driver(CosimTest):
 
     def test_interrupts_reach_a_busy_processor(self):
         self.expect("is_interrupted_while_busy", ["heard 403"])
+
+    def test_the_timer_calls_its_hook_beside_a_sleep(self):
+        self.expect("has_a_periodic_timer", ["10 ticks"])
+
+    def test_a_handler_may_use_the_driver_while_the_main_program_does(self):
+        self.expect("uses_the_driver_in_a_handler", ["0 wrong here, 0 there, depth 1"], ["tlm", "model"])
 
     def test_arguments_of_each_size_and_structures_reach_the_kernel(self):
         self.expect("passes_arguments", ["done", f"sum {128 * 11111}, no room 1"])
@@ -123,6 +131,18 @@ class FaultyFirmware(CosimTest):
         self.assertRegex(self.scenario("exits_with_seven").stderr, r"\), from exits_with_seven\S+ from main")
         self.assertRegex(self.scenario("waits_for_a_deadlock").stderr,
                          r"\), from cbar_wait\S+ from waits_for_a_deadlock\S+ from main")
+
+    def test_a_failure_names_source_lines_through_inlined_code_the_c_library_and_a_trap(self):
+        source = (HERE / "scenarios.c").read_text().splitlines()
+        for name, functions in [("reads_nothing", "cbar_read reads_nothing main"),
+                                ("kills_no_job", "cbar_exit .* command cbar_kill kills_no_job main"),
+                                ("fails_in_a_handler", "cbar_exit cbar_on_exception .* fails_in_a_handler main")]:
+            with self.subTest(name):
+                run = self.scenario(name, "--engine", "tlm")
+                frames = self.report()["firmware"]["place"]["backtrace"]
+                self.assertRegex(" ".join(frame["function"] for frame in frames), functions)
+                line = int(re.search(rf"in {name}, at .*scenarios.c:(\d+)", run.stderr)[1])
+                self.assertIn(f"SCENARIO({name})", source[line - 1])
 
     def test_the_cycle_limit_ends_an_endless_loop(self):
         run = self.scenario("spins", "--max-cycles", "100000")
@@ -197,19 +217,3 @@ class ReleasedFirmware(CosimTest):
                 run = self.cosim(HERE / "released/demo.elf", "--ptx", HERE / "released/kernels.ptx", "--engine", engine)
                 self.assertEqual(run.returncode, 0, run.stderr)
                 self.assertEqual(run.stdout.partition("\n")[2], (HERE / "released/demo.txt").read_text())
-
-
-class InstalledKit(CosimTest):
-    def test_builds_firmware_in_three_lines(self):
-        (self.folder / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.21)\n"
-            "project(hello NONE)\n"
-            "include(prefix/share/cbar/firmware/CbarFirmware.cmake)\n"
-            "cbar_firmware(hello SOURCES hello.c)\n")
-        (self.folder / "hello.c").write_text(
-            '#include "cbar.h"\nint main(void) { cbar_printf("%u lanes\\n", cbar_read_sizes().lanes); return 0; }\n')
-        for step in (["--install", os.environ["CBAR_BUILD"], "--component", "firmware", "--prefix", "prefix"],
-                     ["-S", ".", "-B", "build"], ["--build", "build"]):
-            subprocess.run([os.environ["CBAR_CMAKE"], *step], cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
-        run = self.cosim("build/hello.elf")
-        self.assertEqual((run.returncode, run.stdout), (0, "32 lanes\n"))

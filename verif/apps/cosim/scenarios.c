@@ -1,9 +1,10 @@
 /* Scenarios for the driver, and for firmware that fails. */
 #include "scenario.h"
 
-static bool handles_exceptions;
+static volatile bool handles_exceptions, exits_in_the_handler;
 
 uintptr_t cbar_on_exception(uint32_t cause, uintptr_t pc, uint32_t value) {
+  if (exits_in_the_handler) cbar_exit(1);
   if (!handles_exceptions) {
     __asm__ volatile("csrw mtvec, zero");
     return pc;
@@ -29,6 +30,19 @@ SCENARIO(sleeps_masked) { __asm__ volatile("wfi"); }
 SCENARIO(spins) { __asm__ volatile("1: j 1b"); }
 SCENARIO(waits_for_a_deadlock) { cbar_wait(launch("wait_for_nobody", NULL, 0)); }
 SCENARIO(waits_for_a_poller) { cbar_wait(launch("poll", (uint64_t[]){(uintptr_t)cbar_alloc(4)}, 1)); }
+SCENARIO(kills_no_job) { cbar_kill(-1); }
+SCENARIO(fails_in_a_handler) { exits_in_the_handler = true, cbar_read(0); }
+
+SCENARIO(spins_loudly) {
+  cbar_printf("started\n");
+  __asm__ volatile("1: j 1b");
+}
+
+SCENARIO(sleeps_beside_a_poller) {
+  launch("poll", (uint64_t[]){(uintptr_t)cbar_alloc(4)}, 1);
+  cbar_printf("started\n");
+  cbar_sleep(1ull << 50);
+}
 
 SCENARIO(has_no_vector) {
   __asm__ volatile("csrw mtvec, zero");

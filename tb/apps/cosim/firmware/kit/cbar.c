@@ -1,5 +1,9 @@
 #include "cbar.h"
 
+#include <assert.h>
+
+#include "cbar_atomic.h"
+
 #pragma weak cbar_on_interrupt
 
 enum { BUFFER_ALIGNMENT = 256 };
@@ -37,23 +41,37 @@ static uint32_t acknowledge(uintptr_t state, uintptr_t enable) {
 void cbar_on_external_interrupt(void) {
   const uint32_t barrier = acknowledge(CBAR_INTR_STATE, CBAR_INTR_ENABLE);
   const uint32_t dispatcher = acknowledge(CBAR_JOB_INTR_STATE, CBAR_JOB_INTR_ENABLE);
+  ++cbar_running_handlers;
   if (cbar_on_interrupt) cbar_on_interrupt(barrier, dispatcher);
+  --cbar_running_handlers;
 }
 
 /* Buffers */
 
-void* cbar_alloc(size_t bytes) {
+static void* reserve(size_t bytes) {
+  CBAR_ATOMIC;
   if (bytes > (size_t)(cbar_device_memory_end - cbar_device_memory) - allocated) return NULL;
   char* buffer = cbar_device_memory + allocated;
   allocated += (bytes + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
-  return memset(buffer, 0, bytes);
+  return buffer;
+}
+
+void* cbar_alloc(size_t bytes) {
+  void* buffer = reserve(bytes);
+  return buffer != NULL ? memset(buffer, 0, bytes) : NULL;
 }
 
 void cbar_free_all(void) { allocated = 0; }
 
 /* Jobs */
 
+static uint32_t read_job(int job) {
+  assert(job >= 0 && job < CBAR_JOB_COUNT);
+  return cbar_read(CBAR_JOB(job));
+}
+
 static void command(int job, enum cbar_command_action action) {
+  assert(job >= 0 && job < CBAR_JOB_COUNT);
   /* The dispatcher and the kernel read what the firmware has written to memory. */
   __asm__ volatile("fence" : : : "memory");
   cbar_write(CBAR_COMMAND, cbar_put(CBAR_COMMAND_JOB, job) | cbar_put(CBAR_COMMAND_ACTION, action));
@@ -86,6 +104,7 @@ static int find_free_job(void) {
 }
 
 int cbar_launch(const struct cbar_launch* launch) {
+  CBAR_ATOMIC;
   const int job = find_free_job();
   if (job < 0) return job;
   cbar_write(CBAR_LAUNCH_NAME, (uintptr_t)launch->kernel);
@@ -102,10 +121,10 @@ int cbar_launch(const struct cbar_launch* launch) {
   return job;
 }
 
-enum cbar_job_state cbar_job_state(int job) { return cbar_get(cbar_read(CBAR_JOB(job)), CBAR_JOB_STATE); }
+enum cbar_job_state cbar_job_state(int job) { return cbar_get(read_job(job), CBAR_JOB_STATE); }
 
 int cbar_job_cluster(int job) {
-  const uint32_t status = cbar_read(CBAR_JOB(job));
+  const uint32_t status = read_job(job);
   return status & CBAR_JOB_RESIDENT ? (int)cbar_get(status, CBAR_JOB_CLUSTER) : -1;
 }
 
@@ -141,6 +160,7 @@ static void take_snapshot(uint32_t selection, uint32_t kind) {
 }
 
 struct cbar_block cbar_read_block(struct cbar_place place) {
+  CBAR_ATOMIC;
   take_snapshot(cbar_put(CBAR_SELECT_SM, place.sm) | cbar_put(CBAR_SELECT_SLOT, place.slot), CBAR_SNAPSHOT_BLOCK);
   const uint32_t state = cbar_read(CBAR_BLOCK);
   const uint32_t in_cluster = cbar_read(CBAR_BLOCK_PLACE);
@@ -166,6 +186,7 @@ struct cbar_block cbar_read_block(struct cbar_place place) {
 }
 
 struct cbar_cluster cbar_read_cluster(unsigned id) {
+  CBAR_ATOMIC;
   take_snapshot(cbar_put(CBAR_SELECT_CLUSTER, id), CBAR_SNAPSHOT_CLUSTER);
   const uint32_t state = cbar_read(CBAR_CLUSTER);
   const uint32_t members = cbar_read(CBAR_CLUSTER_MEMBERS);
@@ -192,6 +213,7 @@ struct cbar_cluster cbar_read_cluster(unsigned id) {
 /* Faults and the watchdog */
 
 bool cbar_take_fault(struct cbar_fault* fault) {
+  CBAR_ATOMIC;
   const uint32_t status = cbar_read(CBAR_FAULT_STATUS);
   if (!(status & CBAR_FAULT_STATUS_VALID)) return false;
   const uint32_t first = cbar_read(CBAR_FAULT);
@@ -210,6 +232,7 @@ bool cbar_take_fault(struct cbar_fault* fault) {
 void cbar_set_watchdog(uint32_t period) { cbar_write(CBAR_WATCHDOG_PERIOD, period); }
 
 bool cbar_take_bark(struct cbar_place* place) {
+  CBAR_ATOMIC;
   if (cbar_read(CBAR_WATCHDOG_STATUS) == 0) return false;
   const uint32_t bark = cbar_read(CBAR_WATCHDOG_PLACE);
   const uint64_t warp = 1ull << cbar_get(bark, CBAR_WATCHDOG_PLACE_WARP);

@@ -1,7 +1,12 @@
-/* The driver: launches kernels, and reads the state of their barriers. docs/firmware.md is its guide. */
+/* The driver: launches kernels, and reads the state of their barriers. docs/firmware.md is its guide.
+ * Every function may be called from a handler, and while a handler may interrupt it. */
 #pragma once
 
 #include "cbar_runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 struct cbar_sizes {
   unsigned sms, slots, lanes, warps, block_warps;
@@ -101,3 +106,7 @@ bool cbar_take_bark(struct cbar_place* place);
 
 /* Define this to hear of each interrupt, with the bits of INTR_STATE and JOB_INTR_STATE that the driver has cleared. */
 void cbar_on_interrupt(uint32_t barrier, uint32_t dispatcher);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,10 +1,15 @@
 #include "cbar_runtime.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #pragma weak cbar_on_exception
+#pragma weak cbar_on_timer
 
 enum { MSTATUS_MIE = 1 << 3, TIMER_INTERRUPT = 7, EXTERNAL_INTERRUPT = 11 };
+
+unsigned cbar_running_handlers;
+static uint64_t timer_period;
 
 uint64_t cbar_read64(uintptr_t address) {
   for (;;) {
@@ -14,139 +19,108 @@ uint64_t cbar_read64(uintptr_t address) {
   }
 }
 
-_Noreturn void cbar_exit(int status) {
-  for (;;) cbar_write(CBAR_EXIT, status);
+void cbar_write64(uintptr_t address, uint64_t value) {
+  cbar_write(address, value);
+  cbar_write(address + 4, value >> 32);
 }
 
-/* Traps and time */
+/* What the C library needs: the console and an end. Its files are the host's, by semihosting. */
 
-__attribute__((interrupt("machine"), aligned(4))) void cbar_trap(void) {
-  int32_t cause;
-  uintptr_t pc;
-  uint32_t value;
-  __asm__ volatile("csrr %0, mcause; csrr %1, mepc; csrr %2, mtval" : "=r"(cause), "=r"(pc), "=r"(value));
-  if (cause == INT32_MIN + EXTERNAL_INTERRUPT) {
-    cbar_on_external_interrupt();
-  } else if (cause == INT32_MIN + TIMER_INTERRUPT) {
-    cbar_write(CBAR_TIMER, 0);
-  } else if (cbar_on_exception) {
-    __asm__ volatile("csrw mepc, %0" : : "r"(cbar_on_exception(cause, pc, value)));
-  } else {
-    /* The instruction traps again, now with no handler, and cbar-cosim says where and why. */
-    __asm__ volatile("csrw mtvec, zero");
-  }
+static int print_character(char character, FILE* file) {
+  (void)file;
+  cbar_write(CBAR_CONSOLE, (uint8_t)character);
+  return (uint8_t)character;
 }
 
-void cbar_sleep_until(bool (*done)(void* context), void* context) {
-  __asm__ volatile("csrs mie, %0" : : "r"(1 << TIMER_INTERRUPT | 1 << EXTERNAL_INTERRUPT));
-  for (bool finished = false; !finished;) {
-    /* A pending interrupt ends wfi even while interrupts are off, and is taken when they are on again. */
-    __asm__ volatile("csrc mstatus, %0" : : "i"(MSTATUS_MIE) : "memory");
-    finished = done(context);
-    if (!finished) __asm__ volatile("wfi");
-    __asm__ volatile("csrs mstatus, %0" : : "i"(MSTATUS_MIE) : "memory");
-  }
-}
-
-uint64_t cbar_time(void) { return cbar_read64(CBAR_TIME); }
-
-static bool has_passed(void* time) { return cbar_time() >= *(uint64_t*)time; }
-
-void cbar_sleep(uint64_t cycles) {
-  uint64_t end = cbar_time() + cycles;
-  cbar_write(CBAR_TIMER, 0);
-  cbar_write(CBAR_ALARM, (uint32_t)end);
-  cbar_write(CBAR_ALARM + 4, end >> 32);
-  cbar_write(CBAR_TIMER, CBAR_TIMER_ENABLE);
-  cbar_sleep_until(has_passed, &end);
-}
-
-/* The console */
-
-struct padding {
-  char fill;
-  int width;
-};
-
-static void print_character(char character) { cbar_write(CBAR_CONSOLE, (uint8_t)character); }
-
-static void print_text(const char* text, struct padding padding) {
-  for (const char* at = text; *at; ++at) --padding.width;
-  if (padding.fill == '0' && *text == '-') print_character(*text++);
-  while (padding.width-- > 0) print_character(padding.fill);
-  while (*text) print_character(*text++);
-}
-
-static void print_number(uint64_t magnitude, bool negative, unsigned base, struct padding padding) {
-  char digits[sizeof "-18446744073709551615"] = {0};
-  char* first = digits + sizeof digits - 1;
-  do {
-    *--first = "0123456789abcdef"[magnitude % base];
-    magnitude /= base;
-  } while (magnitude != 0);
-  if (negative) *--first = '-';
-  print_text(first, padding);
-}
-
-/* Prints one conversion, and returns the format after it. */
-static const char* convert(const char* format, va_list* values) {
-  struct padding padding = {*format == '0' ? '0' : ' ', 0};
-  while (*format >= '0' && *format <= '9') padding.width = 10 * padding.width + *format++ - '0';
-  const bool wide = format[0] == 'l' && format[1] == 'l';
-  while (*format == 'l') ++format;
-
-  if (*format == 'd') {
-    const int64_t value = wide ? va_arg(*values, int64_t) : va_arg(*values, int32_t);
-    print_number(value < 0 ? -(uint64_t)value : (uint64_t)value, value < 0, 10, padding);
-  } else if (*format == 'u' || *format == 'x') {
-    const uint64_t value = wide ? va_arg(*values, uint64_t) : va_arg(*values, uint32_t);
-    print_number(value, false, *format == 'x' ? 16 : 10, padding);
-  } else if (*format == 's') {
-    print_text(va_arg(*values, const char*), padding);
-  } else if (*format == 'c') {
-    print_character((char)va_arg(*values, int));
-  } else {
-    print_character('%');
-    return *format == '%' ? format + 1 : format;
-  }
-  return format + 1;
-}
+static FILE console = FDEV_SETUP_STREAM(print_character, NULL, NULL, _FDEV_SETUP_WRITE);
+__attribute__((weak)) FILE *const stdin = &console, *const stdout = &console, *const stderr = &console;
 
 void cbar_printf(const char* format, ...) {
   va_list values;
   va_start(values, format);
-  while (*format) {
-    if (*format == '%') {
-      format = convert(format + 1, &values);
-    } else {
-      print_character(*format++);
-    }
-  }
+  vfprintf(&console, format, values);
   va_end(values);
 }
 
-/* Memory */
-
-void* memset(void* to, int byte, size_t bytes) {
-  for (size_t at = 0; at < bytes; ++at) ((uint8_t*)to)[at] = byte;
-  return to;
+void cbar_exit(int status) {
+  for (;;) cbar_write(CBAR_EXIT, status);
 }
 
-void* memcpy(void* to, const void* from, size_t bytes) { return memmove(to, from, bytes); }
+__attribute__((weak)) void _exit(int status) { cbar_exit(status); }
 
-void* memmove(void* to, const void* from, size_t bytes) {
-  const bool forward = (uintptr_t)to < (uintptr_t)from;
-  for (size_t step = 0; step < bytes; ++step) {
-    const size_t at = forward ? step : bytes - 1 - step;
-    ((uint8_t*)to)[at] = ((const uint8_t*)from)[at];
-  }
-  return to;
+/* Interrupts */
+
+bool cbar_disable_interrupts(void) {
+  uint32_t status;
+  __asm__ volatile("csrrc %0, mstatus, %1" : "=r"(status) : "i"(MSTATUS_MIE) : "memory");
+  return status & MSTATUS_MIE;
 }
 
-int memcmp(const void* left, const void* right, size_t bytes) {
-  for (size_t at = 0; at < bytes; ++at) {
-    const int difference = ((const uint8_t*)left)[at] - ((const uint8_t*)right)[at];
-    if (difference != 0) return difference;
+void cbar_restore_interrupts(bool enabled) {
+  __asm__ volatile("csrs mstatus, %0" : : "r"(enabled ? MSTATUS_MIE : 0) : "memory");
+}
+
+/* A pending interrupt ends wfi even while interrupts are off, and is taken when they are on again. In a handler they
+ * stay off, so that no handler runs inside another. */
+void cbar_sleep_until(bool (*done)(void* context), void* context) {
+  __asm__ volatile("csrs mie, %0" : : "r"(1 << TIMER_INTERRUPT | 1 << EXTERNAL_INTERRUPT));
+  for (bool finished = false; !finished;) {
+    cbar_disable_interrupts();
+    finished = done(context);
+    if (!finished) __asm__ volatile("wfi");
+    cbar_restore_interrupts(cbar_running_handlers == 0);
   }
-  return 0;
+}
+
+/* Time. A sleep has ALARM, and the timer has the CLINT. */
+
+uint64_t cbar_time(void) { return cbar_read64(CBAR_TIME); }
+
+/* It sets the alarm each time, because a handler may have slept meanwhile. */
+static bool has_passed(void* time) {
+  cbar_write(CBAR_TIMER, 0);
+  if (cbar_time() >= *(uint64_t*)time) return true;
+  cbar_write64(CBAR_ALARM, *(uint64_t*)time);
+  cbar_write(CBAR_TIMER, CBAR_TIMER_ENABLE);
+  return false;
+}
+
+void cbar_sleep(uint64_t cycles) {
+  uint64_t end;
+  if (__builtin_add_overflow(cbar_time(), cycles, &end)) end = UINT64_MAX;
+  cbar_sleep_until(has_passed, &end);
+}
+
+void cbar_set_timer(uint64_t period) {
+  const bool enabled = cbar_disable_interrupts();
+  timer_period = period;
+  cbar_write64(CBAR_MTIMECMP, period != 0 ? cbar_read64(CBAR_MTIME) + period : UINT64_MAX);
+  __asm__ volatile("csrs mie, %0" : : "r"(1 << TIMER_INTERRUPT));
+  cbar_restore_interrupts(enabled || (period != 0 && cbar_running_handlers == 0));
+}
+
+static void on_timer_interrupt(void) {
+  if (cbar_time() >= cbar_read64(CBAR_ALARM)) cbar_write(CBAR_TIMER, 0);
+  const uint64_t due = cbar_read64(CBAR_MTIMECMP);
+  const uint64_t now = cbar_read64(CBAR_MTIME);
+  if (now < due) return;
+  cbar_write64(CBAR_MTIMECMP, timer_period != 0 ? now + timer_period - (now - due) % timer_period : UINT64_MAX);
+  if (cbar_on_timer) cbar_on_timer();
+}
+
+/* Called by cbar_trap. Returns the address at which to go on. */
+uintptr_t cbar_handle_trap(int32_t cause, uintptr_t pc, uint32_t value) {
+  ++cbar_running_handlers;
+  if (cause == INT32_MIN + EXTERNAL_INTERRUPT) {
+    cbar_on_external_interrupt();
+  } else if (cause == INT32_MIN + TIMER_INTERRUPT) {
+    on_timer_interrupt();
+  } else if (cbar_on_exception) {
+    pc = cbar_on_exception(cause, pc, value);
+  } else {
+    /* The instruction traps again, now with no handler, and cbar-cosim says where and why. */
+    __asm__ volatile("csrw mtvec, zero");
+  }
+  --cbar_running_handlers;
+  return pc;
 }
