@@ -2,6 +2,9 @@
 add_subdirectory(ptx)
 add_subdirectory(gpu)
 add_subdirectory(races)
+if(CBAR_TOOLS)
+  add_subdirectory(runtime)
+endif()
 
 # Programs may also include these headers as "sc_models/gpu/..." and "sc_models/ptx/...".
 set(aliases ${CMAKE_CURRENT_BINARY_DIR}/aliases)

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 
+#include "tb/apps/cli/exec_command.h"
 #include "tb/apps/cli/regress_commands.h"
 #include "tb/apps/cli/run_command.h"
 #include "tb/apps/cli/waves_command.h"
@@ -36,9 +38,13 @@ int cbar_main(int argc, const char* const* argv) {
                                   .summary = "The barrier hardware of a GPU, as SystemC models and as RTL.",
                                   .footer = "cbar SUBCOMMAND --help lists a subcommand's options."};
   const TestBench bench = {make_engine, built_rtl_sizes(true)};
-  const std::vector<ProgramCommand> commands = {run_command(), regress_command(bench), replay_command(bench),
-                                                waves_command(), config_command()};
-  return run_command_line(program, commands, argc, argv);
+  // What follows `cbar exec ... --` is another program's command line.
+  const char* const* const end = argv + argc;
+  const bool executes = argc > 1 && std::string_view(argv[1]) == "exec";
+  const char* const* const own_end = executes ? std::find(argv, end, std::string_view("--")) : end;
+  const std::vector<ProgramCommand> commands = {run_command(), exec_command({own_end + (own_end != end ? 1 : 0), end}),
+                                                regress_command(bench), replay_command(bench), waves_command(), config_command()};
+  return run_command_line(program, commands, static_cast<int>(own_end - argv), argv);
 }
 
 }  // namespace cbar

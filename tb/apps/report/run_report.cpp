@@ -94,7 +94,8 @@ RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& en
   for (std::uint32_t id = 0; id < gpu.launch_count(); ++id) {
     const LaunchRun& launch = gpu.launch(LaunchId{id});
     add_to(report.totals, launch.statistics);
-    report.launches.push_back(judge_launch(launch, workload.deadlines[id], gpu.now()));
+    report.launches.push_back(
+        judge_launch(launch, id < workload.deadlines.size() ? workload.deadlines[id] : std::nullopt, gpu.now()));
   }
   if (const auto missed = judge_deadlines(report.launches))
     (strict ? report.faults : report.warnings).push_back(*missed);

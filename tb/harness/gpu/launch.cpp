@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "tb/harness/gpu/launch_errors.h"
+
 namespace cbar {
 namespace {
 
@@ -12,9 +14,9 @@ constexpr Dim3 kLargestGrid{0x7fff'ffff, 65535, 65535};
 constexpr std::uint32_t kDeepestBlock = 64;
 constexpr std::uint32_t kMostRegisters = 255;
 
-template <class... Values>
+template <class Error = LaunchError, class... Values>
 void require(bool condition, fmt::format_string<Values...> message, Values&&... values) {
-  if (!condition) throw LaunchError(fmt::format(message, std::forward<Values>(values)...));
+  if (!condition) throw Error(fmt::format(message, std::forward<Values>(values)...));
 }
 
 // Dim3::volume() can overflow for a shape that has not been checked.
@@ -22,9 +24,10 @@ bool has_at_most(Dim3 shape, std::uint32_t limit) {
   return std::max({shape.x, shape.y, shape.z}) <= limit && shape.volume() <= limit;
 }
 
+template <class Error = LaunchError>
 void check_not_empty(std::string_view what, Dim3 shape) {
-  require(std::min({shape.x, shape.y, shape.z}) > 0, "the {} {} is empty; each dimension must be at least 1", what,
-          describe(shape));
+  require<Error>(std::min({shape.x, shape.y, shape.z}) > 0, "the {} {} is empty; each dimension must be at least 1",
+                 what, describe(shape));
 }
 
 void check_grid(Dim3 grid) {
@@ -58,23 +61,27 @@ Dim3 grid_in_blocks(const KernelInfo& kernel, Dim3 grid) {
 }
 
 Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request, Dim3 grid) {
-  require(request.cluster || kernel.required_cluster || !kernel.explicit_cluster,
+  require<ClusterShapeError>(request.cluster || kernel.required_cluster || !kernel.explicit_cluster,
           "{} has to be launched with a cluster shape (.explicitcluster); give one", kernel.plain_name);
   const Dim3 cluster = request.cluster.value_or(kernel.required_cluster.value_or(Dim3{}));
   const Dim3 required = kernel.required_cluster.value_or(cluster);
-  require(cluster == required, "{} needs a cluster of {} (.reqnctapercluster), not {}; leave the shape out",
-          kernel.plain_name, describe(required), describe(cluster));
-  check_not_empty("cluster", cluster);
-  require(has_at_most(cluster, kMaxRanks), "a cluster of {} blocks is too large; the limit is {} in all",
-          describe(cluster), kMaxRanks);
+  require<ClusterShapeError>(cluster == required,
+                             "{} needs a cluster of {} (.reqnctapercluster), not {}; leave the shape out",
+                             kernel.plain_name, describe(required), describe(cluster));
+  check_not_empty<ClusterShapeError>("cluster", cluster);
+  require<ClusterShapeError>(has_at_most(cluster, kMaxRanks),
+                             "a cluster of {} blocks is too large; the limit is {} in all", describe(cluster),
+                             kMaxRanks);
   const std::uint32_t most = kernel.max_cluster.value_or(kMaxRanks);
-  require(cluster.volume() <= most, "{} allows at most {} blocks in a cluster (.maxclusterrank), not {}",
-          kernel.plain_name, most, cluster.volume());
-  require(grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
-          "the cluster {} does not divide the grid {}; make each dimension of the grid a multiple of the cluster's",
-          describe(cluster), describe(grid));
-  require(request.group > 0 && cluster.volume() % request.group == 0,
-          "groups of {} blocks do not divide a cluster of {}", request.group, cluster.volume());
+  require<ClusterShapeError>(cluster.volume() <= most,
+                             "{} allows at most {} blocks in a cluster (.maxclusterrank), not {}", kernel.plain_name,
+                             most, cluster.volume());
+  require<ClusterShapeError>(
+      grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
+      "the cluster {} does not divide the grid {}; make each dimension of the grid a multiple of the cluster's",
+      describe(cluster), describe(grid));
+  require<ClusterShapeError>(request.group > 0 && cluster.volume() % request.group == 0,
+                             "groups of {} blocks do not divide a cluster of {}", request.group, cluster.volume());
   return cluster;
 }
 
@@ -118,14 +125,16 @@ Occupancy occupancy(const GpuConfig& config, const SmResources& block) {
 void check_residency(const GpuConfig& config, const LaunchRequest& request, const LaunchPlan& plan) {
   const unsigned links = std::min(config.sms, config.sms_per_interconnect);
   const auto clusters_on = [&](unsigned sms) { return sms * plan.occupancy.blocks / plan.cluster_blocks; };
-  require(clusters_on(links) > 0,
-          "a cluster of {} blocks cannot be resident: an interconnect has {} SMs, and {} limit each to {} such blocks",
-          plan.cluster_blocks, links, plan.occupancy.limit, plan.occupancy.blocks);
+  require<ClusterShapeError>(
+      clusters_on(links) > 0,
+      "a cluster of {} blocks cannot be resident: an interconnect has {} SMs, and {} limit each to {} such blocks",
+      plan.cluster_blocks, links, plan.occupancy.limit, plan.occupancy.blocks);
   const std::uint64_t room = config.sms / links * clusters_on(links) + clusters_on(config.sms % links);
-  require(!request.cooperative || plan.clusters <= room,
-          "a cooperative launch needs all {} blocks resident at once, but the device holds {} ({} in an SM, limited by "
-          "{}); make the grid or the block smaller",
-          plan.grid.volume(), room * plan.cluster_blocks, plan.occupancy.blocks, plan.occupancy.limit);
+  require<CooperativeSizeError>(
+      !request.cooperative || plan.clusters <= room,
+      "a cooperative launch needs all {} blocks resident at once, but the device holds {} ({} in an SM, limited by "
+      "{}); make the grid or the block smaller",
+      plan.grid.volume(), room * plan.cluster_blocks, plan.occupancy.blocks, plan.occupancy.limit);
 }
 
 }  // namespace

@@ -1,0 +1,137 @@
+#include "tb/apps/cli/exec_command.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "tb/apps/cli/simulation.h"
+#include "tb/env/files/input_error.h"
+#include "tb/harness/runtime/device.h"
+#include "tb/harness/runtime/host_program.h"
+#include "tb/harness/runtime/refusal.h"
+
+namespace cbar {
+namespace {
+
+// One run of a program, from its start to the written outputs.
+class ProgramRun {
+ public:
+  ProgramRun(const RunOptions& options, const GpuConfig& config, const std::vector<std::string>& command,
+             const InterruptWatch& watch)
+      : options_(options),
+        watch_(watch),
+        simulation_(options, config, watch, [this](std::string_view text) { printed_ += text; }),
+        device_(simulation_.gpu(), {.program = std::filesystem::path(command[0]).filename(),
+                                    .preemption = options.preemption.value_or(PreemptionKind::kBlock),
+                                    .advance = [this] { return advance(); },
+                                    .note = [this](std::string_view text) { note(text); }}),
+        program_(command, device_.shared_file()) {}
+
+  ExitStatus run() {
+    RunReport report = simulation_.run({}, [this] { return serve(); });
+    int status = 0;
+    unless_refused([&] { status = program_.finish(); });
+    print(stdout, printed_);
+    if (refusal_) {
+      report.status = RunStatus::kFault;
+      report.faults.push_back({.kind = "unsupported", .message = *refusal_, .cycle = report.cycles});
+    }
+    simulation_.finish(report, stderr);
+    if (refusal_) return ExitStatus::kBadInput;
+    if (report.status != RunStatus::kSuccess) return exit_status(report.status);
+    if (status != 0) note(fmt::format("the program ended with status {}", status));
+    return static_cast<ExitStatus>(status);
+  }
+
+ private:
+  // Kernels that the program has not waited for are run too.
+  RunStatus serve() {
+    const auto answer = [this](const cuda::Request& request, std::string data) {
+      std::optional<cuda::Reply> reply = device_.serve(request, std::move(data));
+      if (reply) reply->printed = std::exchange(printed_, {});
+      return reply;
+    };
+    unless_refused([&] {
+      while (!watch_.interrupted() && program_.serve(answer)) {
+      }
+      if (watch_.interrupted() && !end_) end_ = RunStatus::kInterrupted;
+      device_.serve(cuda::Synchronize{}, {});
+    });
+    return end_.value_or(RunStatus::kSuccess);
+  }
+
+  bool advance() {
+    const Gpu& gpu = simulation_.gpu();
+    for (; simulation_.waves() != nullptr && marked_ < gpu.launch_count(); ++marked_) {
+      simulation_.waves()->add_marker(gpu.now(), gpu.launch(LaunchId{marked_}).request.name);
+    }
+    if (!end_) end_ = simulation_.advance(&Gpu::advance);
+    return !end_;
+  }
+
+  // What has been simulated is still reported.
+  void unless_refused(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const cuda::Unsupported& error) {
+      refusal_ = error.what();
+    } catch (const PtxError& error) {
+      refusal_ = error.what();
+    }
+  }
+
+  void note(std::string_view text) const {
+    if (!options_.quiet) print(stderr, fmt::format("note: {}\n", text));
+  }
+
+  const RunOptions& options_;
+  const InterruptWatch& watch_;
+  std::string printed_;  // By kernels. It goes through the program, to keep its order with the program's own output.
+  Simulation simulation_;
+  cuda::Device device_;
+  cuda::HostProgram program_;
+  std::uint32_t marked_ = 0;
+  std::optional<RunStatus> end_;
+  std::optional<std::string> refusal_;
+};
+
+ExitStatus run_program(RunOptions options, const std::vector<std::string>& command) {
+  if (command.empty()) throw InputError("name a program: cbar exec [OPTION]... -- PROGRAM [ARG]...");
+  const Scenario scenario = scenario_for(options);
+  for (const std::string& word : command) {
+    options.input = word;
+    check_outputs(options, scenario, {});
+  }
+  const InterruptWatch watch;
+  return ProgramRun(options, scenario.config, command, watch).run();
+}
+
+}  // namespace
+
+ProgramCommand exec_command(std::vector<std::string> words) {
+  const auto options = std::make_shared<RunOptions>();
+  const auto command = std::make_shared<std::vector<std::string>>();
+  // The program says what is launched, and on which data.
+  std::vector<OptionGroup> groups = run_option_groups(*options);
+  groups.erase(groups.begin());
+  groups.front() = {"Program",
+                    {{"PROGRAM", "", "The program and its arguments; put -- before it if any starts with a dash",
+                      [command](const std::string& word) { command->push_back(word); }, CommandOption::Times::kAny}}};
+  return {.name = "exec",
+          .summary = "Run a CUDA program, with no GPU, and its kernels on the barrier hardware",
+          .footer =
+              "Example:\n"
+              "  nvcc -cudart shared -gencode arch=compute_90a,code=compute_90a -lineinfo gemm.cu -o gemm\n"
+              "  cbar exec --races -- ./gemm --size 256\n\n"
+              "The standard output is the program's. So is the exit status, unless cbar has one of its own:\n"
+              "1 a kernel is at fault; 2 cbar cannot run it; 3 the model, the RTL and the reference\n"
+              "disagree; 4 the cycle limit was reached; 130 interrupted.",
+          .groups = std::move(groups),
+          .run = [options, command, words = std::move(words)] {
+            command->insert(command->end(), words.begin(), words.end());
+            return run_program(*options, *command);
+          }};
+}
+
+}  // namespace cbar

@@ -1,0 +1,59 @@
+// What `cbar run` and `cbar exec` share: an engine with a device on it, all that watches them, and the outputs.
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "tb/apps/cli/progress.h"
+#include "tb/apps/cli/run_options.h"
+#include "tb/apps/report/summary.h"
+#include "tb/apps/report/timeline.h"
+#include "tb/apps/report/wave_labels.h"
+#include "tb/apps/support/interrupt.h"
+#include "tb/env/trace/recorder.h"
+
+namespace cbar {
+
+void print(std::FILE* stream, std::string_view text);
+
+// A process can have only one.
+class Simulation {
+ public:
+  // Opens the outputs. `printed` receives what kernels print.
+  Simulation(const RunOptions& options, const GpuConfig& config, const InterruptWatch& watch,
+             std::function<void(std::string_view)> printed);
+
+  Gpu& gpu() { return *gpu_; }
+  Waves* waves() { return waves_.get(); }
+
+  // Calls `body`, which lets time pass by calling `advance`.
+  RunReport run(const Workload& workload, const std::function<RunStatus()>& body);
+
+  // Lets a slice of time pass by Gpu::run or Gpu::advance. Gives a status if there is no going on.
+  std::optional<RunStatus> advance(GpuStop (Gpu::*step)(Cycle));
+
+  // One output that fails does not cost the others.
+  void write_output(const std::string& what, const std::string& path, const std::function<void()>& write);
+  void list_output(WrittenFile file) { written_.push_back(std::move(file)); }
+
+  // Prints the report, with its summary on `stream`, and writes the outputs. Throws InputError if any has failed.
+  void finish(const RunReport& report, std::FILE* stream);
+
+ private:
+  const RunOptions& options_;
+  const InterruptWatch& watch_;
+  ProgressLine progress_;
+  std::unique_ptr<Waves> waves_;
+  std::unique_ptr<Engine> engine_;
+  RecordingEngine* recorder_ = nullptr;
+  WaitProfile profile_;
+  std::unique_ptr<Timeline> timeline_;
+  std::unique_ptr<WaveLabels> labels_;
+  std::unique_ptr<Gpu> gpu_;
+  std::vector<WrittenFile> written_;
+  std::string write_errors_;
+};
+
+}  // namespace cbar
