@@ -4,25 +4,11 @@
 
 #include <systemc>
 
-#include "sc_models/ports/bundles.h"
-#include "sc_models/ports/field_printer.h"
+#include "sc_models/ports/port_io.h"
 
 namespace cbar {
 
-// SystemC wants to be able to print what a signal carries.
-template <PortRecord Record>
-std::ostream& operator<<(std::ostream& out, const Record& record) {
-  print_field(out, record);
-  return out;
-}
-
-template <class Value>
-std::ostream& operator<<(std::ostream& out, const std::optional<Value>& value) {
-  print_field(out, value);
-  return out;
-}
-
-// Like sc_in and sc_out, without their need for an sc_trace of every record. They bind to any sc_signal.
+// Lighter than sc_in and sc_out. They bind to any sc_signal.
 template <class Value>
 using InPort = sc_core::sc_port<sc_core::sc_signal_in_if<Value>>;
 template <class Value>
