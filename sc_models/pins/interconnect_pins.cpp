@@ -11,7 +11,10 @@ InterconnectModel::InterconnectModel(const sc_core::sc_module_name& name, const 
     : InterconnectPins(name, sizes, make_model_interconnect) {}
 
 InterconnectPins::InterconnectPins(const sc_core::sc_module_name& name, const HardwareSizes& sizes, MakeCore& make_core)
-    : sc_module(name), core_(make_or_report(*this, make_core, sizes)), clusters_(sizes.clusters()), links_(sizes.links) {
+    : sc_module(name),
+      core_(make_or_report(*this, make_core, sizes)),
+      clusters_(sizes.clusters()),
+      links_(sizes.links) {
   const auto init = [&](auto&... vectors) { (vectors.init(sizes.links), ...); };
   init(up_valid_i, up_ready_o, up_i, down_valid_o, down_ready_i, down_slots_o, begun_i);
   SC_HAS_PROCESS(InterconnectPins);

@@ -1,4 +1,5 @@
-// The units, their interconnect and the registers, with the ports of rtl/cbar_top.sv. Each vector has a port for each SM.
+// The units, their interconnect and the registers, with the ports of rtl/cbar_top.sv. Each vector has a port for each
+// SM.
 #pragma once
 
 #include <functional>

@@ -10,10 +10,7 @@ UnitModel::UnitModel(const sc_core::sc_module_name& name, const HardwareSizes& s
     : UnitPins(name, sizes, make_model_unit) {}
 
 UnitPins::UnitPins(const sc_core::sc_module_name& name, const HardwareSizes& sizes, MakeCore& make_core)
-    : sc_module(name),
-      core_(make_or_report(*this, make_core, sizes)),
-      slots_(sizes.slots),
-      duties_([&] {
+    : sc_module(name), core_(make_or_report(*this, make_core, sizes)), slots_(sizes.slots), duties_([&] {
         HardwareSizes one = sizes;
         one.sms = 1;
         return one;

@@ -98,6 +98,7 @@ class ProgramRun {
 
 ExitStatus run_program(RunOptions options, const std::vector<std::string>& command) {
   if (command.empty()) throw InputError("name a program: cbar exec [OPTION]... -- PROGRAM [ARG]...");
+  if (options.seeds != 0) throw InputError("--seeds is for cbar run; give a program --schedule random --seed N");
   const Scenario scenario = scenario_for(options);
   for (const std::string& word : command) {
     options.input = word;

@@ -42,8 +42,10 @@ int cbar_main(int argc, const char* const* argv) {
   const char* const* const end = argv + argc;
   const bool executes = argc > 1 && std::string_view(argv[1]) == "exec";
   const char* const* const own_end = executes ? std::find(argv, end, std::string_view("--")) : end;
-  const std::vector<ProgramCommand> commands = {run_command(), exec_command({own_end + (own_end != end ? 1 : 0), end}),
-                                                regress_command(bench), replay_command(bench), waves_command(), config_command()};
+  const std::vector<ProgramCommand> commands = {
+      run_command(),          exec_command({own_end + (own_end != end ? 1 : 0), end}),
+      regress_command(bench), replay_command(bench),
+      waves_command(),        config_command()};
   return run_command_line(program, commands, static_cast<int>(own_end - argv), argv);
 }
 

@@ -8,8 +8,8 @@
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/input/arguments.h"
 #include "tb/apps/input/settings.h"
-#include "tb/apps/support/output_paths.h"
 #include "tb/apps/regress/child_process.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/apps/support/wave_options.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
@@ -178,12 +178,17 @@ std::vector<PathUse> inputs_of(const RunOptions& options, const Scenario& scenar
 }  // namespace
 
 std::vector<OptionGroup> run_option_groups(RunOptions& options) {
-  return {repeatable(options, launch_options(options)), repeatable(options, data_options(options)), repeatable(options, simulation_options(options)), race_options(options), output_options(options),
+  return {repeatable(options, launch_options(options)),
+          repeatable(options, data_options(options)),
+          repeatable(options, simulation_options(options)),
+          race_options(options),
+          output_options(options),
           wave_options(options.waves)};
 }
 
 Scenario scenario_for(const RunOptions& options) {
-  if (options.seeds != 0 && options.ordered_schedule) throw InputError("--seeds tries random schedules; leave out --schedule");
+  if (options.seeds != 0 && options.ordered_schedule)
+    throw InputError("--seeds tries random schedules; leave out --schedule");
   Scenario scenario = has_extension(options.input, ".toml") ? read_scenario(options.input)
                                                             : Scenario{.launches = {{.file = options.input}}};
   scenario.buffers_in_file = scenario.buffers;

@@ -84,8 +84,8 @@ void add_seeds(RunReport& report, const SeedReport& seeds, const RunOptions& opt
   };
   report.status = RunStatus::kFault;
   report.faults.push_back({.kind = "schedule_dependent",
-                           .message = fmt::format("{} has other bytes with seed {} than with seed {}", seeds.other_bytes,
-                                                  report.seed, seeds.first),
+                           .message = fmt::format("{} has other bytes with seed {} than with seed {}",
+                                                  seeds.other_bytes, report.seed, seeds.first),
                            .cycle = report.cycles,
                            .notes = {"there is no race, so it depends on the order of atomics or flags, or on a clock"},
                            .details = {"To compare the two:", "  " + dumping(seeds.first), "  " + dumping(report.seed)},
@@ -102,7 +102,8 @@ std::string summarize(const SeedReport& seeds, const RunReport& report) {
                        counted(seeds.count, "random schedule"), seeds.first);
   }
   const std::string_view what = report.faults.empty() ? name(report.status) : std::string_view(report.faults[0].kind);
-  return fmt::format("Seed {} is the first to fail, with {}. To repeat it:\n  {}\n", *seeds.failed, what, seeds.command);
+  return fmt::format("Seed {} is the first to fail, with {}. To repeat it:\n  {}\n", *seeds.failed, what,
+                     seeds.command);
 }
 
 }  // namespace cbar

@@ -6,6 +6,9 @@
 #include <cstdlib>
 
 #include "sc_models/ports/simulate.h"
+#include "tb/apps/cli/seed_search.h"
+#include "tb/apps/diagnosis/races.h"
+#include "tb/apps/report/fault_view.h"
 #include "tb/apps/report/json_report.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
@@ -57,6 +60,7 @@ Simulation::Simulation(const RunOptions& options, const GpuConfig& config, const
   };
   gpu_ = std::make_unique<Gpu>(*engine_, config, gpu_options);
 
+  if (options.races) checker_ = std::make_unique<RaceChecker>(*gpu_);
   if (!options.quiet || !options.json.empty()) gpu_->add_observer(profile_);
   if (!options.timeline.empty()) gpu_->add_observer(*(timeline_ = std::make_unique<Timeline>(options.timeline)));
   if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
@@ -70,6 +74,7 @@ RunReport Simulation::run(const Workload& workload, const std::function<RunStatu
     end = {RunStatus::kMismatch, failure.what(), engine_->now()};
   }
   progress_.erase();
+  if (checker_) end.races = diagnose_races(*checker_);
 
   RunReport report = make_report(*gpu_, workload, end, options_.gpu.strict);
   report.engine = options_.engine;
@@ -104,6 +109,9 @@ void Simulation::write_output(const std::string& what, const std::string& path, 
 
 void Simulation::finish(const RunReport& report, std::FILE* stream) {
   print_diagnostics(report);
+  if (report.seeds && (report.seeds->failed || !options_.quiet)) {
+    print(report.seeds->failed ? stderr : stream, summarize(*report.seeds, report));
+  }
   write_output("Report", options_.json, [&] {
     if (options_.json == "-") return print(stdout, report_as_json(report));
     OutputFile file(options_.json);
@@ -113,7 +121,11 @@ void Simulation::finish(const RunReport& report, std::FILE* stream) {
   write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
   write_output("Trace", options_.record, [&] { recorder_->finish(); });
   write_output("Waveform", options_.waves.path, [&] {
-    if (!report.faults.empty()) waves_->mark(report.faults.front().cycle, report.faults.front().kind);
+    if (!report.faults.empty()) open_on_fault(*waves_, *gpu_, report.faults.front());
+    for (const Diagnostic& fault : report.faults) {
+      if (fault.earlier) waves_->add_marker(fault.earlier->cycle, fault.kind + ": earlier, " + fault.earlier->what);
+      if (&fault != &report.faults.front()) waves_->add_marker(fault.cycle, fault.kind);
+    }
     waves_->close();
   });
   if (!options_.quiet) print(stream, summarize(report, written_));

@@ -13,6 +13,7 @@
 #include "tb/apps/report/wave_labels.h"
 #include "tb/apps/support/interrupt.h"
 #include "tb/env/trace/recorder.h"
+#include "tb/harness/races/race_checker.h"
 
 namespace cbar {
 
@@ -52,6 +53,7 @@ class Simulation {
   std::unique_ptr<Timeline> timeline_;
   std::unique_ptr<WaveLabels> labels_;
   std::unique_ptr<Gpu> gpu_;
+  std::unique_ptr<RaceChecker> checker_;
   std::vector<WrittenFile> written_;
   std::string write_errors_;
 };

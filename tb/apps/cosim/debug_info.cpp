@@ -63,7 +63,8 @@ DebugInfo::DebugInfo(std::string elf_file)
 
 std::vector<SourceFrame> DebugInfo::source(std::uint32_t address) const {
   Dwarf_Die unit;
-  Dwarf_Line* line = dwarf_addrdie(dwarf_.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
+  Dwarf_Line* line =
+      dwarf_addrdie(dwarf_.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
   Dwarf_Files* files = nullptr;
   if (line == nullptr || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return {};
   std::vector<SourceFrame> frames = {{.file = text_of(dwarf_linesrc(line, nullptr, nullptr))}};

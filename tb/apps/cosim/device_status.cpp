@@ -45,7 +45,8 @@ std::string describe_lanes(const BlockRun& block, unsigned number, const WarpSta
   const auto add = [&](LaneMask lanes, const std::string& where) {
     text += fmt::format("    warp {}, {}: {}\n", number, numbered("lane", ranges_of(lanes)), where);
   };
-  if (warp.gather.lanes != 0) add(warp.gather.lanes, "gathering for " + barrier_name(warp.gather.opcode, warp.gather.id));
+  if (warp.gather.lanes != 0)
+    add(warp.gather.lanes, "gathering for " + barrier_name(warp.gather.opcode, warp.gather.id));
   for (const SyncState& sync : warp.syncs) add(sync.lanes, fmt::format("in a warp sync with mask {:#x}", sync.mask));
   if (warp.park.lanes == 0) return text;
   const std::optional<MbarrierWord> word = read_mbarrier(block, warp.park.address);
@@ -110,9 +111,9 @@ std::string device_status(const std::string& command, CosimPlatform& platform, c
   if (verb == "jobs") return list_jobs(platform, gpu);
   if (verb == "barriers") return list_barriers(platform, gpu, argument);
   if (verb == "registers") {
-    const std::string text = list_registers<BarrierMap>(processor, argument) +
-                             list_registers<DispatcherMap>(processor, argument) +
-                             list_registers<SystemMap>(processor, argument) + list_registers<ClintMap>(processor, argument);
+    const std::string text =
+        list_registers<BarrierMap>(processor, argument) + list_registers<DispatcherMap>(processor, argument) +
+        list_registers<SystemMap>(processor, argument) + list_registers<ClintMap>(processor, argument);
     return text.empty() ? "no register has such a name\n" : text;
   }
   if (verb != "time") return kHelp;

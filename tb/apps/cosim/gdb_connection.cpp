@@ -29,7 +29,8 @@ int accept_one(std::uint16_t port) {
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   const auto check = [&](int result) {
-    if (result < 0) throw InputError(fmt::format("--gdb: cannot listen on 127.0.0.1:{}: {}", port, std::strerror(errno)));
+    if (result < 0)
+      throw InputError(fmt::format("--gdb: cannot listen on 127.0.0.1:{}: {}", port, std::strerror(errno)));
     return result;
   };
   const int listener = check(socket(AF_INET, SOCK_STREAM, 0));

@@ -12,8 +12,8 @@ class GdbConnection {
  public:
   static constexpr std::size_t kPacketLimit = 0x4000;
 
-  // Waits for a debugger at this port, or at any free one for 0. Throws InputError. Without a port it takes over standard
-  // input and output, and what the program prints goes to standard error.
+  // Waits for a debugger at this port, or at any free one for 0. Throws InputError. Without a port it takes over
+  // standard input and output, and what the program prints goes to standard error.
   explicit GdbConnection(std::optional<std::uint16_t> port);
   GdbConnection(const GdbConnection&) = delete;
   GdbConnection& operator=(const GdbConnection&) = delete;

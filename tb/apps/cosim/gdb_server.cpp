@@ -13,13 +13,25 @@ namespace {
 // GDB's numbers: the 32 integer registers, the PC, and the CSRs after those of floating point.
 constexpr unsigned kPc = 32, kFirstCsr = 65;
 
-constexpr std::array kRegisterNames = {"zero", "ra", "sp", "gp", "tp", "t0", "t1",  "t2",  "fp", "s1", "a0",
-                                       "a1",   "a2", "a3", "a4", "a5", "a6", "a7",  "s2",  "s3", "s4", "s5",
+constexpr std::array kRegisterNames = {"zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "fp", "s1", "a0",
+                                       "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
                                        "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6", "pc"};
-constexpr std::array<std::pair<const char*, unsigned>, 16> kCsrNames = {{
-    {"mstatus", 0x300}, {"misa", 0x301}, {"mie", 0x304}, {"mtvec", 0x305}, {"mscratch", 0x340}, {"mepc", 0x341},
-    {"mcause", 0x342}, {"mtval", 0x343}, {"mip", 0x344}, {"mcycle", 0xb00}, {"minstret", 0xb02}, {"mcycleh", 0xb80},
-    {"minstreth", 0xb82}, {"time", 0xc01}, {"timeh", 0xc81}, {"mhartid", 0xf14}}};
+constexpr std::array<std::pair<const char*, unsigned>, 16> kCsrNames = {{{"mstatus", 0x300},
+                                                                         {"misa", 0x301},
+                                                                         {"mie", 0x304},
+                                                                         {"mtvec", 0x305},
+                                                                         {"mscratch", 0x340},
+                                                                         {"mepc", 0x341},
+                                                                         {"mcause", 0x342},
+                                                                         {"mtval", 0x343},
+                                                                         {"mip", 0x344},
+                                                                         {"mcycle", 0xb00},
+                                                                         {"minstret", 0xb02},
+                                                                         {"mcycleh", 0xb80},
+                                                                         {"minstreth", 0xb82},
+                                                                         {"time", 0xc01},
+                                                                         {"timeh", 0xc81},
+                                                                         {"mhartid", 0xf14}}};
 
 constexpr std::array kWatchNames = {"watch", "rwatch", "awatch"};
 constexpr const char *kInterrupted = "T02", *kTrapped = "T05", *kAborted = "T06", *kFaulted = "T0b";

@@ -1,4 +1,5 @@
-// Serves GDB's remote protocol for the processor. It runs inside the simulation, so the device stops when the core does.
+// Serves GDB's remote protocol for the processor. It runs inside the simulation, so the device stops when the core
+// does.
 #pragma once
 
 #include <functional>
@@ -42,8 +43,8 @@ class GdbServer : public Debugger {
   CosimEnd& end_;
   Monitor monitor_;
   StopPoints points_{processor_};
-  std::string stop_;       // The reply that says why the processor has stopped; empty while it runs.
-  bool awaited_ = false;   // The debugger has let the processor go on.
+  std::string stop_;      // The reply that says why the processor has stopped; empty while it runs.
+  bool awaited_ = false;  // The debugger has let the processor go on.
   bool attached_ = true;
 };
 

@@ -49,7 +49,8 @@ class Processor : public sc_core::sc_module, private HartHost {
   // Lets the debugger stop the processor. Call it now and then, between two starts of the simulation.
   void poll_debugger();
 
-  // For a debugger, while the processor is stopped. A jump or a write to a device ends a sleep, and the write takes time.
+  // For a debugger, while the processor is stopped. A jump or a write to a device ends a sleep, and the write takes
+  // time.
   std::string peek(std::uint32_t address, std::size_t bytes);  // As many as can be read.
   bool poke(std::uint32_t address, std::string_view bytes);
   Hart& hart() { return hart_; }
@@ -83,7 +84,9 @@ class Processor : public sc_core::sc_module, private HartHost {
   void fail(const char* kind, std::string message);
   void sync();
   Instruction instruction_at(std::uint32_t pc) const;
-  HartCounts counts(unsigned unretired) const { return {now_, real_time(now_), instructions_ - exceptions_ - unretired}; }
+  HartCounts counts(unsigned unretired) const {
+    return {now_, real_time(now_), instructions_ - exceptions_ - unretired};
+  }
 
   const FirmwareImage& firmware_;
   CosimEnd& end_;
@@ -100,7 +103,7 @@ class Processor : public sc_core::sc_module, private HartHost {
   Cycle now_ = 0;                   // Ahead of SystemC's time by less than a quantum.
   Cycle synced_ = 0;                // When the two last agreed.
   bool asleep_ = false;
-  bool reserved_ = false;  // An lr.w has run, and no sc.w or trap since.
+  bool reserved_ = false;        // An lr.w has run, and no sc.w or trap since.
   sc_core::sc_event attention_;  // For the debugger.
 
   Stop stop_ = Stop::kNone;

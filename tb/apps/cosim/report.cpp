@@ -50,8 +50,8 @@ std::string describe_job(const Gpu& gpu, const JobRecord& job) {
   return fmt::format("job {} ({}) is {}{}{}", job.job, job.kernel, job.state, cause.empty() ? "" : ": ", cause);
 }
 
-CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug, const Gpu& gpu, EngineKind engine,
-                         std::uint64_t seed)
+CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug,
+                         const Gpu& gpu, EngineKind engine, std::uint64_t seed)
     : result_(result), firmware_(firmware), debug_(debug) {
   const Workload no_expectations{.deadlines = std::vector<std::optional<Cycle>>(gpu.launch_count())};
   run_ = make_report(gpu, no_expectations, {}, false);

@@ -15,8 +15,8 @@ std::string describe_job(const Gpu& gpu, const JobRecord& job);
 class CosimReport {
  public:
   // It refers to its first four arguments.
-  CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug, const Gpu& gpu, EngineKind engine,
-              std::uint64_t seed);
+  CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug, const Gpu& gpu,
+              EngineKind engine, std::uint64_t seed);
 
   std::string text() const;
   std::string json() const;

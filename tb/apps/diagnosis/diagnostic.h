@@ -37,7 +37,7 @@ struct Diagnostic {
   std::vector<std::string> details;  // The lines of a longer account.
   std::string help;
   std::optional<bool> certain;  // Deadlocks only.
-  std::string variable;  // Races only, as is the next.
+  std::string variable;         // Races only, as is the next.
   std::optional<EarlierEvent> earlier;
 };
 

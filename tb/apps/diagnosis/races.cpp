@@ -15,8 +15,8 @@ namespace {
 using enum RaceKind;
 using enum RaceCause;
 
-// The texts may name {later} and {earlier}, the two events; {of} {object}; {other}, the earlier's thread as the later sees
-// it; {scope}, the narrowest that holds both; and {barrier} and {wait}, which would order them.
+// The texts may name {later} and {earlier}, the two events; {of} {object}; {other}, the earlier's thread as the later
+// sees it; {scope}, the narrowest that holds both; and {barrier} and {wait}, which would order them.
 struct RaceWording {
   RaceKind kind;
   RaceCause cause;
@@ -37,7 +37,8 @@ constexpr auto kRaceWordings = std::to_array<RaceWording>({
      "threads are ordered, but the later is in the async proxy, and no proxy fence lies between the two",
      "put a proxy fence, fence.proxy.async, after the write and before the barrier that follows it"},
     {kDataRace, kCopyIncomplete, kRaces,
-     "the earlier is asynchronous, so only its completion orders it, and nothing that comes before the later has waited for that",
+     "the earlier is asynchronous, so only its completion orders it, and nothing that comes before the later has "
+     "waited for that",
      "{wait}, and only then let other threads go on"},
     {kDataRace, kOtherLane, kRaces, "another lane of the earlier's warp has synchronized, but it had not met this lane",
      "put __syncwarp() before the one lane's arrival or release, or let every lane arrive"},
@@ -47,7 +48,8 @@ constexpr auto kRaceWordings = std::to_array<RaceWording>({
      "give both the release and the acquire a wider scope: {scope}"},
     {kDataRace, kThroughCopy, kRaces, "a copy's completion publishes the copy, but not what its thread did before it",
      "arrive on the mbarrier after the earlier access"},
-    {kDataRace, kRelaxed, kRaces, "only relaxed operations, shuffles or votes lie between them, and those order no memory",
+    {kDataRace, kRelaxed, kRaces,
+     "only relaxed operations, shuffles or votes lie between them, and those order no memory",
      "release after the earlier access, by .release or a fence, or put {barrier} between them"},
     {kSkippedBarrier, kNone, "{later} {of} {object} races with {earlier} by a thread that skipped the barrier",
      "the barrier completed only because that thread exited, and an exit publishes nothing",
@@ -100,10 +102,10 @@ std::string_view other_thread(const RaceEvent& earlier, const RaceEvent& later) 
 }
 
 std::string_view barrier_for(const Race& race) {
-  constexpr std::array kBarriers = {"a block barrier, __syncthreads(),", "a cluster barrier",
-                                    "a grid barrier",
+  constexpr std::array kBarriers = {"a block barrier, __syncthreads(),", "a cluster barrier", "a grid barrier",
                                     "a release and an acquire of a flag with the scope .sys"};
-  const bool one_warp = race.earlier && race.earlier->block == race.later.block && race.earlier->warp == race.later.warp;
+  const bool one_warp =
+      race.earlier && race.earlier->block == race.later.block && race.earlier->warp == race.later.warp;
   return one_warp ? "a warp barrier, __syncwarp()," : kBarriers[index(race.scope)];
 }
 
@@ -132,7 +134,8 @@ const char* help_for(const Race& race, const RaceWording& wording) {
     case SyncKind::kFlag:
       return "put a fence of the scope {scope} before the flag's write and after its read, or use {barrier} instead";
     case SyncKind::kMbarrier:
-      return "check that wait's parity, stage and count, and arrive only after the access; or put {barrier} between them";
+      return "check that wait's parity, stage and count, and arrive only after the access; or put {barrier} between "
+             "them";
     default:
       return wording.help;
   }
@@ -148,10 +151,11 @@ class RaceWriter {
     const RaceEvent& earlier = race.earlier ? *race.earlier : race.later;
     const auto fill = [&](const char* text) {
       constexpr std::array kScopes = {".cta", ".cluster", ".gpu", ".sys"};
-      return fmt::format(fmt::runtime(text), fmt::arg("later", noun_of(race.later)), fmt::arg("earlier", noun_of(earlier)),
-                         fmt::arg("of", race.later.use <= AccessUse::kWrite ? "of" : "on"), fmt::arg("object", race.object), fmt::arg("other", other_thread(earlier, race.later)),
-                         fmt::arg("scope", kScopes[index(race.scope)]), fmt::arg("barrier", barrier_for(race)),
-                         fmt::arg("wait", kWaits[index(earlier.actor)]));
+      return fmt::format(
+          fmt::runtime(text), fmt::arg("later", noun_of(race.later)), fmt::arg("earlier", noun_of(earlier)),
+          fmt::arg("of", race.later.use <= AccessUse::kWrite ? "of" : "on"), fmt::arg("object", race.object),
+          fmt::arg("other", other_thread(earlier, race.later)), fmt::arg("scope", kScopes[index(race.scope)]),
+          fmt::arg("barrier", barrier_for(race)), fmt::arg("wait", kWaits[index(earlier.actor)]));
     };
     Diagnostic diagnostic{.kind = std::string(name(race.kind)),
                           .message = fill(wording.message),
@@ -180,14 +184,22 @@ class RaceWriter {
     const Dim3 cluster = position_in({grid.x / shape.x, grid.y / shape.y, grid.z / shape.z}, number / shape.volume());
     const Dim3 within = position_in(shape, rank);
     const Dim3 block = {cluster.x * shape.x + within.x, cluster.y * shape.y + within.y, cluster.z * shape.z + within.z};
-    return {launch_name(launch), cluster, block, rank, event.sm, event.warp, event.lanes, source_of(event.block, event.site)};
+    return {launch_name(launch),
+            cluster,
+            block,
+            rank,
+            event.sm,
+            event.warp,
+            event.lanes,
+            source_of(event.block, event.site)};
   }
 
   std::string last_sync(const Race& race, const RaceEvent& earlier) const {
     if (!race.last_sync) return "no synchronization that could include both threads comes before it";
     const SourceLocation source = source_of(race.later.block, race.last_sync->site);
-    const std::string text = fmt::format("the last synchronization is the {} thread's {} at {}, in cycle {}", race.last_sync->of_earlier ? "earlier" : "later",
-                                         opcode_in(source.text), nested_location(source), race.last_sync->cycle);
+    const std::string text = fmt::format("the last synchronization is the {} thread's {} at {}, in cycle {}",
+                                         race.last_sync->of_earlier ? "earlier" : "later", opcode_in(source.text),
+                                         nested_location(source), race.last_sync->cycle);
     const bool explains = race.kind == kDataRace && race.cause == kNone;
     return explains ? fmt::format("{}, {}", text, fault_of_sync(*race.last_sync, earlier)) : text;
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "tb/apps/regress/reproducer.h"
 #include "tb/apps/regress/child_process.h"
+#include "tb/apps/regress/reproducer.h"
 #include "tb/env/coverage/coverage.h"
 
 namespace cbar {

@@ -57,7 +57,8 @@ constexpr auto field_widths(const HardwareSizes& sizes) {
   } else if constexpr (std::is_same_v<Record, DownMessage>) {  // Its slots have a port of their own.
     return widths(3, 0, 1, kMaxRanks, rank, 32, record_width<Errand>(sizes));
   } else if constexpr (std::is_same_v<Record, BlockReply>) {
-    return widths(1, 1, 1, 16, kNamedBarriers, record_width<BlockPlace>(sizes), warps, warps, warps, warps, warps, warps);
+    return widths(1, 1, 1, 16, kNamedBarriers, record_width<BlockPlace>(sizes), warps, warps, warps, warps, warps,
+                  warps);
   } else if constexpr (std::is_same_v<Record, NamedReply>) {
     return widths(index_width(kNamedBarriers), tally, tally, warps);
   } else {
@@ -90,7 +91,9 @@ template <class Port>
   } else {
     const unsigned word = low / 32;
     const unsigned shift = low % 32;
-    const auto merge = [](std::uint32_t& bits, std::uint32_t changed, std::uint32_t to) { bits = (bits & ~changed) | (to & changed); };
+    const auto merge = [](std::uint32_t& bits, std::uint32_t changed, std::uint32_t to) {
+      bits = (bits & ~changed) | (to & changed);
+    };
     merge(port[word], mask << shift, value << shift);
     if (shift + width > 32) merge(port[word + 1], mask >> (32 - shift), value >> (32 - shift));
     if (shift + width > 64) merge(port[word + 2], mask >> (64 - shift), value >> (64 - shift));

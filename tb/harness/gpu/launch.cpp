@@ -62,7 +62,8 @@ Dim3 grid_in_blocks(const KernelInfo& kernel, Dim3 grid) {
 
 Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request, Dim3 grid) {
   require<ClusterShapeError>(request.cluster || kernel.required_cluster || !kernel.explicit_cluster,
-          "{} has to be launched with a cluster shape (.explicitcluster); give one", kernel.plain_name);
+                             "{} has to be launched with a cluster shape (.explicitcluster); give one",
+                             kernel.plain_name);
   const Dim3 cluster = request.cluster.value_or(kernel.required_cluster.value_or(Dim3{}));
   const Dim3 required = kernel.required_cluster.value_or(cluster);
   require<ClusterShapeError>(cluster == required,

@@ -138,7 +138,8 @@ void AccessCheck::check_races(ShadowLine& line, bool wide) {
   }
   piece_.version = line.version;
   AccessLists& lists = wide ? line.rare_parts().wide : line.plain;
-  (owner_ != nullptr ? owner_->shared : state_.global).remember(line, piece_.writes() ? lists.writes : lists.reads, piece_);
+  (owner_ != nullptr ? owner_->shared : state_.global)
+      .remember(line, piece_.writes() ? lists.writes : lists.reads, piece_);
 }
 
 // A write takes the place of what it follows, unless it is the stronger: an atomic may race with a plain store, but
@@ -162,7 +163,8 @@ Ordering AccessCheck::ordering_after(const Access& old) const {
   if (!piece_.writes()) return Ordering::kMemory;
   if (piece_.async_proxy && (old.async_proxy || !old.writes())) return Ordering::kAnyScope;
   const bool in_warp = old.block == piece_.block && old.agent == piece_.agent && actor_of(old.agent) == Actor::kThread;
-  return in_warp && !old.writes() && is_subset(old.lanes, warp_.order.live()) ? Ordering::kExecution : Ordering::kMemory;
+  return in_warp && !old.writes() && is_subset(old.lanes, warp_.order.live()) ? Ordering::kExecution
+                                                                              : Ordering::kMemory;
 }
 
 AccessCheck::Ordered AccessCheck::ordered_lanes(const Access& old) const {
@@ -270,11 +272,12 @@ void AccessCheck::report_race(Access old, std::uint32_t rivals, std::uint32_t la
   old.lanes = old.joint ? rivals : 1U << first_lane(others);
   if (same_warp && (lanes & ~old.lanes) != 0) lanes &= ~old.lanes;
   const unsigned lane = first_lane(lanes);
-  const bool exited = history_[Ordering::kExecution].lanes_seen({old.block, old.agent, old.lanes, WarpOrder::kExitTime});
+  const bool exited =
+      history_[Ordering::kExecution].lanes_seen({old.block, old.agent, old.lanes, WarpOrder::kExitTime});
   const RaceCause cause = cause_of_race(old, lane);
   const bool skipped = exited && cause != RaceCause::kNoProxyFence && cause != RaceCause::kNarrowScope;
-  Race* race = report(skipped ? RaceKind::kSkippedBarrier : RaceKind::kDataRace, piece_.joint ? lanes : 1U << lane,
-                      bytes, &old);
+  Race* race =
+      report(skipped ? RaceKind::kSkippedBarrier : RaceKind::kDataRace, piece_.joint ? lanes : 1U << lane, bytes, &old);
   if (race == nullptr) return;
   race->cause = skipped ? RaceCause::kNone : cause;
   race->last_sync = last_sync(old, same_warp, lane);
@@ -290,7 +293,8 @@ std::optional<RaceSync> AccessCheck::last_sync(const Access& old, bool same_warp
   bool of_earlier = false;
   if (state_.findings.scope_between(old, piece_) <= MemoryScope::kCluster) {
     const TrackedWarp::Sync other = sync_of(cluster.blocks[old.rank].warps[old.warp], first_lane(old.lanes));
-    of_earlier = other.cycle <= old.cycle && (sync.cycle == kNever || (other.cycle > sync.cycle && other.site != sync.site));
+    of_earlier =
+        other.cycle <= old.cycle && (sync.cycle == kNever || (other.cycle > sync.cycle && other.site != sync.site));
     if (of_earlier) sync = other;
   }
   if (sync.cycle == kNever) return std::nullopt;

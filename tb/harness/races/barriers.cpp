@@ -101,7 +101,8 @@ void meet_in_warp(TrackedWarp& warp, const Operation& operation) {
   warp.syncing &= ~lanes;
   Released released;
   warp.order.release(released, lanes, reach);
-  warp.order.history().for_each(lanes, [&](std::uint32_t, const History& each) { released.add(each, Ordering::kMemory); });
+  warp.order.history().for_each(lanes,
+                                [&](std::uint32_t, const History& each) { released.add(each, Ordering::kMemory); });
   warp.order.acquire(released.history(), lanes, Ordering::kMemory);
 }
 

@@ -110,7 +110,8 @@ void wait_for_copies(TrackedWarp& warp, const WarpStep& step, const Semantics& s
 
 }  // namespace
 
-void follow_asynchronous_step(CheckerState& state, TrackedWarp& warp, const WarpStep& step, const Semantics& semantics) {
+void follow_asynchronous_step(CheckerState& state, TrackedWarp& warp, const WarpStep& step,
+                              const Semantics& semantics) {
   const MbarrierStep& mbarrier = step.mbarrier;
   switch (step.kind) {
     case StepKind::kCopy:
@@ -121,7 +122,8 @@ void follow_asynchronous_step(CheckerState& state, TrackedWarp& warp, const Warp
       return wait_for_copies(warp, step, semantics);
     case StepKind::kCopyArrive:
       if (!MbarrierCheck::can_name(warp, mbarrier.rank, mbarrier.offset)) return;
-      return MbarrierCheck(state, warp, mbarrier.rank, mbarrier.offset).arrive_after_copies(step.lanes, mbarrier.no_increment);
+      return MbarrierCheck(state, warp, mbarrier.rank, mbarrier.offset)
+          .arrive_after_copies(step.lanes, mbarrier.no_increment);
     case StepKind::kProduct:
       return start_product(state, warp, step);
     case StepKind::kProductCommit:

@@ -16,7 +16,8 @@ BlockKey Findings::issuer_of(const Access& access) const {
 
 MemoryScope Findings::scope_between(const Access& a, const Access& b) const {
   if (a.block == b.block && a.rank == b.rank) return MemoryScope::kBlock;
-  if (issuer_of(a) - a.rank == issuer_of(b) - b.rank) return a.rank == b.rank ? MemoryScope::kBlock : MemoryScope::kCluster;
+  if (issuer_of(a) - a.rank == issuer_of(b) - b.rank)
+    return a.rank == b.rank ? MemoryScope::kBlock : MemoryScope::kCluster;
   const auto device = [this](const Access& access) { return gpu_->launch(launch_of(access.block)).request.device; };
   return device(a) == device(b) ? MemoryScope::kDevice : MemoryScope::kSystem;
 }

@@ -145,9 +145,8 @@ void MbarrierCheck::advance(const std::optional<Operation>& operation, Step step
   object_.word = outcome.write.value_or(object_.word);
   if (outcome.phase_ended) return end_phase();
   if (const MbarrierWord word = MbarrierWord::decode(object_.word); word.pending == 0 && word.tx < 0) {
-    const auto other = std::ranges::find_if(phase.steps, [&](const Step& each) {
-      return phase.steps.back().bytes < 0 ? each.arrives : each.bytes < 0;
-    });
+    const auto other = std::ranges::find_if(
+        phase.steps, [&](const Step& each) { return phase.steps.back().bytes < 0 ? each.arrives : each.bytes < 0; });
     report(RaceCause::kUnexpectedBytes, phase.steps.back().event, other != phase.steps.end() ? &other->event : nullptr);
   }
 }
@@ -203,7 +202,8 @@ void MbarrierCheck::passed(std::uint32_t lanes, const TrackedWarp::Request& wait
   warp_.note_sync(SyncKind::kMbarrier, lanes);
   if (wait.phase >= object_.open || wait.phase + 1 < object_.first) return;
   MbarrierPhase& phase = object_.phase(object_.open - 1);
-  const MbarrierPhase::Wait seen = {warp_.event(AccessUse::kMbarrier, lanes), warp_.order.stamp(Actor::kProduct, lanes)};
+  const MbarrierPhase::Wait seen = {warp_.event(AccessUse::kMbarrier, lanes),
+                                    warp_.order.stamp(Actor::kProduct, lanes)};
   if (wait.phase + 1 < object_.open) {
     report(RaceCause::kLappedWaiter, phase.steps.back().event, &seen.event);
   } else {

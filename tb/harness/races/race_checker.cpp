@@ -32,7 +32,8 @@ class RaceChecker::Observer final : public GpuObserver, public InstructionObserv
   using Role = Semantics::Role;
 
   TrackedBlock& block_of(const BlockEnvironment& environment) {
-    if (last_block_ == nullptr || &last_block_->run->environment != &environment) last_block_ = blocks_.at(&environment);
+    if (last_block_ == nullptr || &last_block_->run->environment != &environment)
+      last_block_ = blocks_.at(&environment);
     return *last_block_;
   }
   TrackedWarp& warp_of(const WarpRun& run) { return block_of(run.block->environment).warps[run.number]; }

@@ -34,7 +34,7 @@ struct Semantics {
   bool source_only = false;   // A wait for bulk copies.
   bool fences_shared = false;
   bool fences_global = false;
-  std::uint32_t used_bytes = 0;      // A bit for each. Compilers widen a load to elements that nothing uses.
+  std::uint32_t used_bytes = 0;  // A bit for each. Compilers widen a load to elements that nothing uses.
 };
 
 // Works out an instruction's semantics when it first runs, and numbers sites: an instruction in its calls.

@@ -42,7 +42,8 @@ std::shared_ptr<TrackedCluster> TrackedCluster::begin(const ClusterRun& run, Ins
     block.cluster = cluster.get();
     block.key = first + rank;
     block.scopes = {.names = {block.key, first, run.launch->request.device}, .cluster = cluster};
-    block.scopes.distinct = bit(kBlock) | (size > 1 ? bit(kCluster) : 0) | bit(kDevice) | (devices > 1 ? bit(kSystem) : 0);
+    block.scopes.distinct =
+        bit(kBlock) | (size > 1 ? bit(kCluster) : 0) | bit(kDevice) | (devices > 1 ? bit(kSystem) : 0);
     block.live_warps = block.run->warps.size();
     block.warps.reserve(block.live_warps);
     for (const WarpRun& warp : block.run->warps) {

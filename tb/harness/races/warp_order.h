@@ -86,8 +86,8 @@ class WarpOrder {
   std::uint32_t time_ = 1;  // It moves on whenever some lanes hand it out.
   std::uint32_t product_groups_ = 0;
   LaneMap<History> history_;
-  LaneMap<Progress> completed_;              // Of each lane's own copies, which the other lanes have not seen.
-  std::array<LaneMap<Commits>, 2> commits_;  // Of cp.async, and of bulk copies.
+  LaneMap<Progress> completed_;                     // Of each lane's own copies, which the other lanes have not seen.
+  std::array<LaneMap<Commits>, 2> commits_;         // Of cp.async, and of bulk copies.
   std::array<LaneMap<Fenced>, kScopes> fenced_;     // As of the last release fence with at least this scope.
   std::array<LaneMap<History>, kScopes> observed_;  // What an acquire fence with at least this scope will add.
   LaneMap<History> tickets_;

@@ -1,4 +1,5 @@
-/* A driver that is nothing but bugs: it reads and writes registers at random, between launches that are nearly right. */
+/* A driver that is nothing but bugs: it reads and writes registers at random, between launches that are nearly right.
+ */
 #include "scenario.h"
 
 static volatile char seed[16] = "the random seed";
@@ -17,7 +18,7 @@ __attribute__((interrupt("machine"), aligned(4))) static void skip_instruction(v
 }
 
 static uint32_t any_value(void) {
-  static const uint32_t edges[] = {0,         1,         32,        1024,       65535,     0x7fffffff,
+  static const uint32_t edges[] = {0,          1,          32,         1024,       65535,     0x7fffffff,
                                    UINT32_MAX, 0x80000000, 0x80fffffc, 0x90000000, 0x9ffffffc};
   const uint32_t values[] = {below(5), below(64), 1u << below(32), below(0), edges[below(sizeof edges / 4)]};
   return values[below(5)];

@@ -37,11 +37,12 @@ __attribute__((noreturn)) void cbar_exit(int status);
 uint64_t cbar_time(void);
 void cbar_sleep(uint64_t cycles);
 
-/* Sleeps between interrupts until `done` is true, and loses none between test and sleep. It leaves interrupts on, except
- * in a handler: there they wait until the handler returns. */
+/* Sleeps between interrupts until `done` is true, and loses none between test and sleep. It leaves interrupts on,
+ * except in a handler: there they wait until the handler returns. */
 void cbar_sleep_until(bool (*done)(void* context), void* context);
 
-/* Turns interrupts on, and calls cbar_on_timer every `period` cycles, or not at all for 0. A missed call is left out. */
+/* Turns interrupts on, and calls cbar_on_timer every `period` cycles, or not at all for 0. A missed call is left out.
+ */
 void cbar_set_timer(uint64_t period);
 void cbar_on_timer(void);
 
