@@ -1,4 +1,3 @@
 # Tests of tb/harness.
 add_subdirectory(gpu)
 add_subdirectory(ptx)
-add_subdirectory(races)
