@@ -55,6 +55,14 @@ struct SmOutputs {
   bool operator==(const SmOutputs&) const = default;
 };
 
+// A command that firmware has written to the registers, on its way to a unit.
+struct ControlOffer {
+  SmId sm{};
+  Command command;
+
+  bool operator==(const ControlOffer&) const = default;
+};
+
 // Two descriptions of the hardware disagree, or one has failed an assertion of its own.
 class CheckFailure : public std::runtime_error {
  public:
@@ -95,6 +103,19 @@ class Engine {
 
   // What a read of a barrier register would give, without a cycle passing. Nothing if the engine has no registers.
   virtual std::optional<std::uint32_t> peek(std::uint32_t /*offset*/) { return std::nullopt; }
+
+  // What the registers offer to a unit's command port in this cycle.
+  virtual std::optional<ControlOffer> control_offer() const { return std::nullopt; }
 };
+
+// The registers' offer, if a tick with these inputs takes it: the unit is ready, and its SM drives no command.
+inline std::optional<ControlOffer> taken_control(const Engine& engine, const CycleInputs& inputs) {
+  const std::optional<ControlOffer> offer = engine.control_offer();
+  if (!offer || !engine.outputs(offer->sm).command_ready) return std::nullopt;
+  for (const SmInputs& driven : inputs.sms) {
+    if (driven.sm == offer->sm && driven.command) return std::nullopt;
+  }
+  return offer;
+}
 
 }  // namespace cbar

@@ -23,6 +23,7 @@ class ForwardingEngine : public Engine {
   void skip_to(Cycle cycle) override { inner_->skip_to(cycle); }
   void inspect(SmId sm, SlotId slot, SlotState& state) const override { inner_->inspect(sm, slot, state); }
   std::optional<std::uint32_t> peek(std::uint32_t offset) override { return inner_->peek(offset); }
+  std::optional<ControlOffer> control_offer() const override { return inner_->control_offer(); }
 
  protected:
   Engine& inner() const { return *inner_; }

@@ -46,7 +46,7 @@ LaunchId Dispatcher::submit(LaunchRequest request) {
 
 bool Dispatcher::preempt(LaunchId id) {
   Job& target = job(id);
-  if (!wants_to_run(target.launch)) return false;
+  if (!wants_to_run(target.launch) || target.holds) return false;
   target.launch.state = LaunchState::kSuspending;
   for (const auto& cluster : target.clusters) residency_->evict(*cluster);
   return changed_ = true;
@@ -61,9 +61,41 @@ bool Dispatcher::resume(LaunchId id) {
 
 bool Dispatcher::kill(LaunchId id) {
   Job& target = job(id);
-  if (target.launch.state >= LaunchState::kKilling) return false;
+  if (target.launch.state >= LaunchState::kKilling || target.holds) return false;
   target.launch.state = LaunchState::kKilling;
   review_clusters(target);
+  return changed_ = true;
+}
+
+bool Dispatcher::hold(LaunchId id) {
+  Job& target = job(id);
+  if (target.holds || !(wants_to_run(target.launch) || target.launch.state == LaunchState::kFaulted)) return false;
+  for (const auto& cluster : target.clusters) {
+    if (!cluster->resident() || is_leaving(*cluster)) continue;
+    target.holds = cluster->hold = true;
+    residency_->review(*cluster);
+  }
+  return target.holds;
+}
+
+bool Dispatcher::is_held(LaunchId id) const {
+  const Job& target = jobs_.at(index(id));
+  const auto is_pending = [](const auto& cluster) { return cluster->resident() && cluster->hold && !cluster->held; };
+  return target.holds && std::ranges::none_of(target.clusters, is_pending);
+}
+
+// A launch that has nothing left on the SMs is suspended, or its clusters would come back at once.
+bool Dispatcher::release(LaunchId id, const std::function<bool(const BlockRun&)>& is_free) {
+  if (!is_held(id)) return false;
+  Job& target = job(id);
+  target.holds = false;
+  for (const auto& cluster : target.clusters) {
+    if (!cluster->held) continue;
+    const bool freed = is_free(cluster->blocks.front());
+    residency_->release(*cluster, freed);
+    if (freed) retire(*cluster);
+  }
+  if (target.resident == 0 && wants_to_run(target.launch)) target.launch.state = LaunchState::kSuspending;
   return changed_ = true;
 }
 
@@ -75,13 +107,16 @@ void Dispatcher::handle(SmId sm, const SlotEvent& event) {
   ClusterRun* const left = residency_->handle(sm, event);
   // The time to the next move counts from the end of a restore.
   changed_ |= event.kind == SlotEventKind::kStarted && state_->options.preempt_every != 0;
-  if (left == nullptr) return;
+  if (left != nullptr) retire(*left);
+}
+
+void Dispatcher::retire(ClusterRun& cluster) {
   changed_ = true;
-  placement_.release(*left);
-  Job& owner = job(left->launch->id);
+  placement_.release(cluster);
+  Job& owner = job(cluster.launch->id);
   --owner.resident;
-  (left->state == ClusterState::kSaved ? owner.saved : owner.ended).push_back(left);
-  if (left->unfinished == 0) ++owner.launch.statistics.clusters_finished;
+  (cluster.state == ClusterState::kSaved ? owner.saved : owner.ended).push_back(&cluster);
+  if (cluster.unfinished == 0) ++owner.launch.statistics.clusters_finished;
 }
 
 bool Dispatcher::run() {
@@ -147,7 +182,7 @@ Dispatcher::Job* Dispatcher::front_of_list(unsigned device) const {
   for (Job* open : open_) {
     const LaunchRequest& request = open->launch.request;
     if (request.device != device || open->launch.statistics.arrived == kNever || !wants_to_run(open->launch)) continue;
-    if (open->unplaced() == 0 || (request.cooperative && open->resident > 0)) continue;
+    if (open->holds || open->unplaced() == 0 || (request.cooperative && open->resident > 0)) continue;
     if (front == nullptr ||
         std::tie(request.priority, front->turn) > std::tie(front->launch.request.priority, open->turn)) {
       front = open;
@@ -181,6 +216,7 @@ bool Dispatcher::place_cluster(Job& job) {
   }
   ++job.resident;
   residency_->admit(*cluster, *sms);
+  job.holds |= cluster->held;
   return true;
 }
 
@@ -191,7 +227,9 @@ void Dispatcher::make_room(const Job& urgent) {
   std::vector<ClusterRun*> victims;
   for_each_cluster([&](ClusterRun& cluster) {
     const LaunchRun& other = *cluster.launch;
-    if (!cluster.resident() || other.request.device != request.device || other.state == LaunchState::kFaulted) return;
+    if (!cluster.resident() || cluster.hold || other.request.device != request.device ||
+        other.state == LaunchState::kFaulted)
+      return;
     if (is_leaving(cluster)) {
       future.release(cluster);
     } else if (other.request.priority < request.priority) {
@@ -234,7 +272,8 @@ void Dispatcher::move_a_cluster() {
 }
 
 bool Dispatcher::awaits_caller() const {
-  return std::any_of(open_.begin(), open_.end(), [](const Job* open) { return !wants_to_run(open->launch); });
+  return std::any_of(open_.begin(), open_.end(),
+                     [](const Job* open) { return open->holds || !wants_to_run(open->launch); });
 }
 
 }  // namespace cbar

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,9 @@ class Dispatcher {
   bool preempt(LaunchId id);
   bool resume(LaunchId id);
   bool kill(LaunchId id);
+  bool hold(LaunchId id);
+  bool release(LaunchId id, const std::function<bool(const BlockRun&)>& is_free);
+  bool is_held(LaunchId id) const;
 
   void handle(SmId sm, const SlotEvent& event);
 
@@ -52,11 +56,14 @@ class Dispatcher {
     std::uint64_t resident = 0;
     std::uint64_t turn = 0;  // Among equal priorities, the lowest goes first.
 
+    bool holds = false;  // From hold until release.
+
     std::uint64_t unplaced() const { return launch.plan.clusters - launch.clusters_begun + saved.size(); }
   };
 
   Job& job(LaunchId id) { return jobs_.at(index(id)); }
   void review_clusters(Job& job);
+  void retire(ClusterRun& cluster);
   bool update_state(Job& job);
   void note_arrival(Job& job);
   Job* front_of_list(unsigned device) const;

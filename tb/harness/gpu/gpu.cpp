@@ -162,6 +162,16 @@ LaunchId Gpu::submit(LaunchRequest request) { return machine_->dispatcher.submit
 bool Gpu::preempt(LaunchId launch) { return machine_->dispatcher.preempt(launch); }
 bool Gpu::resume(LaunchId launch) { return machine_->dispatcher.resume(launch); }
 bool Gpu::kill(LaunchId launch) { return machine_->dispatcher.kill(launch); }
+bool Gpu::hold(LaunchId launch) { return machine_->dispatcher.hold(launch); }
+bool Gpu::is_held(LaunchId launch) const { return machine_->dispatcher.is_held(launch); }
+
+bool Gpu::release(LaunchId launch) {
+  return machine_->dispatcher.release(launch, [this](const BlockRun& block) {
+    SlotState slot;
+    machine_->engine.inspect(block.sm, block.slot, slot);
+    return !slot.occupied;
+  });
+}
 
 GpuStop Gpu::run(Cycle until) {
   while (!machine_->dispatcher.all_ended()) {
@@ -197,7 +207,7 @@ BlockState Gpu::barrier_state(const BlockRun& block) const {
   SlotState slot;
   const ClusterRun& cluster = *block.cluster;
   const bool in_context = !cluster.resident() || (cluster.state == ClusterState::kFreeing && cluster.evict) ||
-                          (cluster.state == ClusterState::kStarting && cluster.restored);
+                          (cluster.state == ClusterState::kStarting && cluster.restored && !cluster.held);
   if (!in_context) machine_->engine.inspect(block.sm, block.slot, slot);
   slot.block.warps.resize(block.warps.size());
   if (in_context) {

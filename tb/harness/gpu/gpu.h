@@ -57,6 +57,13 @@ class Gpu {
   bool resume(LaunchId launch);
   bool kill(LaunchId launch);  // Aborts its clusters.
 
+  // For firmware, which commands the barrier units through the registers. `hold` stops a launch's resident clusters
+  // and leaves their slots to the caller. `release` wants all blocks of each held cluster either started, and then it
+  // runs on, or free, and then it counts as saved: it will be placed again, and held for the caller to restore.
+  bool hold(LaunchId launch);
+  bool release(LaunchId launch);
+  bool is_held(LaunchId launch) const;
+
   // Call these from a SystemC thread. The first call resets the engine. They pass on its CheckFailure.
   GpuStop run(Cycle until = kNever);  // Until every launch has ended, or a fault or a deadlock.
   GpuStop advance(Cycle until);       // Until any reason to stop. Time passes even if there is nothing to run.

@@ -119,10 +119,11 @@ void Residency::admit(ClusterRun& cluster, const ClusterSms& sms) {
   }
   cluster.id = free_ids(cluster).back();
   free_ids(cluster).pop_back();
-  if (cluster.restored) ++moving_;
+  cluster.held = cluster.hold;
+  if (cluster.restored && !cluster.held) ++moving_;
   enter(cluster, ClusterState::kStarting);
   for (BlockRun& block : cluster.blocks) {
-    send_arrival(block);
+    if (!cluster.held) send_arrival(block);
     for (GpuObserver* observer : state_->observers) observer->block_placed(block, state_->now);
   }
 }
@@ -169,19 +170,30 @@ void Residency::send_all(ClusterRun& cluster, CommandKind kind, ClusterState sta
 }
 
 void Residency::evict(ClusterRun& cluster) {
-  if (!cluster.resident() || cluster.evict) return;
+  if (!cluster.resident() || cluster.evict || cluster.hold) return;
   cluster.evict = true;
   ++moving_;
   review(cluster);
 }
 
+// A cluster that the caller has saved keeps `hold`, because only the caller can restore it.
+void Residency::release(ClusterRun& cluster, bool freed) {
+  cluster.held = false;
+  cluster.hold = cluster.evict = freed;
+  if (freed || cluster.restored) ++moving_;
+  freed ? leave(cluster) : start(cluster);
+}
+
 void Residency::review(ClusterRun& cluster) {
   if (cluster.state != ClusterState::kRunning) return;
   const LaunchRun& launch = *cluster.launch;
-  if (cluster.unfinished > 0 && !cluster.evict && !is_doomed(launch)) return;
+  if (cluster.unfinished > 0 && !cluster.evict && !cluster.hold && !is_doomed(launch)) return;
   for (BlockRun& block : cluster.blocks) sm(block.sm).stop(block);
   cluster.stopped = state_->now;
-  if (launch.state == LaunchState::kKilling) {
+  if (cluster.hold) {
+    cluster.held = true;
+    enter(cluster, ClusterState::kDraining);
+  } else if (launch.state == LaunchState::kKilling) {
     send_all(cluster, CommandKind::kAbort, ClusterState::kFreeing);
   } else if (launch.state != LaunchState::kFaulted) {
     send_all(cluster, CommandKind::kQuiesce, ClusterState::kDraining);
@@ -190,6 +202,7 @@ void Residency::review(ClusterRun& cluster) {
 
 ClusterRun* Residency::handle(SmId id, const SlotEvent& event) {
   BlockRun* const block = sm(id).port().block(event.slot);
+  if (block != nullptr && block->cluster->held) return nullptr;
   if (block == nullptr || kAwaited[index(block->cluster->state)] != event.kind) {
     throw CheckFailure("the engine reported an event that answers no command");
   }

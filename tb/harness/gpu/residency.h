@@ -23,7 +23,10 @@ class Residency {
   // Has a resident cluster saved, as soon as it can be.
   void evict(ClusterRun& cluster);
 
-  // Stops a cluster that runs if it is done or is to be saved, or if its launch has faulted or is being killed.
+  // Ends a hold. The caller has freed all the cluster's slots, or else they have all started.
+  void release(ClusterRun& cluster, bool freed);
+
+  // Stops a cluster that runs if it is done or is to be saved or held, or if its launch has faulted or is being killed.
   void review(ClusterRun& cluster);
 
   // Returns the cluster that has left its SMs with this event, if one has.

@@ -125,9 +125,11 @@ struct ClusterRun {
   std::uint64_t unfinished = 0;  // Live warps, copies in flight and operations that the engine has yet to accept.
   std::uint32_t unanswered = 0;  // Blocks that have yet to answer the dispatcher's last commands.
   bool evict = false;            // It is to be saved.
-  bool restored = false;         // It has been saved before.
-  bool progressed = false;       // It has run an instruction since it last started.
-  Cycle stopped = 0;             // When it last stopped running.
+  bool hold = false;             // It is to be held: stopped, with its slots left to the caller's commands.
+  bool held = false;
+  bool restored = false;    // It has been saved before.
+  bool progressed = false;  // It has run an instruction since it last started.
+  Cycle stopped = 0;        // When it last stopped running.
 
   bool resident() const { return state < ClusterState::kSaved; }
 };
