@@ -27,7 +27,7 @@ class Options(ProgramCase):
     def test_every_option_is_in_the_manual(self):
         manual = (EXAMPLES.parent / "docs" / "command.md").read_text()
         lines = self.cbar("run", "--help").stdout.splitlines()
-        options = [line.split()[0] for line in lines if line.startswith("  --")]
+        options = [name for line in lines if line.startswith("  --") for name in line.split()[0].split(",")]
         self.assertGreater(len(options), 25)
         self.assertEqual([option for option in options if f"`{option}" not in manual], [])
 
