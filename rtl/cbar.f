@@ -1,4 +1,5 @@
 // Every file of the design, packages first. Paths are relative to this file, as `-F` reads them.
++incdir+.
 cbar_pkg.sv
 cbar_registers_pkg.sv
 
@@ -8,6 +9,7 @@ cbar_clock_gate.sv
 cbar_fifo.sv
 cbar_round_robin.sv
 cbar_warp_cam.sv
+cbar_size_check.sv
 
 // The unit.
 cbar_inbox.sv

@@ -1,49 +1,47 @@
 // A unit's share of the cluster and group barriers. It combines a block's warps, so that the block reports once a
 // round, and keeps each warp's place between its arrive and its wait. It also answers the two queries.
-module cbar_cluster_barrier (
-  input  logic               clk_i,
-  input  logic               rst_ni,
+module cbar_cluster_barrier import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic        clk_i,             // Everything acts on its rising edge.
+  input  logic        rst_ni,            // Synchronous, active low.
 
-  input  cbar_pkg::step_t    next_i,
-  input  cbar_pkg::step_t    step_i,
-  input  cbar_pkg::warps_t   warp_i,
-  input  cbar_pkg::warps_t   block_i,
-  input  cbar_pkg::rank_t    rank_i,
-  input  cbar_pkg::lanes_t   op_lanes_i,
-  input  cbar_pkg::command_t command_i,
-  input  cbar_pkg::down_t    message_i,
-  input  cbar_pkg::warps_t   live_i,            // The block's live warps.
-  input  logic               warp_exits_i,
-  input  logic               arrives_i,
-  input  logic [4:0]         arrival_opcode_i,
+  input  step_t       next_i,            // The step that is being selected, whose rows are read now.
+  input  step_t       step_i,            // The step that is executing.
+  input  warps_t      warp_i,            // Its warp, as a set.
+  input  warps_t      block_i,           // The warps of its slot.
+  input  rank_t       rank_i,            // Its block's rank.
+  input  lanes_t      op_lanes_i,        // Its lanes, if it is an operation.
+  input  command_t    command_i,         // Its operands, if it is a command.
+  input  down_t       message_i,         // Its operands, if it is a down message.
+  input  warps_t      live_i,            // The block's live warps.
+  input  logic        warp_exits_i,      // The step takes the warp's last lanes.
+  input  logic        arrives_i,         // All live lanes of the warp have come to a barrier.
+  input  logic [4:0]  arrival_opcode_i,  // Which barrier.
 
-  output cbar_pkg::wake_t    wake_o,
-  output cbar_pkg::report_t  report_o,          // What the step made true or, for a resume, what is true.
-  output logic               phase_o,           // For a join or a query.
-  output logic               owes_wait_o,       // Of the step's warp.
-  output logic [15:0]        rounds_o,          // Of the step's slot.
-  output cbar_pkg::slots_t   begun_o,
-  output cbar_pkg::warps_t   arrived_o,         // In the round that is open.
-  output cbar_pkg::warps_t   cluster_wait_o,
-  output cbar_pkg::warps_t   group_wait_o,
-  output cbar_pkg::word_t    saved_o
+  output wake_t       wake_o,            // Whom the step wakes, or zero.
+  output report_t     report_o,          // What the step made true or, for a resume, what is true.
+  output logic        phase_o,           // For a join or a query.
+  output logic        owes_wait_o,       // The warp has arrived and has yet to wait.
+  output logic [15:0] rounds_o,          // The rounds that the slot has finished.
+  output slots_t      begun_o,           // For each slot, the parity of the cluster rounds that it has begun.
+  output warps_t      arrived_o,         // Warps that have arrived in the open round.
+  output warps_t      cluster_wait_o,    // Warps that wait at the cluster barrier.
+  output warps_t      group_wait_o,      // Warps that wait at the group barrier.
+  output word_t       saved_o            // This part's bits of the word that a save asks for.
 );
-  cbar_pkg::warps_t owes_wait_q;
-  cbar_pkg::ranks_t group_ranks;
-  cbar_pkg::word_t  word;
+  warps_t owes_wait_q;
   logic does_arrive, does_wait, does_group_sync, launches, resumes, opens, group_opens, restores;
   logic has_arrived, round_is_over, some_arrived;
 
-  assign word            = command_i.data;
-  assign group_ranks     = message_i.group_ranks;
-  assign does_arrive     = arrives_i && arrival_opcode_i == cbar_pkg::OpClusterArrive;
-  assign does_wait       = arrives_i && arrival_opcode_i == cbar_pkg::OpClusterWait;
-  assign does_group_sync = arrives_i && arrival_opcode_i == cbar_pkg::OpGroupSync;
-  assign launches        = step_i.action == cbar_pkg::DoLaunch;
-  assign resumes         = step_i.action == cbar_pkg::DoResume;
-  assign restores        = step_i.action == cbar_pkg::DoRestore;
-  assign opens           = step_i.action == cbar_pkg::DoRelease && message_i.opened;
-  assign group_opens     = step_i.action == cbar_pkg::DoRelease && group_ranks[rank_i];
+  assign does_arrive     = arrives_i && arrival_opcode_i == OpClusterArrive;
+  assign does_wait       = arrives_i && arrival_opcode_i == OpClusterWait;
+  assign does_group_sync = arrives_i && arrival_opcode_i == OpGroupSync;
+  assign launches        = step_i.action == DoLaunch;
+  assign resumes         = step_i.action == DoResume;
+  assign restores        = step_i.action == DoRestore;
+  assign opens           = step_i.action == DoRelease && message_i.opened;
+  assign group_opens     = step_i.action == DoRelease && message_i.group_ranks[rank_i];
 
   assign has_arrived   = arrived_o[step_i.warp];
   assign owes_wait_o   = owes_wait_q[step_i.warp];
@@ -54,21 +52,23 @@ module cbar_cluster_barrier (
   // Rounds //
   ////////////
 
+  block_word_t block_word;
   logic [15:0] rounds_d;
   logic clears_rounds, restores_rounds;
 
-  cbar_ram #(.Width(16), .Depth(cbar_pkg::Slots)) u_rounds (
+  cbar_ram #(.Width(16), .Depth(Slots)) u_rounds (
     .clk_i,
-    .read_i(next_i.action != cbar_pkg::DoNothing), .read_row_i(next_i.slot), .read_data_o(rounds_o),
+    .read_i(next_i.action != DoNothing), .read_row_i(next_i.slot), .read_data_o(rounds_o),
     .write_i(opens || clears_rounds || restores_rounds), .write_row_i(step_i.slot), .write_data_i(rounds_d)
   );
 
-  assign clears_rounds   = launches || step_i.action == cbar_pkg::DoLoad;
-  assign restores_rounds = restores && command_i.part == cbar_pkg::PartBlock;
-  assign rounds_d        = clears_rounds ? '0 : restores ? word[15:0] : rounds_o + 1'b1;
+  assign block_word      = command_i.data;
+  assign clears_rounds   = launches || step_i.action == DoLoad;
+  assign restores_rounds = restores && command_i.part == PartBlock;
+  assign rounds_d        = clears_rounds ? '0 : restores ? block_word.rounds : rounds_o + 1'b1;
 
   // A warp whose round is over asks about that round, not the open one.
-  assign phase_o = !launches && rounds_o[0] != (step_i.action == cbar_pkg::DoStatus && round_is_over);
+  assign phase_o = !launches && rounds_o[0] != (step_i.action == DoStatus && round_is_over);
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begun_o <= '0;
@@ -79,7 +79,7 @@ module cbar_cluster_barrier (
   // Reports //
   /////////////
 
-  cbar_pkg::warps_t others;
+  warps_t others;
   logic others_arrived, others_group_wait;
 
   // An arrival and an exit both take the step's warp out of those that the block is waiting for.
@@ -97,26 +97,26 @@ module cbar_cluster_barrier (
   // Warps //
   ///////////
 
-  function automatic logic [cbar_pkg::Warps-1:0] only_if(input logic holds, input logic [cbar_pkg::Warps-1:0] members);
-    only_if = holds ? members : '0;
+  function automatic warps_t only_if(input logic holds, input warps_t members);
+    return holds ? members : '0;
   endfunction
 
-  cbar_pkg::warps_t released;
-  logic [8:5]       flags;  // Those of a `flags` word that is being restored.
+  warps_t      released;
+  flags_word_t flags;  // Those of a `flags` word that is being restored.
   logic frees, passes;
 
-  assign frees    = step_i.action == cbar_pkg::DoFree;
+  assign frees    = step_i.action == DoFree;
   assign passes   = does_wait && !has_arrived;
   assign released = cluster_wait_o & only_if(opens, block_i);
-  assign flags    = restores && command_i.part == cbar_pkg::PartFlags ? word[8:5] : '0;
+  assign flags    = restores && command_i.part == PartFlags ? command_i.data : '0;
 
   always_comb begin
     wake_o = '0;
-    if (step_i.action == cbar_pkg::DoTest) begin
-      wake_o = {warp_i, op_lanes_i, 32'(round_is_over)};
-    end else if (step_i.action == cbar_pkg::DoAnswer) begin
-      wake_o = {cbar_pkg::Warps'(1) << message_i.errand.warp, message_i.errand.lanes, message_i.status};
-    end else if (step_i.action == cbar_pkg::DoRelease) begin
+    if (step_i.action == DoTest) begin
+      wake_o = '{warps: warp_i, lanes: op_lanes_i, result: 32'(round_is_over)};
+    end else if (step_i.action == DoAnswer) begin
+      wake_o = '{warps: Warps'(1) << message_i.errand.warp, lanes: message_i.errand.lanes, result: message_i.status};
+    end else if (step_i.action == DoRelease) begin
       wake_o.warps = released | group_wait_o & only_if(group_opens, block_i);
       wake_o.lanes = '1;
     end else if (does_arrive || passes) begin
@@ -131,28 +131,28 @@ module cbar_cluster_barrier (
       owes_wait_q    <= '0;
       cluster_wait_o <= '0;
       group_wait_o   <= '0;
-    end else if (step_i.action != cbar_pkg::DoNothing) begin
-      arrived_o      <= arrived_o & ~only_if(frees || opens, block_i) | only_if(does_arrive || flags[5], warp_i);
+    end else if (step_i.action != DoNothing) begin
+      arrived_o      <= arrived_o & ~only_if(frees || opens, block_i) | only_if(does_arrive || flags.arrived, warp_i);
       owes_wait_q    <= owes_wait_q & ~(only_if(frees, block_i) | released | only_if(passes, warp_i)) |
-                        only_if(does_arrive || flags[6], warp_i);
+                        only_if(does_arrive || flags.owes_wait, warp_i);
       cluster_wait_o <= cluster_wait_o & ~only_if(frees || opens, block_i) |
-                        only_if((does_wait && has_arrived) || flags[7], warp_i);
+                        only_if((does_wait && has_arrived) || flags.cluster_wait, warp_i);
       group_wait_o   <= group_wait_o & ~only_if(frees || group_opens, block_i) |
-                        only_if(does_group_sync || flags[8], warp_i);
+                        only_if(does_group_sync || flags.group_wait, warp_i);
     end
   end
 
   always_comb begin
     case (command_i.part)
-      cbar_pkg::PartBlock: saved_o = 64'(rounds_o);
-      cbar_pkg::PartFlags: saved_o = 64'({group_wait_o[step_i.warp], cluster_wait_o[step_i.warp], owes_wait_o,
-                                          has_arrived, 5'd0});
-      default:             saved_o = '0;
+      PartBlock: saved_o = block_word_t'{rounds: rounds_o, default: '0};
+      PartFlags: saved_o = flags_word_t'{group_wait: group_wait_o[step_i.warp], owes_wait: owes_wait_o,
+                                         cluster_wait: cluster_wait_o[step_i.warp], arrived: has_arrived, default: '0};
+      default:   saved_o = '0;
     endcase
   end
 
   logic unused;
-  assign unused = ^{next_i, step_i, command_i, message_i, word};
+  assign unused = ^{next_i, step_i, command_i, message_i, block_word, flags};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

@@ -1,26 +1,21 @@
 // Sums up a cluster's ranks by groups, for a status query or a probe. Combinational; zero unless it is enabled.
-module cbar_cluster_status #(
-  parameter int Links = 16
+module cbar_cluster_status import cbar_pkg::*; #(
+  parameter int Links = 16,  // Units on the interconnect: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-  input  logic                             enable_i,
-  input  cbar_pkg::cluster_entry_t         entry_i,
-  input  logic [Links*cbar_pkg::Slots-1:0] begun_i,
-  input  logic                             past_round_i,    // The question is about a round that has ended.
+  input  logic               enable_i,         // There is a question.
+  input  cluster_entry_t     entry_i,          // The cluster.
+  input  slots_t [Links-1:0] begun_i,          // For each slot, the parity of the rounds that it has begun.
+  input  logic               past_round_i,     // The question is about a round that has ended.
 
-  output logic [31:0]                      status_o,
-  output cbar_pkg::ranks_t                 exited_groups_o
+  output logic [31:0]        status_o,         // The status word.
+  output ranks_t             exited_groups_o   // Groups that have no live block.
 );
-  localparam int Ranks = cbar_pkg::Ranks;
-  localparam int Slots = cbar_pkg::Slots;
-  localparam int LinkW = cbar_pkg::LinkW;
-  localparam int SlotW = cbar_pkg::SlotW;
-
   // The groups that have one of these ranks. Each size has its own fixed wiring, so nothing is divided.
-  function automatic logic [Ranks-1:0] groups_with(input logic [Ranks-1:0] ranks,
-                                                   input logic [cbar_pkg::SizeW-1:0] group_size);
+  function automatic ranks_t groups_with(input ranks_t ranks, input blocks_t group_size);
     groups_with = '0;
     for (int size = 1; size <= Ranks; size++) begin
-      if (group_size == cbar_pkg::SizeW'(size)) begin
+      if (group_size == SizeW'(size)) begin
         for (int group = 0; group < Ranks / size; group++) begin
           groups_with[group] |= (ranks >> group * size & ~({Ranks{1'b1}} << size)) != '0;
         end
@@ -33,12 +28,12 @@ module cbar_cluster_status #(
 
   always_comb begin
     wires = '0;
-    for (int l = 0; l < Links; l++) wires[l<<SlotW+:Slots] = begun_i[l*Slots+:Slots];
+    for (int l = 0; l < Links; l++) wires[l<<SlotW+:Slots] = begun_i[l];
   end
 
-  cbar_pkg::rank_links_t links;
-  cbar_pkg::rank_slots_t slots;
-  cbar_pkg::ranks_t      members, live, begun, groups, all_arrived, some_arrived;
+  rank_links_t links;
+  rank_slots_t slots;
+  ranks_t      members, live, begun, groups, all_arrived, some_arrived;
 
   assign links   = entry_i.links;
   assign slots   = entry_i.slots;

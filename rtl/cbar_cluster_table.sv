@@ -1,35 +1,33 @@
 // An entry for each cluster, and what each up message does to it. It combines blocks into groups and clusters, and says
 // which down message follows and for which ranks. An entry is read while its step is selected and changed in the next
 // cycle.
-module cbar_cluster_table #(
-  parameter int Links = 16
+module cbar_cluster_table import cbar_pkg::*; #(
+  parameter int Links = 16,  // Units on the interconnect: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-  input  logic                             clk_i,
-  input  logic                             rst_ni,
+  input  logic               clk_i,             // Everything acts on its rising edge.
+  input  logic               rst_ni,            // Synchronous, active low.
 
-  input  logic                             select_i,
-  input  cbar_pkg::cluster_t               select_cluster_i,
+  input  logic               select_i,          // A step is being selected.
+  input  cluster_t           select_cluster_i,  // The entry that it needs.
 
-  input  logic                             message_valid_i,  // For the entry that was selected in the cycle before.
-  input  cbar_pkg::up_t                    message_i,
-  input  logic [cbar_pkg::LinkW-1:0]       link_i,           // Where it came from.
-  input  logic                             probe_i,          // The same entry is probed instead.
-  input  logic [Links*cbar_pkg::Slots-1:0] begun_i,
+  input  logic               message_valid_i,   // A message executes on that entry, a cycle later.
+  input  up_t                message_i,         // The message.
+  input  logic [LinkW-1:0]   link_i,            // Where it came from.
+  input  logic               probe_i,           // The same entry is probed instead.
+  input  slots_t [Links-1:0] begun_i,           // For each slot, the parity of the rounds that it has begun.
 
-  output logic                             send_o,
-  output cbar_pkg::multicast_t             multicast_o,
-  output logic                             reply_valid_o,
-  output cbar_pkg::cluster_reply_t         reply_o
+  output logic               send_o,            // A down message follows.
+  output multicast_t         multicast_o,       // That message and its receivers.
+  output logic               reply_valid_o,     // The reply to a probe.
+  output cluster_reply_t     reply_o            // The cluster's state.
 );
-  localparam int Ranks    = cbar_pkg::Ranks;
-  localparam int LinkW    = cbar_pkg::LinkW;
-  localparam int SlotW    = cbar_pkg::SlotW;
-  localparam int Clusters = Links * cbar_pkg::Slots;
+  localparam int Clusters = Links * Slots;
   localparam int RowW     = $clog2(Clusters);
 
-  cbar_pkg::cluster_entry_t row, entry;
-  logic [Clusters-1:0]      used_q;
-  logic [RowW-1:0]          index_q;
+  cluster_entry_t      row, entry;
+  logic [Clusters-1:0] used_q;
+  logic [RowW-1:0]     index_q;
   logic in_use, frees;
 
   cbar_ram #(.Width($bits(row)), .Depth(Clusters)) u_entries (
@@ -50,13 +48,13 @@ module cbar_cluster_table #(
   // Status //
   ////////////
 
-  cbar_pkg::ranks_t exited_groups;
-  logic [31:0]      status;
-  logic             queries;
+  ranks_t      exited_groups;
+  logic [31:0] status;
+  logic        queries;
 
-  assign queries = message_valid_i && message_i.kind == cbar_pkg::UpQuery;
+  assign queries = message_valid_i && message_i.kind == UpQuery;
 
-  cbar_cluster_status #(.Links(Links)) u_status (
+  cbar_cluster_status #(.Links(Links), `CBAR_CONFIG) u_status (
     .enable_i(queries || probe_i || reply_valid_o), .entry_i(row), .begun_i,
     .past_round_i(queries && message_i.phase != row.phase),
     .status_o(status), .exited_groups_o(exited_groups)
@@ -67,31 +65,28 @@ module cbar_cluster_table #(
   //////////////
 
   // The ranks in the same group as this one.
-  function automatic logic [Ranks-1:0] group_of(input logic [cbar_pkg::RankW-1:0] rank,
-                                                input logic [cbar_pkg::SizeW-1:0] group_size);
+  function automatic ranks_t group_of(input rank_t rank, input blocks_t group_size);
     group_of = '0;
     for (int size = 1; size <= Ranks; size++) begin
-      if (group_size == cbar_pkg::SizeW'(size)) begin
+      if (group_size == SizeW'(size)) begin
         for (int first = 0; first + size <= Ranks; first += size) begin
-          if (first == 0 || rank >= cbar_pkg::RankW'(first)) group_of = ~({Ranks{1'b1}} << size) << first;
+          if (first == 0 || rank >= RankW'(first)) group_of = ~({Ranks{1'b1}} << size) << first;
         end
       end
     end
   endfunction
 
-  cbar_pkg::rank_links_t links;
-  cbar_pkg::rank_slots_t slots;
-  cbar_pkg::ranks_t      sender, members, group, receivers;
-  cbar_pkg::down_t       down;
+  ranks_t sender, members, group, receivers;
+  down_t  down;
 
   assign sender = Ranks'(1) << message_i.rank;
 
   always_comb begin
-    {entry, links, slots, members, group, receivers, down, frees} = '0;
+    {entry, members, group, receivers, down, frees} = '0;
     if (message_valid_i) begin
       if (in_use) entry = row;
-      else {entry.phase, entry.cluster_size, entry.group_size} =
-           {message_i.phase, message_i.cluster_size, message_i.group_size};
+      else entry = '{phase: message_i.phase, cluster_size: message_i.cluster_size, group_size: message_i.group_size,
+                     default: '0};
 
       members = ~({Ranks{1'b1}} << entry.cluster_size);
       if (message_i.arrived) entry.arrived |= sender;
@@ -99,47 +94,48 @@ module cbar_cluster_table #(
       if (message_i.exited) entry.exited |= sender;
 
       case (message_i.kind)
-        cbar_pkg::UpJoin: begin
-          {links, slots} = {entry.links, entry.slots};
+        UpJoin: begin
           for (int r = 0; r < Ranks; r++) begin
             if (sender[r]) begin
-              links[r*LinkW+:LinkW] = link_i;
-              slots[r*SlotW+:SlotW] = message_i.slot;
+              entry.links[r*LinkW+:LinkW] = link_i;
+              entry.slots[r*SlotW+:SlotW] = message_i.slot;
             end
           end
-          {entry.links, entry.slots} = {links, slots};
           entry.joined |= sender;
-          down.kind = cbar_pkg::DownStart;
+          down.kind = DownStart;
           if (entry.joined == members) receivers = members;
         end
-        cbar_pkg::UpArrive: begin
+        UpArrive: begin
           group       = group_of(message_i.rank, row.group_size);
-          down.kind   = cbar_pkg::DownRelease;
+          down.kind   = DownRelease;
           down.opened = entry.arrived != '0 && (entry.arrived | entry.exited) == members;
           if ((group & ~entry.group_arrived & ~entry.exited) == '0) down.group_ranks = group & entry.group_arrived;
           entry.group_arrived &= ~down.group_ranks;
-          if (down.opened) {entry.phase, entry.arrived} = {!row.phase, Ranks'(0)};
+          if (down.opened) begin
+            entry.phase   = !row.phase;
+            entry.arrived = '0;
+          end
           receivers = down.opened ? members : down.group_ranks;
         end
-        cbar_pkg::UpQuery: begin
-          down.kind   = cbar_pkg::DownAnswer;
+        UpQuery: begin
+          down.kind   = DownAnswer;
           down.status = status;
           down.errand = message_i.errand;
           receivers   = sender;
         end
-        cbar_pkg::UpRemote: begin
-          down.kind   = cbar_pkg::DownRemote;
+        UpRemote: begin
+          down.kind   = DownRemote;
           down.origin = message_i.rank;
           down.errand = message_i.errand;
           receivers   = Ranks'(1) << message_i.target;
         end
-        cbar_pkg::UpFault: begin
-          down.kind = cbar_pkg::DownFreeze;
+        UpFault: begin
+          down.kind = DownFreeze;
           receivers = members;
         end
         default: begin
           entry.left |= sender;
-          down.kind = cbar_pkg::DownDrained;
+          down.kind = DownDrained;
           frees     = entry.left == members;
           if (frees) receivers = members;
         end
@@ -148,7 +144,7 @@ module cbar_cluster_table #(
   end
 
   assign send_o      = receivers != '0;
-  assign multicast_o = {receivers, entry.links, entry.slots, down};
+  assign multicast_o = '{ranks: receivers, links: entry.links, slots: entry.slots, message: down};
 
   ////////////
   // Probes //
@@ -165,8 +161,9 @@ module cbar_cluster_table #(
   always_comb begin
     reply_o = '0;
     if (reply_valid_o && in_use) begin
-      reply_o = {1'b1, row.phase, row.cluster_size, row.group_size, row.joined, row.arrived, row.group_arrived,
-                 row.exited, exited_groups, status_q, row.links, row.slots};
+      reply_o = '{valid: 1'b1, phase: row.phase, cluster_size: row.cluster_size, group_size: row.group_size,
+                  joined: row.joined, arrived: row.arrived, group_arrived: row.group_arrived, exited: row.exited,
+                  exited_groups: exited_groups, status: status_q, links: row.links, slots: row.slots};
     end
   end
 
@@ -177,7 +174,7 @@ module cbar_cluster_table #(
   always_ff @(posedge clk_i) begin
     if (rst_ni && select_i) sm_names_real_clusters: assert (32'(select_cluster_i) < Clusters);
     if (rst_ni && message_valid_i) begin
-      if (message_i.kind != cbar_pkg::UpJoin) begin
+      if (message_i.kind != UpJoin) begin
         // A block speaks only between its cluster's start and its own leave.
         senders_are_present: assert (in_use && row.joined == members && (row.left & sender) == '0);
         // A block reports once a round, so phases in a cluster never differ by more than one.

@@ -1,31 +1,38 @@
 // Reports a step's fault or warning, with the rank, warp, lanes and tag that caused it.
-module cbar_fault_report (
-  input  logic                   clk_i,
-  input  logic                   rst_ni,
+module cbar_fault_report import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic         clk_i,          // Everything acts on its rising edge.
+  input  logic         rst_ni,         // Synchronous, active low.
 
-  input  cbar_pkg::verdict_t     verdict_i,
-  input  cbar_pkg::step_t        step_i,
-  input  cbar_pkg::rank_t        rank_i,
-  input  cbar_pkg::operation_t   op_i,
-  input  cbar_pkg::gather_t      arrival_i,
-  input  cbar_pkg::mbarrier_op_t mbarrier_op_i,
+  input  exception_t   exception_i,    // The step's fault or warning, or zero.
+  input  step_t        step_i,         // The step that is executing.
+  input  rank_t        rank_i,         // Its block's rank.
+  input  operation_t   op_i,           // Its operands, if it is an operation.
+  input  gather_t      arrival_i,      // Its lanes, if it is a gather follow-up.
+  input  mbarrier_op_t mbarrier_op_i,  // Its operands, if it is an mbarrier step.
 
-  output logic                   fault_valid_o,
-  output cbar_pkg::fault_t       fault_o
+  output logic         fault_valid_o,  // A step had a fault or a warning. It cannot be held up.
+  output fault_t       fault_o         // Its kind and its cause.
 );
-  always_ff @(posedge clk_i) begin
-    fault_valid_o <= rst_ni && verdict_i.raised;
-    if (verdict_i.raised) begin
-      case (step_i.action)
-        cbar_pkg::DoMbarrier:
-          fault_o <= {verdict_i.kind, step_i.slot, mbarrier_op_i.origin, step_i.warp, mbarrier_op_i.errand.tag,
-                      mbarrier_op_i.errand.lanes};
-        cbar_pkg::DoFollowGather:
-          fault_o <= {verdict_i.kind, step_i.slot, rank_i, step_i.warp, arrival_i.tag, arrival_i.lanes};
-        default:
-          fault_o <= {verdict_i.kind, step_i.slot, rank_i, step_i.warp, op_i.tag, op_i.lanes};
-      endcase
+  fault_t fault;
+
+  always_comb begin
+    fault = '{kind: exception_i.kind, slot: step_i.slot, origin: rank_i, warp: step_i.warp, tag: op_i.tag,
+              lanes: op_i.lanes};
+    if (step_i.action == DoMbarrier) begin
+      fault.origin = mbarrier_op_i.origin;
+      fault.tag    = mbarrier_op_i.request.tag;
+      fault.lanes  = mbarrier_op_i.request.lanes;
+    end else if (step_i.action == DoFollowGather) begin
+      fault.tag   = arrival_i.tag;
+      fault.lanes = arrival_i.lanes;
     end
+  end
+
+  always_ff @(posedge clk_i) begin
+    fault_valid_o <= rst_ni && exception_i.raised;
+    if (exception_i.raised) fault_o <= fault;
   end
 
   logic unused;

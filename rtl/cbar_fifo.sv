@@ -1,30 +1,30 @@
 // A queue in flip-flops. What is pushed in one cycle is the head in the next at the earliest, and a full queue takes
 // nothing even in a cycle in which it is popped, so no combinational path runs from one end to the other.
 module cbar_fifo #(
-  parameter int Width = 1,
-  parameter int Depth = 2
+  parameter int Width = 1,  // Bits in an entry.
+  parameter int Depth = 2   // Entries.
 ) (
-  input  logic             clk_i,
-  input  logic             rst_ni,
+  input  logic             clk_i,      // Everything acts on its rising edge.
+  input  logic             rst_ni,     // Synchronous, active low.
 
   input  logic             reserve_i,  // Keeps one entry back, for a step that may yet push.
   output logic             ready_o,    // There is a free entry that is not kept back.
-  input  logic             push_i,
-  input  logic [Width-1:0] data_i,
+  input  logic             push_i,     // Adds an entry.
+  input  logic [Width-1:0] data_i,     // The new entry.
 
-  output logic             valid_o,
-  output logic [Width-1:0] head_o,
-  input  logic             pop_i
+  output logic             valid_o,    // There is an entry.
+  output logic [Width-1:0] head_o,     // The oldest.
+  input  logic             pop_i       // Removes the oldest entry.
 );
   localparam int IndexW = Depth > 1 ? $clog2(Depth) : 1;
   localparam int LevelW = $clog2(Depth + 1);
 
-  (* mem2reg *) logic [Width-1:0] entries_q [Depth];
+  logic [Width-1:0]  entries_q [Depth];
   logic [IndexW-1:0] first_q, free_q;
   logic [LevelW-1:0] level_q;
 
   function automatic logic [IndexW-1:0] after(input logic [IndexW-1:0] index);
-    after = index == IndexW'(Depth - 1) ? '0 : index + 1'b1;
+    return index == IndexW'(Depth - 1) ? '0 : index + 1'b1;
   endfunction
 
   assign ready_o = level_q != LevelW'(Depth) && !(reserve_i && level_q == LevelW'(Depth - 1));

@@ -1,54 +1,56 @@
 // The issue, command and down queues of a unit. It offers the sequencer one step from them, alternating between the SM
 // and the down link when both have one, and holds the operands of that step while it executes.
-module cbar_inbox (
-  input  logic                 clk_i,
-  input  logic                 rst_ni,
+module cbar_inbox import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic       clk_i,              // Everything acts on its rising edge.
+  input  logic       rst_ni,             // Synchronous, active low.
 
-  input  logic                 issue_valid_i,
-  output logic                 issue_ready_o,
-  input  cbar_pkg::operation_t issue_i,
-  input  logic                 command_valid_i,
-  output logic                 command_ready_o,
-  input  cbar_pkg::command_t   command_i,
-  input  logic                 down_valid_i,
-  output logic                 down_ready_o,
-  input  cbar_pkg::slots_t     down_slots_i,
-  input  cbar_pkg::down_t      down_i,
+  input  logic       issue_valid_i,      // A warp offers an operation.
+  output logic       issue_ready_o,      // The issue queue can take it.
+  input  operation_t issue_i,            // The operation.
+  input  logic       command_valid_i,    // The dispatcher offers a command.
+  output logic       command_ready_o,    // The command queue can take it.
+  input  command_t   command_i,          // The command.
+  input  logic       down_valid_i,       // A message from the interconnect.
+  output logic       down_ready_o,       // The down queue can take it.
+  input  slots_t     down_slots_i,       // The slots that it is for.
+  input  down_t      down_i,             // The message.
 
-  input  logic                 up_room_i,
-  input  logic                 mbarrier_room_i,   // In both the mbarrier queue and the memory queue.
-  input  logic                 settled_i,         // Those two are empty, and no step is executing.
+  input  logic       up_room_i,          // The up queue has room.
+  input  logic       mbarrier_room_i,    // So have the mbarrier queue and the memory queue.
+  input  logic       settled_i,          // Those two are empty, and no step is executing.
 
-  output cbar_pkg::step_t      offer_o,           // Its action is DoNothing if no step is eligible.
-  output cbar_pkg::step_e      offer_kind_o,
-  output cbar_pkg::place_t     offer_place_o,     // Of a launch or load.
-  input  logic                 take_i,
+  output step_t      offer_o,            // Its action is DoNothing if no step is eligible.
+  output step_e      offer_kind_o,       // Which queue it comes from.
+  output place_t     offer_placement_o,  // Its placement, if it is a launch or a load.
+  input  logic       take_i,             // The sequencer selects it.
 
-  output cbar_pkg::operation_t op_o,              // The last that was taken of each kind.
-  output cbar_pkg::command_t   command_o,
-  output cbar_pkg::down_t      message_o,
-  output logic                 empty_o
+  output operation_t op_o,               // The operands of an operation that is executing.
+  output command_t   command_o,          // Of a command.
+  output down_t      message_o,          // Of a down message.
+  output logic       empty_o             // All three queues are empty.
 );
-  cbar_pkg::operation_t op;
-  cbar_pkg::command_t   command;
-  cbar_pkg::down_t      message;
-  cbar_pkg::slots_t     message_slots;
+  operation_t op;
+  command_t   command;
+  down_t      message;
+  slots_t     message_slots;
   logic has_op, has_command, has_message, issue_queue_ready;
   logic pop_op, pop_command, pop_message;
 
-  cbar_fifo #(.Width(cbar_pkg::OperationW), .Depth(2)) u_issue_queue (
+  cbar_fifo #(.Width(OperationW), .Depth(2)) u_issue_queue (
     .clk_i, .rst_ni,
     .reserve_i(1'b0), .ready_o(issue_queue_ready), .push_i(issue_valid_i && issue_ready_o), .data_i(issue_i),
     .valid_o(has_op), .head_o(op), .pop_i(pop_op)
   );
 
-  cbar_fifo #(.Width(cbar_pkg::CommandW), .Depth(1)) u_command_queue (
+  cbar_fifo #(.Width(CommandW), .Depth(1)) u_command_queue (
     .clk_i, .rst_ni,
     .reserve_i(1'b0), .ready_o(command_ready_o), .push_i(command_valid_i && command_ready_o), .data_i(command_i),
     .valid_o(has_command), .head_o(command), .pop_i(pop_command)
   );
 
-  cbar_fifo #(.Width(cbar_pkg::Slots + cbar_pkg::DownW), .Depth(2)) u_down_queue (
+  cbar_fifo #(.Width(Slots + DownW), .Depth(2)) u_down_queue (
     .clk_i, .rst_ni,
     .reserve_i(1'b0), .ready_o(down_ready_o), .push_i(down_valid_i && down_ready_o), .data_i({down_slots_i, down_i}),
     .valid_o(has_message), .head_o({message_slots, message}), .pop_i(pop_message)
@@ -60,13 +62,13 @@ module cbar_inbox (
 
   // The queue's one entry cannot be overwritten before the command has executed, so it needs no copy.
   assign command_o     = command;
-  assign offer_place_o = command.place;
+  assign offer_placement_o = command.place;
 
   ///////////////////
   // The SM's step //
   ///////////////////
 
-  cbar_pkg::step_t sm_step;
+  step_t sm_step;
   logic sm_has_room, sm_eligible;
 
   always_comb begin
@@ -75,51 +77,46 @@ module cbar_inbox (
     if (has_op) begin
       sm_step.slot = op.slot;
       sm_step.warp = op.warp;
-      sm_step.id   = cbar_pkg::BarrierW'(op.id);
-      if (op.opcode == cbar_pkg::OpCollective)         sm_step.action = cbar_pkg::DoWarpSync;
-      else if (op.opcode >= cbar_pkg::OpMbarInit)      sm_step.action = cbar_pkg::DoMbarrierIssue;
-      else if (op.opcode == cbar_pkg::OpClusterStatus) sm_step.action = cbar_pkg::DoStatus;
-      else if (op.opcode == cbar_pkg::OpClusterTest)   sm_step.action = cbar_pkg::DoTest;
-      else if (op.opcode == cbar_pkg::OpWarpSync)      sm_step.action = cbar_pkg::DoWarpSync;
-      else if (op.opcode == cbar_pkg::OpExit)          sm_step.action = cbar_pkg::DoExit;
-      else                                             sm_step.action = cbar_pkg::DoGather;
-      case (op.opcode)
-        cbar_pkg::OpExit, cbar_pkg::OpClusterArrive, cbar_pkg::OpGroupSync, cbar_pkg::OpClusterStatus:
-                 sm_has_room = up_room_i;
-        default: sm_has_room = sm_step.action != cbar_pkg::DoMbarrierIssue || (up_room_i && mbarrier_room_i);
-      endcase
+      sm_step.id   = BarrierW'(op.id);
+      if (is_warp_sync(op.opcode))           sm_step.action = DoWarpSync;
+      else if (is_mbarrier(op.opcode))       sm_step.action = DoMbarrierIssue;
+      else if (gathers_lanes(op.opcode))     sm_step.action = DoGather;
+      else if (is_exit(op.opcode))           sm_step.action = DoExit;
+      else if (op.opcode == OpClusterStatus) sm_step.action = DoStatus;
+      else                                   sm_step.action = DoTest;
+      sm_has_room = (up_room_i || !may_send(op.opcode)) && (mbarrier_room_i || !is_mbarrier(op.opcode));
     end else if (has_command) begin
       sm_has_room  = up_room_i;
       sm_step.slot = command.slot;
       sm_step.warp = command.warp;
-      sm_step.id   = cbar_pkg::BarrierW'(command.item);
+      sm_step.id   = BarrierW'(command.item);
       case (command.kind)
-        cbar_pkg::CmdLaunch:  sm_step.action = cbar_pkg::DoLaunch;
-        cbar_pkg::CmdQuiesce: sm_step.action = cbar_pkg::DoQuiesce;
-        cbar_pkg::CmdAbort:   sm_step.action = cbar_pkg::DoAbort;
-        cbar_pkg::CmdFree:    sm_step.action = cbar_pkg::DoFree;
-        cbar_pkg::CmdSave:    sm_step.action = cbar_pkg::DoSave;
-        cbar_pkg::CmdLoad:    sm_step.action = cbar_pkg::DoLoad;
-        cbar_pkg::CmdRestore: sm_step.action = cbar_pkg::DoRestore;
-        default:              sm_step.action = cbar_pkg::DoResume;
+        CmdLaunch:  sm_step.action = DoLaunch;
+        CmdQuiesce: sm_step.action = DoQuiesce;
+        CmdAbort:   sm_step.action = DoAbort;
+        CmdFree:    sm_step.action = DoFree;
+        CmdSave:    sm_step.action = DoSave;
+        CmdLoad:    sm_step.action = DoLoad;
+        CmdRestore: sm_step.action = DoRestore;
+        default:    sm_step.action = DoResume;
       endcase
       // The one warp that a launch treats specially is the highest, which may lack some lanes.
-      if (command.kind == cbar_pkg::CmdLaunch) begin
-        sm_step.warp = cbar_pkg::WarpW'(cbar_pkg::highest(64'(command.place.warps)));
+      if (command.kind == CmdLaunch) begin
+        sm_step.warp = WarpW'(highest(64'(command.place.warps)));
       end
     end
   end
 
   // `drained` waits for the mbarrier queues to empty, which the SM could otherwise put off for ever.
-  assign sm_eligible = sm_has_room && !(has_message && message.kind == cbar_pkg::DownDrained);
+  assign sm_eligible = sm_has_room && !(has_message && message.kind == DownDrained);
 
   ////////////////////////
   // The message's step //
   ////////////////////////
 
-  cbar_pkg::step_t  message_step;
-  cbar_pkg::slots_t served_q, unserved, unserved_after;
-  logic message_eligible;
+  step_t  message_step;
+  slots_t served_q, unserved, unserved_after;
+  logic   message_eligible;
 
   assign unserved       = message_slots & ~served_q;
   assign unserved_after = unserved & (unserved - 1'b1);
@@ -128,17 +125,17 @@ module cbar_inbox (
     message_step     = '0;
     message_eligible = has_message;
     if (has_message) begin
-      message_step.slot = cbar_pkg::SlotW'(cbar_pkg::lowest(64'(unserved)));
+      message_step.slot = SlotW'(lowest(64'(unserved)));
       case (message.kind)
-        cbar_pkg::DownStart:   message_step.action = cbar_pkg::DoStart;
-        cbar_pkg::DownRelease: message_step.action = cbar_pkg::DoRelease;
-        cbar_pkg::DownAnswer:  message_step.action = cbar_pkg::DoAnswer;
-        cbar_pkg::DownRemote:  message_step.action = cbar_pkg::DoRemote;
-        cbar_pkg::DownFreeze:  message_step.action = cbar_pkg::DoFreeze;
-        default:               message_step.action = cbar_pkg::DoDrained;
+        DownStart:   message_step.action = DoStart;
+        DownRelease: message_step.action = DoRelease;
+        DownAnswer:  message_step.action = DoAnswer;
+        DownRemote:  message_step.action = DoRemote;
+        DownFreeze:  message_step.action = DoFreeze;
+        default:     message_step.action = DoDrained;
       endcase
-      if (message.kind == cbar_pkg::DownRemote) message_eligible = mbarrier_room_i;
-      if (message.kind == cbar_pkg::DownDrained) message_eligible = settled_i;
+      if (message.kind == DownRemote) message_eligible = mbarrier_room_i;
+      if (message.kind == DownDrained) message_eligible = settled_i;
     end
   end
 
@@ -150,7 +147,7 @@ module cbar_inbox (
 
   assign message_wins = message_eligible && !(sm_eligible && message_was_last_q);
   assign offer_o      = message_wins ? message_step : sm_eligible ? sm_step : '0;
-  assign offer_kind_o = message_wins ? cbar_pkg::StepMessage : has_op ? cbar_pkg::StepOperation : cbar_pkg::StepCommand;
+  assign offer_kind_o = message_wins ? StepMessage : has_op ? StepOperation : StepCommand;
 
   assign take_message = take_i && message_wins;
   assign take_sm      = take_i && sm_eligible && !message_wins;

@@ -1,37 +1,39 @@
 // Turns lanes into warps. It checks the operands of a named, cluster or group operation, and collects the lanes that
 // come with it until all live lanes have. Then the warp arrives, in the same cycle. A converged warp passes straight
 // through and writes nothing.
-module cbar_lane_gather (
-  input  logic                 clk_i,
-  input  logic                 rst_ni,
+module cbar_lane_gather import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic       clk_i,        // Everything acts on its rising edge.
+  input  logic       rst_ni,       // Synchronous, active low.
 
-  input  cbar_pkg::step_t      next_i,
-  input  cbar_pkg::step_t      step_i,
-  input  cbar_pkg::warps_t     warp_i,
-  input  cbar_pkg::warps_t     block_i,
-  input  cbar_pkg::operation_t op_i,
-  input  cbar_pkg::command_t   command_i,
-  input  cbar_pkg::lanes_t     live_i,
-  input  logic                 owes_wait_i,  // The warp has arrived at the cluster barrier and has yet to wait.
+  input  step_t      next_i,       // The step that is being selected, whose rows are read now.
+  input  step_t      step_i,       // The step that is executing.
+  input  warps_t     warp_i,       // Its warp, as a set.
+  input  warps_t     block_i,      // The warps of its slot.
+  input  operation_t op_i,         // Its operands, if it is an operation.
+  input  command_t   command_i,    // Its operands, if it is a command.
+  input  lanes_t     live_i,       // The warp's live lanes, before the step.
+  input  logic       owes_wait_i,  // The warp has arrived at the cluster barrier and has yet to wait.
 
-  output logic                 arrives_o,
-  output cbar_pkg::gather_t    arrival_o,
-  input  logic                 refused_i,    // The arrival faults, so the gather stays as it was.
+  output logic       arrives_o,    // All live lanes have come.
+  output gather_t    arrival_o,    // What they came with.
+  input  logic       refused_i,    // The arrival faults, so the gather stays as it was.
 
-  output cbar_pkg::verdict_t   verdict_o,
-  output cbar_pkg::follow_up_t follow_up_o,
-  output cbar_pkg::warps_t     gathering_o,
-  output cbar_pkg::word_t      saved_o
+  output exception_t exception_o,  // The step's fault or warning, or zero.
+  output follow_up_t follow_up_o,  // What the step leaves to do, or zero.
+  output warps_t     gathering_o,  // Warps of which only some lanes have come.
+  output word_t      saved_o       // This part's bits of the word that a save asks for.
 );
-  localparam int MaxCount = cbar_pkg::BlockWarps * cbar_pkg::Lanes;
+  localparam int MaxCount = BlockWarps * Lanes;
 
-  cbar_pkg::gather_t row, gather, gather_d;
-  cbar_pkg::word_t   word;
+  gather_t      row, gather, gather_d;
+  gather_word_t word;
   logic gathering, write;
 
-  cbar_ram #(.Width($bits(row)), .Depth(cbar_pkg::Warps)) u_rows (
+  cbar_ram #(.Width($bits(gather_t)), .Depth(Warps)) u_rows (
     .clk_i,
-    .read_i(next_i.action != cbar_pkg::DoNothing), .read_row_i(next_i.warp), .read_data_o(row),
+    .read_i(next_i.action != DoNothing), .read_row_i(next_i.warp), .read_data_o(row),
     .write_i(write), .write_row_i(step_i.warp), .write_data_i(gather_d)
   );
 
@@ -43,40 +45,40 @@ module cbar_lane_gather (
   // What the lanes ask //
   ////////////////////////
 
-  cbar_pkg::barrier_t id;
-  cbar_pkg::tally_t   target;
+  barrier_t id;
+  tally_t   target;
   logic named, bad_count, other_opcode, divergent;
 
-  assign named  = cbar_pkg::is_named(op_i.opcode);
+  assign named  = is_named(op_i.opcode);
   assign id     = named ? step_i.id : '0;
-  assign target = named && op_i.has_count ? cbar_pkg::TallyW'(op_i.count >> cbar_pkg::LaneW) : '0;
+  assign target = named && op_i.has_count ? TallyW'(op_i.count >> LaneW) : '0;
 
   assign bad_count = op_i.has_count && op_i.count != '0 ?
-                     op_i.count > cbar_pkg::CountW'(MaxCount) || cbar_pkg::LaneW'(op_i.count) != '0 :
-                     op_i.opcode == cbar_pkg::OpArrive;
+                     op_i.count > CountW'(MaxCount) || LaneW'(op_i.count) != '0 :
+                     op_i.opcode == OpArrive;
 
   assign other_opcode = op_i.opcode != row.opcode;
   assign divergent    = ((op_i.aligned || row.aligned) && op_i.tag != row.tag) || id != row.id ||
-                        (other_opcode && !(named && cbar_pkg::is_named(row.opcode)));
+                        (other_opcode && !(named && is_named(row.opcode)));
 
   always_comb begin
-    verdict_o = '0;
-    if (step_i.action == cbar_pkg::DoGather) begin
-      if (named && op_i.id >= 8'(cbar_pkg::Barriers)) begin
-        verdict_o = {1'b1, cbar_pkg::FaultBadBarrierId};
+    exception_o = '0;
+    if (step_i.action == DoGather) begin
+      if (named && op_i.id >= 8'(Barriers)) begin
+        exception_o = raise(FaultBadBarrierId);
       end else if (named && bad_count) begin
-        verdict_o = {1'b1, cbar_pkg::FaultBadCount};
-      end else if (op_i.opcode == cbar_pkg::OpClusterArrive && owes_wait_i) begin
-        verdict_o = {1'b1, cbar_pkg::FaultDoubleArrive};
-      end else if (op_i.opcode == cbar_pkg::OpClusterWait && !owes_wait_i) begin
-        verdict_o = {1'b1, cbar_pkg::FaultWaitWithoutArrive};
+        exception_o = raise(FaultBadCount);
+      end else if (op_i.opcode == OpClusterArrive && owes_wait_i) begin
+        exception_o = raise(FaultDoubleArrive);
+      end else if (op_i.opcode == OpClusterWait && !owes_wait_i) begin
+        exception_o = raise(FaultWaitWithoutArrive);
       end else if (gathering) begin
         if (divergent) begin
-          verdict_o = {1'b1, cbar_pkg::FaultDivergentBarrier};
+          exception_o = raise(FaultDivergentBarrier);
         end else if (target != row.target) begin
-          verdict_o = {1'b1, cbar_pkg::FaultCountMismatch};
-        end else if (other_opcode && (cbar_pkg::is_reduction(op_i.opcode) || cbar_pkg::is_reduction(row.opcode))) begin
-          verdict_o = {1'b1, cbar_pkg::FaultMixedReduction};
+          exception_o = raise(FaultCountMismatch);
+        end else if (other_opcode && (is_reduction(op_i.opcode) || is_reduction(row.opcode))) begin
+          exception_o = raise(FaultMixedReduction);
         end
       end
     end
@@ -88,19 +90,19 @@ module cbar_lane_gather (
 
   logic joins;
 
-  assign joins     = step_i.action == cbar_pkg::DoGather && !verdict_o.raised;
-  assign arrives_o = joins ? (gather.lanes | op_i.lanes) == live_i : step_i.action == cbar_pkg::DoFollowGather;
+  assign joins     = step_i.action == DoGather && !exception_o.raised;
+  assign arrives_o = joins ? (gather.lanes | op_i.lanes) == live_i : step_i.action == DoFollowGather;
 
   always_comb begin
     arrival_o = gather;
-    if (step_i.action == cbar_pkg::DoGather) begin
-      arrival_o.opcode  = gathering && other_opcode ? cbar_pkg::OpSync : op_i.opcode;
+    if (step_i.action == DoGather) begin
+      arrival_o.opcode  = gathering && other_opcode ? OpSync : op_i.opcode;
       arrival_o.id      = id;
       arrival_o.target  = target;
       arrival_o.aligned = op_i.aligned;
       arrival_o.tag     = op_i.tag;
       arrival_o.lanes   = gather.lanes | op_i.lanes;
-      if (cbar_pkg::is_reduction(op_i.opcode)) arrival_o.votes = gather.votes | op_i.mask & op_i.lanes;
+      if (is_reduction(op_i.opcode)) arrival_o.votes = gather.votes | op_i.mask & op_i.lanes;
     end
   end
 
@@ -111,17 +113,17 @@ module cbar_lane_gather (
       gather_d.aligned = row.aligned;
       gather_d.tag     = row.tag;
     end
-    if (step_i.action == cbar_pkg::DoRestore) begin
+    if (step_i.action == DoRestore) begin
       write = 1'b1;
       case (command_i.part)
-        cbar_pkg::PartGathered: gather_d.lanes = cbar_pkg::Lanes'(word);
-        cbar_pkg::PartVotes:    gather_d.votes = cbar_pkg::Lanes'(word);
-        cbar_pkg::PartGather: begin
-          gather_d.opcode  = word[4:0];
-          gather_d.id      = word[8+:cbar_pkg::BarrierW];
-          gather_d.target  = word[16+:cbar_pkg::TallyW];
-          gather_d.aligned = word[24];
-          gather_d.tag     = word[55:32];
+        PartGathered: gather_d.lanes = Lanes'(command_i.data);
+        PartVotes:    gather_d.votes = Lanes'(command_i.data);
+        PartGather: begin
+          gather_d.opcode  = 5'(word.opcode);
+          gather_d.id      = BarrierW'(word.id);
+          gather_d.target  = TallyW'(word.target);
+          gather_d.aligned = word.aligned[0];
+          gather_d.tag     = TagW'(word.tag);
         end
         default: write = 1'b0;
       endcase
@@ -130,22 +132,22 @@ module cbar_lane_gather (
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) gathering_o <= '0;
-    else if (step_i.action == cbar_pkg::DoFree) gathering_o <= gathering_o & ~block_i;
+    else if (step_i.action == DoFree) gathering_o <= gathering_o & ~block_i;
     else if (write) gathering_o <= gathering_o | warp_i;
     else if (arrives_o && !refused_i) gathering_o <= gathering_o & ~warp_i;
   end
 
   // An exit can leave the gathered lanes as the only live ones.
-  assign follow_up_o = step_i.action == cbar_pkg::DoExit && gathering && (row.lanes | op_i.lanes) == live_i ?
-                       {cbar_pkg::DoFollowGather, row.id} : '0;
+  assign follow_up_o = step_i.action == DoExit && gathering && (row.lanes | op_i.lanes) == live_i ?
+                       follow_up_t'{action: DoFollowGather, id: row.id} : '0;
 
   always_comb begin
     case (command_i.part)
-      cbar_pkg::PartGathered: saved_o = 64'(gather.lanes);
-      cbar_pkg::PartVotes:    saved_o = 64'(gather.votes);
-      cbar_pkg::PartGather:   saved_o = {32'(gather.tag), 8'(gather.aligned), 8'(gather.target), 8'(gather.id),
-                                         8'(gather.opcode)};
-      default:                saved_o = '0;
+      PartGathered: saved_o = 64'(gather.lanes);
+      PartVotes:    saved_o = 64'(gather.votes);
+      PartGather:   saved_o = gather_word_t'{tag: 32'(gather.tag), aligned: 8'(gather.aligned), id: 8'(gather.id),
+                                             target: 8'(gather.target), opcode: 8'(gather.opcode)};
+      default:      saved_o = '0;
     endcase
   end
 
@@ -156,7 +158,7 @@ module cbar_lane_gather (
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       // Gathered lanes are stopped, so they neither come again nor exit.
-      if (joins || step_i.action == cbar_pkg::DoExit) begin
+      if (joins || step_i.action == DoExit) begin
         sm_holds_gathered_lanes: assert ((op_i.lanes & gather.lanes) == '0);
       end
       // A warp arrives with exactly its live lanes.

@@ -1,47 +1,49 @@
 // The live lanes of each warp. A launch cannot write a row for every warp in one cycle, so a flip-flop says that all
 // of a warp's lanes are live, and its row counts only once some are not.
-module cbar_live_lanes (
-  input  logic               clk_i,
-  input  logic               rst_ni,
+module cbar_live_lanes import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic     clk_i,         // Everything acts on its rising edge.
+  input  logic     rst_ni,        // Synchronous, active low.
 
-  input  cbar_pkg::step_t    next_i,
-  input  cbar_pkg::step_t    step_i,
-  input  cbar_pkg::warps_t   warp_i,
-  input  cbar_pkg::warps_t   block_i,       // The warps of the step's slot.
-  input  cbar_pkg::lanes_t   op_lanes_i,
-  input  cbar_pkg::command_t command_i,
+  input  step_t    next_i,        // The step that is being selected, whose rows are read now.
+  input  step_t    step_i,        // The step that is executing.
+  input  warps_t   warp_i,        // Its warp, as a set.
+  input  warps_t   block_i,       // The warps of the step's slot.
+  input  lanes_t   op_lanes_i,    // Its lanes, if it is an operation.
+  input  command_t command_i,     // Its operands, if it is a command.
 
-  output cbar_pkg::lanes_t   lanes_o,       // Those of the step's warp, before the step.
-  output cbar_pkg::warps_t   warps_o,       // The warps of the step's slot that have any, before the step.
-  output logic               warp_exits_o,  // The step takes the warp's last lanes.
-  output cbar_pkg::word_t    saved_o
+  output lanes_t   lanes_o,       // Those of the step's warp, before the step.
+  output warps_t   warps_o,       // The warps of the step's slot that have any, before the step.
+  output logic     warp_exits_o,  // The step takes the warp's last lanes.
+  output word_t    saved_o        // This part's bits of the word that a save asks for.
 );
-  cbar_pkg::warps_t live_q, whole_q;
-  cbar_pkg::lanes_t row, row_d;
+  warps_t live_q, whole_q;
+  lanes_t row, row_d;
   logic exits, launches, restores, write;
 
-  cbar_ram #(.Width(cbar_pkg::Lanes), .Depth(cbar_pkg::Warps)) u_rows (
+  cbar_ram #(.Width(Lanes), .Depth(Warps)) u_rows (
     .clk_i,
-    .read_i(next_i.action != cbar_pkg::DoNothing), .read_row_i(next_i.warp), .read_data_o(row),
+    .read_i(next_i.action != DoNothing), .read_row_i(next_i.warp), .read_data_o(row),
     .write_i(write), .write_row_i(step_i.warp), .write_data_i(row_d)
   );
 
-  assign exits    = step_i.action == cbar_pkg::DoExit;
-  assign launches = step_i.action == cbar_pkg::DoLaunch;
-  assign restores = step_i.action == cbar_pkg::DoRestore && command_i.part == cbar_pkg::PartLive;
+  assign exits    = step_i.action == DoExit;
+  assign launches = step_i.action == DoLaunch;
+  assign restores = step_i.action == DoRestore && command_i.part == PartLive;
   assign write    = exits || launches || restores;
 
   assign lanes_o      = !live_q[step_i.warp] ? '0 : whole_q[step_i.warp] ? '1 : row;
   assign warps_o      = live_q & block_i;
-  assign row_d        = exits ? lanes_o & ~op_lanes_i : cbar_pkg::Lanes'(command_i.data);
+  assign row_d        = exits ? lanes_o & ~op_lanes_i : Lanes'(command_i.data);
   assign warp_exits_o = exits && lanes_o == op_lanes_i;
-  assign saved_o      = command_i.part == cbar_pkg::PartLive ? 64'(lanes_o) : '0;
+  assign saved_o      = command_i.part == PartLive ? 64'(lanes_o) : '0;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       live_q  <= '0;
       whole_q <= '0;
-    end else if (step_i.action == cbar_pkg::DoFree) begin
+    end else if (step_i.action == DoFree) begin
       live_q  <= live_q & ~block_i;
       whole_q <= whole_q & ~block_i;
     end else if (launches) begin
@@ -58,7 +60,7 @@ module cbar_live_lanes (
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && step_i.action >= cbar_pkg::DoExit && step_i.action <= cbar_pkg::DoMbarrierIssue) begin
+    if (rst_ni && step_i.action inside {[DoExit:DoMbarrierIssue]}) begin
       // A lane that has exited issues nothing.
       sm_issues_live_lanes: assert ((op_lanes_i & ~lanes_o) == '0);
     end

@@ -1,108 +1,109 @@
 // Reads, changes and writes mbarriers in shared memory. An operation takes two steps: the first checks it and queues
 // its read, or has it sent to another block; the second comes when its word has, and applies it. Other steps go on
 // in between, so memory's latency delays only mbarriers.
-module cbar_mbarrier_engine (
-  input  logic                    clk_i,
-  input  logic                    rst_ni,
+module cbar_mbarrier_engine import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic          clk_i,           // Everything acts on its rising edge.
+  input  logic          rst_ni,          // Synchronous, active low.
 
-  input  cbar_pkg::step_t         step_i,
-  input  cbar_pkg::warps_t        warp_i,
-  input  cbar_pkg::place_t        place_i,
-  input  cbar_pkg::operation_t    op_i,
-  input  cbar_pkg::down_t         message_i,
-  input  cbar_pkg::warps_t        live_i,          // The block's live warps.
-  input  logic                    warp_parked_i,
+  input  step_t         step_i,          // The step that is executing.
+  input  warps_t        warp_i,          // Its warp, as a set.
+  input  place_t        placement_i,     // Its block's cluster, rank and warps.
+  input  operation_t    op_i,            // Its operands, if it is an operation.
+  input  down_t         message_i,       // Its operands, if it is a down message.
+  input  warps_t        live_i,          // The block's live warps.
+  input  logic          warp_parked_i,   // The warp has a suspended try_wait.
 
   // For the choice of the next step.
-  input  logic                    executing_i,
-  output logic                    room_o,          // For another operation and its read.
-  output logic                    due_o,           // The oldest operation can take its second step.
-  output cbar_pkg::mbarrier_op_t  oldest_o,
-  input  logic                    done_i,          // It is taking that step, or being dropped.
-  output logic                    empty_o,
+  input  logic          executing_i,     // A step is executing, and may yet push.
+  output logic          room_o,          // For another operation and its read.
+  output logic          due_o,           // The oldest operation can take its second step.
+  output mbarrier_op_t  oldest_o,        // That operation.
+  input  logic          done_i,          // It is taking that step, or being dropped.
+  output logic          empty_o,         // No operation or request is in flight.
 
-  output logic                    memory_valid_o,
-  input  logic                    memory_ready_i,
-  output cbar_pkg::word_request_t memory_o,
-  input  logic                    word_valid_i,
-  input  cbar_pkg::word_t         word_i,
+  output logic          memory_valid_o,  // A request for shared memory.
+  input  logic          memory_ready_i,  // Memory takes it.
+  output word_request_t memory_o,        // A read or a write of one word.
+  input  logic          word_valid_i,    // Memory answers the oldest read.
+  input  word_t         word_i,          // The word that it read.
 
-  output logic                    sends_o,         // The operation goes to another block.
-  output logic                    parks_o,
-  output logic                    phase_ends_o,
-  output cbar_pkg::wake_t         wake_o,
-  output cbar_pkg::verdict_t      verdict_o
+  output logic          sends_o,         // The operation goes to another block.
+  output errand_t       request_o,       // What is sent.
+  output logic          parks_o,         // It is a try_wait that is suspended.
+  output logic          phase_ends_o,    // It ends its object's phase.
+  output wake_t         wake_o,          // Whom the step wakes, or zero.
+  output exception_t    exception_o      // The step's fault or warning, or zero.
 );
   ////////////////
   // First step //
   ////////////////
 
-  cbar_pkg::mbarrier_op_t entry;
-  cbar_pkg::verdict_t     issue_verdict;
+  mbarrier_op_t entry;
+  exception_t   issue_exception;
   logic issues, receives, for_peer, can_travel, enters;
 
-  assign issues   = step_i.action == cbar_pkg::DoMbarrierIssue;
-  assign receives = step_i.action == cbar_pkg::DoRemote;
-  assign for_peer = op_i.rank != 8'(place_i.rank);
+  assign issues     = step_i.action == DoMbarrierIssue;
+  assign receives   = step_i.action == DoRemote;
+  assign for_peer   = op_i.rank != 8'(placement_i.rank);
+  assign can_travel = may_be_remote(op_i.opcode) && !(is_arrival(op_i.opcode) && op_i.no_complete);
+
+  assign request_o  = '{opcode: op_i.opcode, warp: op_i.warp, tag: op_i.tag, count: op_i.count, value: op_i.value,
+                        address: op_i.address, lanes: op_i.lanes};
 
   always_comb begin
-    case (op_i.opcode)
-      cbar_pkg::OpMbarExpectTx, cbar_pkg::OpMbarCompleteTx: can_travel = 1'b1;
-      cbar_pkg::OpMbarArrive, cbar_pkg::OpMbarDrop:         can_travel = !op_i.no_complete;
-      default:                                              can_travel = 1'b0;
-    endcase
-  end
-
-  always_comb begin
-    issue_verdict = '0;
-    entry         = '0;
+    issue_exception = '0;
+    entry           = '0;
     if (issues) begin
-      entry = {step_i.slot, place_i.rank, 1'b0, op_i.no_complete, op_i.parity,
-               op_i.opcode, op_i.warp, op_i.tag, op_i.count, op_i.value, op_i.address, op_i.lanes};
-      if (op_i.rank >= 8'(place_i.cluster_size)) begin
-        issue_verdict = {1'b1, cbar_pkg::FaultBadAddress};
+      entry = '{slot: step_i.slot, origin: placement_i.rank, too_late: 1'b0, no_complete: op_i.no_complete,
+                parity: op_i.parity, request: request_o};
+      if (op_i.rank >= 8'(placement_i.cluster_size)) begin
+        issue_exception = raise(FaultBadAddress);
       end else if (op_i.address[2:0] != '0 || (for_peer && !can_travel)) begin
-        issue_verdict = {1'b1, cbar_pkg::FaultMbarrierInvalid};
+        issue_exception = raise(FaultMbarrierInvalid);
       end
     end else if (receives) begin
-      entry = {step_i.slot, message_i.origin, live_i == '0, 2'b00, message_i.errand};
+      entry = '{slot: step_i.slot, origin: message_i.origin, too_late: live_i == '0, no_complete: 1'b0, parity: 1'b0,
+                request: message_i.errand};
     end
   end
 
-  assign sends_o = issues && !issue_verdict.raised && for_peer;
-  assign enters  = (issues && !issue_verdict.raised && !for_peer) || receives;
+  assign sends_o = issues && !issue_exception.raised && for_peer;
+  assign enters  = (issues && !issue_exception.raised && !for_peer) || receives;
 
   /////////////////
   // Second step //
   /////////////////
 
-  cbar_pkg::verdict_t update_verdict;
-  cbar_pkg::word_t    word, new_word;
-  logic [20:0]        result;
+  exception_t  update_exception;
+  word_t       word, new_word;
+  logic [20:0] result;
   logic answered, is_legal, drains, applies, takes_effect, from_peer, writes;
 
   // The oldest operation's word can no longer change, so the arithmetic is done while its step is being selected.
-  cbar_mbarrier_update u_update (
+  cbar_mbarrier_update #(`CBAR_CONFIG) u_update (
     .clk_i,
     .enable_i(answered && !done_i), .op_i(oldest_o), .word_i(word),
-    .verdict_o(update_verdict), .takes_effect_o(is_legal), .word_o(new_word), .phase_ends_o(drains), .result_o(result)
+    .exception_o(update_exception), .takes_effect_o(is_legal), .word_o(new_word), .phase_ends_o(drains),
+    .result_o(result)
   );
 
-  assign applies      = step_i.action == cbar_pkg::DoMbarrier;
+  assign applies      = step_i.action == DoMbarrier;
   assign takes_effect = applies && is_legal;
-  assign from_peer    = oldest_o.origin != place_i.rank;
-  assign verdict_o    = applies ? update_verdict : issue_verdict;
-  assign writes       = takes_effect && oldest_o.errand.opcode < cbar_pkg::OpMbarTestWait;
+  assign from_peer    = oldest_o.origin != placement_i.rank;
+  assign exception_o  = applies ? update_exception : issue_exception;
+  assign writes       = takes_effect && !is_poll(oldest_o.request.opcode);
   assign phase_ends_o = takes_effect && drains;
-  assign parks_o      = takes_effect && oldest_o.errand.opcode == cbar_pkg::OpMbarTryWait && !result[0] &&
-                        oldest_o.errand.value != '0 && !warp_parked_i;
+  assign parks_o      = takes_effect && oldest_o.request.opcode == OpMbarTryWait && !result[0] &&
+                        oldest_o.request.value != '0 && !warp_parked_i;
 
   always_comb begin
     wake_o = '0;
     if (sends_o && op_i.lanes != '0) begin
-      wake_o = {warp_i, op_i.lanes, 32'd0};
-    end else if (takes_effect && !from_peer && !parks_o && oldest_o.errand.lanes != '0) begin
-      wake_o = {warp_i, oldest_o.errand.lanes, 32'(result)};
+      wake_o = '{warps: warp_i, lanes: op_i.lanes, result: '0};
+    end else if (takes_effect && !from_peer && !parks_o && oldest_o.request.lanes != '0) begin
+      wake_o = '{warps: warp_i, lanes: oldest_o.request.lanes, result: 32'(result)};
     end
   end
 
@@ -110,9 +111,13 @@ module cbar_mbarrier_engine (
   // Queues //
   ////////////
 
+  word_request_t access;
   logic in_flight, queue_room, memory_room;
 
-  cbar_mbarrier_queue u_queue (
+  assign access = '{write: applies, slot: step_i.slot, data: applies ? new_word : '0,
+                    address: applies ? oldest_o.request.address : entry.request.address};
+
+  cbar_mbarrier_queue #(`CBAR_CONFIG) u_queue (
     .clk_i, .rst_ni,
     .reserve_i(executing_i), .ready_o(queue_room), .push_i(enters), .op_i(entry),
     .word_valid_i, .word_i,
@@ -120,11 +125,10 @@ module cbar_mbarrier_engine (
     .write_i(writes), .write_word_i(new_word)
   );
 
-  cbar_fifo #(.Width(cbar_pkg::WordRequestW), .Depth(4)) u_memory_queue (
+  cbar_fifo #(.Width(WordRequestW), .Depth(4)) u_memory_queue (
     .clk_i, .rst_ni,
     .reserve_i(executing_i), .ready_o(memory_room), .push_i(enters || writes),
-    .data_i(applies ? {1'b1, step_i.slot, oldest_o.errand.address, new_word}
-                    : {1'b0, step_i.slot, entry.errand.address, 64'd0}),
+    .data_i(access),
     .valid_o(memory_valid_o), .head_o(memory_o), .pop_i(memory_valid_o && memory_ready_i)
   );
 
@@ -133,12 +137,12 @@ module cbar_mbarrier_engine (
   assign empty_o = !in_flight && !memory_valid_o;
 
   logic unused;
-  assign unused = ^{step_i, place_i, op_i, message_i};
+  assign unused = ^{step_i, placement_i, op_i, message_i};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     // An operation is known to be remote by its origin alone.
-    if (rst_ni && receives) remote_comes_from_a_peer: assert (message_i.origin != place_i.rank);
+    if (rst_ni && receives) remote_comes_from_a_peer: assert (message_i.origin != placement_i.rank);
   end
 `endif
 endmodule

@@ -1,36 +1,38 @@
 // The mbarrier operations in flight, each with the word that it will work on. An operation's read may have been sent
 // before an older operation wrote the same object, so a write also goes to every entry for that object, and takes
 // precedence there over what memory answers.
-module cbar_mbarrier_queue (
-  input  logic                   clk_i,
-  input  logic                   rst_ni,
+module cbar_mbarrier_queue import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic         clk_i,         // Everything acts on its rising edge.
+  input  logic         rst_ni,        // Synchronous, active low.
 
-  input  logic                   reserve_i,     // As in cbar_fifo.
-  output logic                   ready_o,
-  input  logic                   push_i,
-  input  cbar_pkg::mbarrier_op_t op_i,
+  input  logic         reserve_i,     // Keeps one entry back, for a step that may yet push.
+  output logic         ready_o,       // There is a free entry that is not kept back.
+  input  logic         push_i,        // Adds an entry.
+  input  mbarrier_op_t op_i,          // The new entry.
 
-  input  logic                   word_valid_i,  // Answers the oldest entry that has no answer.
-  input  cbar_pkg::word_t        word_i,
+  input  logic         word_valid_i,  // Answers the oldest entry that has no answer.
+  input  word_t        word_i,        // The word that it read.
 
-  output logic                   valid_o,
-  output logic                   answered_o,    // The oldest entry has its word.
-  output cbar_pkg::mbarrier_op_t op_o,
-  output cbar_pkg::word_t        word_o,
-  input  logic                   pop_i,
-  input  logic                   write_i,       // The oldest entry writes its object.
-  input  cbar_pkg::word_t        write_word_i
+  output logic         valid_o,       // There is an entry.
+  output logic         answered_o,    // The oldest entry has its word.
+  output mbarrier_op_t op_o,          // The oldest entry.
+  output word_t        word_o,        // Its word.
+  input  logic         pop_i,         // Removes the oldest entry.
+  input  logic         write_i,       // The oldest entry writes its object.
+  input  word_t        write_word_i   // The new word.
 );
   localparam int Depth = 4;
-  localparam int KeyW  = cbar_pkg::SlotW + cbar_pkg::AddressW;
+  localparam int KeyW  = SlotW + AddressW;
 
-  (* mem2reg *) logic [KeyW-1:0] keys_q [Depth];
-  (* mem2reg *) logic [63:0]     words_q [Depth];
+  logic [KeyW-1:0]  keys_q [Depth];
+  logic [63:0]      words_q [Depth];
   logic [Depth-1:0] forwarded_q;
   logic [1:0]       free_q;
   logic [2:0]       first_q, unanswered_q;  // One bit more than an index, so that all answered differs from none.
 
-  cbar_fifo #(.Width(cbar_pkg::MbarrierOpW), .Depth(Depth)) u_ops (
+  cbar_fifo #(.Width($bits(mbarrier_op_t)), .Depth(Depth)) u_ops (
     .clk_i, .rst_ni,
     .reserve_i, .ready_o, .push_i, .data_i(op_i),
     .valid_o, .head_o(op_o), .pop_i
@@ -55,14 +57,14 @@ module cbar_mbarrier_queue (
     if (word_valid_i && !forwarded_q[unanswered_q[1:0]]) words_q[unanswered_q[1:0]] <= word_i;
     if (write_i) begin
       for (int e = 0; e < Depth; e++) begin
-        if (keys_q[e] == {op_o.slot, op_o.errand.address}) begin
+        if (keys_q[e] == {op_o.slot, op_o.request.address}) begin
           words_q[e]     <= write_word_i;
           forwarded_q[e] <= 1'b1;
         end
       end
     end
     if (push_i) begin
-      keys_q[free_q]      <= {op_i.slot, op_i.errand.address};
+      keys_q[free_q]      <= {op_i.slot, op_i.request.address};
       forwarded_q[free_q] <= 1'b0;
     end
   end

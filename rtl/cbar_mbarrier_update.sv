@@ -1,16 +1,18 @@
 // Works out what one operation does to an mbarrier's word. The outputs show in the next cycle, and then hold.
-module cbar_mbarrier_update (
-  input  logic                   clk_i,
+module cbar_mbarrier_update import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input  logic         clk_i,           // Everything acts on its rising edge.
 
-  input  logic                   enable_i,
-  input  cbar_pkg::mbarrier_op_t op_i,
-  input  cbar_pkg::word_t        word_i,
+  input  logic         enable_i,        // Takes an operation.
+  input  mbarrier_op_t op_i,            // The operation.
+  input  word_t        word_i,          // Its object's word.
 
-  output cbar_pkg::verdict_t     verdict_o,
-  output logic                   takes_effect_o,  // There is no fault, though there may be a warning.
-  output cbar_pkg::word_t        word_o,
-  output logic                   phase_ends_o,    // If it takes effect.
-  output logic [20:0]            result_o         // An arrival's token, or whether a wait succeeds.
+  output exception_t   exception_o,     // Its fault or warning, or zero.
+  output logic         takes_effect_o,  // There is no fault, though there may be a warning.
+  output word_t        word_o,          // The new word.
+  output logic         phase_ends_o,    // The phase ends, if it takes effect.
+  output logic [20:0]  result_o         // An arrival's token, or whether a wait succeeds.
 );
   localparam logic [1:0] SetUp = 2'b10;
 
@@ -22,23 +24,23 @@ module cbar_mbarrier_update (
     logic        phase;
   } object_t;
 
-  object_t          object;
-  cbar_pkg::count_t count, bytes;
+  object_t object, changed;
+  count_t  count, bytes;
   logic inits, invalidates, adds, drops, arrives, completes_tx, transacts, waits, is_set_up;
 
   assign object    = word_i;
-  assign count     = op_i.errand.count;
-  assign bytes     = op_i.errand.value;
+  assign count     = op_i.request.count;
+  assign bytes     = op_i.request.value;
   assign is_set_up = object.mark == SetUp;
 
-  assign inits        = op_i.errand.opcode == cbar_pkg::OpMbarInit;
-  assign invalidates  = op_i.errand.opcode == cbar_pkg::OpMbarInval;
-  assign adds         = op_i.errand.opcode == cbar_pkg::OpMbarAddPending;
-  assign drops        = op_i.errand.opcode == cbar_pkg::OpMbarDrop;
-  assign arrives      = op_i.errand.opcode == cbar_pkg::OpMbarArrive || drops;
-  assign completes_tx = op_i.errand.opcode == cbar_pkg::OpMbarCompleteTx;
-  assign transacts    = op_i.errand.opcode == cbar_pkg::OpMbarExpectTx || completes_tx || arrives;
-  assign waits        = op_i.errand.opcode >= cbar_pkg::OpMbarTestWait;
+  assign inits        = op_i.request.opcode == OpMbarInit;
+  assign invalidates  = op_i.request.opcode == OpMbarInval;
+  assign adds         = op_i.request.opcode == OpMbarAddPending;
+  assign drops        = op_i.request.opcode == OpMbarDrop;
+  assign arrives      = is_arrival(op_i.request.opcode);
+  assign completes_tx = op_i.request.opcode == OpMbarCompleteTx;
+  assign transacts    = is_transaction(op_i.request.opcode) || arrives;
+  assign waits        = is_poll(op_i.request.opcode);
 
   logic [20:0] pending, expected;  // The extra bit is a borrow or a carry.
   logic [21:0] tx, addend;
@@ -65,19 +67,27 @@ module cbar_mbarrier_update (
 
   assign usable = !op_i.too_late && (inits || is_set_up);
 
+  always_comb begin
+    changed = '{mark: SetUp, tx: tx[20:0], expected: expected[19:0], pending: pending[19:0], phase: object.phase};
+    if (inits) begin
+      changed = '{mark: SetUp, tx: '0, expected: count[19:0], pending: count[19:0], phase: 1'b0};
+    end else if (invalidates) begin
+      changed = '0;
+    end else if (drained) begin
+      changed.pending = expected[19:0];
+      changed.phase   = !object.phase;
+    end
+  end
+
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      if (op_i.too_late) verdict_o <= {1'b1, cbar_pkg::FaultExitedBlockAccess};
-      else if (!usable) verdict_o <= {1'b1, cbar_pkg::FaultMbarrierInvalid};
-      else if (out_of_range) verdict_o <= {1'b1, cbar_pkg::FaultMbarrierRange};
-      else if (inits && is_set_up) verdict_o <= {1'b1, cbar_pkg::WarnMbarrierReinit};
-      else verdict_o <= '0;
+      if (op_i.too_late) exception_o <= raise(FaultExitedBlockAccess);
+      else if (!usable) exception_o <= raise(FaultMbarrierInvalid);
+      else if (out_of_range) exception_o <= raise(FaultMbarrierRange);
+      else if (inits && is_set_up) exception_o <= raise(WarnMbarrierReinit);
+      else exception_o <= '0;
 
-      if (inits) word_o <= {SetUp, 21'd0, count[19:0], count[19:0], 1'b0};
-      else if (invalidates) word_o <= '0;
-      else if (drained) word_o <= {SetUp, 21'd0, expected[19:0], expected[19:0], !object.phase};
-      else word_o <= {SetUp, tx[20:0], expected[19:0], pending[19:0], object.phase};
-
+      word_o         <= changed;
       takes_effect_o <= usable && !out_of_range;
       phase_ends_o   <= drained;
       result_o       <= arrives ? {object.pending, object.phase} : 21'(waits && object.phase != op_i.parity);

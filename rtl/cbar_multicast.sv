@@ -1,51 +1,47 @@
 // The interconnect's output queue. It offers its head on all the links that have a receiver at once, and moves on when
 // the last of them has taken it. So every link sees its messages in one order, each once.
-module cbar_multicast #(
-  parameter int Links = 16
+module cbar_multicast import cbar_pkg::*; #(
+  parameter int Links = 16,  // Units on the interconnect: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-  input  logic                             clk_i,
-  input  logic                             rst_ni,
+  input  logic               clk_i,         // Everything acts on its rising edge.
+  input  logic               rst_ni,        // Synchronous, active low.
 
-  input  logic                             reserve_i,     // As in cbar_fifo.
-  output logic                             ready_o,
-  input  logic                             push_i,
-  input  cbar_pkg::multicast_t             multicast_i,
-  output logic                             busy_o,
+  input  logic               reserve_i,     // Keeps one entry back, for a step that may yet push.
+  output logic               ready_o,       // There is a free entry that is not kept back.
+  input  logic               push_i,        // Adds an entry.
+  input  multicast_t         multicast_i,   // A message and its receivers.
+  output logic               busy_o,        // There is an entry.
 
-  output logic [Links-1:0]                 down_valid_o,
-  input  logic [Links-1:0]                 down_ready_i,
-  output logic [Links*cbar_pkg::Slots-1:0] down_slots_o,
-  output cbar_pkg::down_t                  down_o
+  output logic [Links-1:0]   down_valid_o,  // A message for a unit.
+  input  logic [Links-1:0]   down_ready_i,  // The link takes it.
+  output slots_t [Links-1:0] down_slots_o,  // The slots that it is for.
+  output down_t              down_o         // The message, which all links share.
 );
-  localparam int Slots = cbar_pkg::Slots;
-  localparam int LinkW = cbar_pkg::LinkW;
-  localparam int SlotW = cbar_pkg::SlotW;
-
-  cbar_pkg::ranks_t      ranks;
-  cbar_pkg::rank_links_t links;
-  cbar_pkg::rank_slots_t slots;
-  logic [Links-1:0]      addressed, taken_q;
-  logic                  pop;
+  multicast_t       head;
+  logic [Links-1:0] addressed, taken_q;
+  logic             pop;
 
   cbar_fifo #(.Width($bits(multicast_i)), .Depth(3)) u_queue (
     .clk_i, .rst_ni,
     .reserve_i, .ready_o, .push_i, .data_i(multicast_i),
-    .valid_o(busy_o), .head_o({ranks, links, slots, down_o}), .pop_i(pop)
+    .valid_o(busy_o), .head_o(head), .pop_i(pop)
   );
 
   always_comb begin
     addressed    = '0;
     down_slots_o = '0;
-    for (int r = 0; r < cbar_pkg::Ranks; r++) begin
-      if (busy_o && ranks[r]) begin
-        addressed |= Links'(1) << links[r*LinkW+:LinkW];
+    for (int r = 0; r < Ranks; r++) begin
+      if (busy_o && head.ranks[r]) begin
+        addressed |= Links'(1) << head.links[r*LinkW+:LinkW];
         for (int l = 0; l < Links; l++) begin
-          if (links[r*LinkW+:LinkW] == LinkW'(l)) down_slots_o[l*Slots+:Slots] |= Slots'(1) << slots[r*SlotW+:SlotW];
+          if (head.links[r*LinkW+:LinkW] == LinkW'(l)) down_slots_o[l] |= Slots'(1) << head.slots[r*SlotW+:SlotW];
         end
       end
     end
   end
 
+  assign down_o       = head.message;
   assign down_valid_o = addressed & ~taken_q;
   assign pop          = busy_o && (down_valid_o & ~down_ready_i) == '0;
 

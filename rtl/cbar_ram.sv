@@ -4,18 +4,18 @@
 //   - the read data holds until the next read, even if its row is written meanwhile;
 //   - nothing more: contents may be anything at power-up, and reset does not touch them.
 module cbar_ram #(
-  parameter int Width = 1,
-  parameter int Depth = 2
+  parameter int Width = 1,  // Bits in a row.
+  parameter int Depth = 2   // Rows.
 ) (
-  input  logic                     clk_i,
+  input  logic                     clk_i,         // Everything acts on its rising edge.
 
-  input  logic                     read_i,
-  input  logic [$clog2(Depth)-1:0] read_row_i,
-  output logic [Width-1:0]         read_data_o,
+  input  logic                     read_i,        // Reads a row.
+  input  logic [$clog2(Depth)-1:0] read_row_i,    // Which.
+  output logic [Width-1:0]         read_data_o,   // Its contents, from the next cycle on.
 
-  input  logic                     write_i,
-  input  logic [$clog2(Depth)-1:0] write_row_i,
-  input  logic [Width-1:0]         write_data_i
+  input  logic                     write_i,       // Writes a row.
+  input  logic [$clog2(Depth)-1:0] write_row_i,   // Which.
+  input  logic [Width-1:0]         write_data_i   // Its new contents.
 );
   logic [Width-1:0] rows_q [Depth];
 

@@ -1,86 +1,87 @@
 // The register block: listens to the units, takes snapshots, and raises the interrupt. docs/registers.md lists the
 // registers. Each vector has SM 0 lowest, and every output comes from flip-flops alone.
-module cbar_registers #(
-    parameter int Sms = 4
+module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
+  parameter int Sms = 4,  // SMs: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-    input logic             clk_i,
-    input logic             rst_ni,
-    input cbar_pkg::cycle_t time_i,
+  input  logic                   clk_i,                  // Everything acts on its rising edge.
+  input  logic                   rst_ni,                 // Synchronous, active low.
+  input  cycle_t                 time_i,                 // The cycle number, from a counter whose clock is not gated.
 
-    // APB, with one wait state.
-    input  logic        psel_i,
-    input  logic        penable_i,
-    input  logic        pwrite_i,
-    input  logic [3:0]  pstrb_i,
-    input  logic [11:0] paddr_i,
-    input  logic [31:0] pwdata_i,
-    output logic        pready_o,
-    output logic        pslverr_o,
-    output logic [31:0] prdata_o,
-    output logic        interrupt_o,
+  // APB, with one wait state.
+  input  logic                   psel_i,                 // PSEL.
+  input  logic                   penable_i,              // PENABLE.
+  input  logic                   pwrite_i,               // PWRITE.
+  input  logic [3:0]             pstrb_i,                // PSTRB. A write must have all four.
+  input  logic [11:0]            paddr_i,                // PADDR.
+  input  logic [31:0]            pwdata_i,               // PWDATA.
+  output logic                   pready_o,               // PREADY, after one wait state.
+  output logic                   pslverr_o,              // PSLVERR.
+  output logic [31:0]            prdata_o,               // PRDATA.
+  output logic                   interrupt_o,            // High while an enabled interrupt is pending.
 
-    // What the units show.
-    input logic [Sms-1:0]                  operation_i,  // An operation commits.
-    input logic [Sms-1:0]                  wake_i,
-    input logic [Sms-1:0]                  message_i,    // The interconnect takes a message.
-    input logic [Sms-1:0]                  fault_valid_i,
-    input logic [Sms*cbar_pkg::FaultW-1:0] fault_i,
-    input logic [Sms*cbar_pkg::Warps-1:0]  waiting_i,
+  // What the units show.
+  input  logic [Sms-1:0]         operation_i,            // An operation commits.
+  input  logic [Sms-1:0]         wake_i,                 // A unit wakes lanes.
+  input  logic [Sms-1:0]         message_i,              // The interconnect takes a message.
+  input  logic [Sms-1:0]         fault_valid_i,          // A unit reports a fault or a warning.
+  input  fault_t [Sms-1:0]       fault_i,                // The fault or warning.
+  input  warps_t [Sms-1:0]       waiting_i,              // The warps that wait.
 
-    // Probes of the units, and their replies.
-    output logic [Sms-1:0]                       probe_valid_o,
-    output cbar_pkg::slot_t                      probe_slot_o,
-    input  logic [Sms-1:0]                       block_valid_i,
-    input  logic [Sms*cbar_pkg::BlockReplyW-1:0] block_reply_i,
-    input  logic [Sms-1:0]                       named_valid_i,
-    input  logic [Sms*cbar_pkg::NamedReplyW-1:0] named_reply_i,
+  // Probes of the units, and their replies.
+  output logic [Sms-1:0]         probe_valid_o,          // Asks a unit for a snapshot.
+  output slot_t                  probe_slot_o,           // Of which slot.
+  input  logic [Sms-1:0]         block_valid_i,          // A unit's first reply.
+  input  block_reply_t [Sms-1:0] block_reply_i,          // The block's state, and otherwise zero.
+  input  logic [Sms-1:0]         named_valid_i,          // A reply for an open named barrier.
+  input  named_reply_t [Sms-1:0] named_reply_i,          // That barrier's state.
 
-    // Probes of the interconnect, and its replies.
-    output logic                     cluster_probe_valid_o,
-    output cbar_pkg::cluster_t       cluster_probe_o,
-    input  logic                     cluster_valid_i,
-    input  cbar_pkg::cluster_reply_t cluster_reply_i,
+  // Probes of the interconnect, and its replies.
+  output logic                   cluster_probe_valid_o,  // Asks the interconnect for a snapshot.
+  output cluster_t               cluster_probe_o,        // Of which cluster.
+  input  logic                   cluster_valid_i,        // Its reply.
+  input  cluster_reply_t         cluster_reply_i,        // The cluster's state.
 
-    // While this block and all units are idle, the clock may stop until `psel_i` or a valid alarm is reached.
-    output logic             idle_o,
-    output logic             alarm_valid_o,
-    output cbar_pkg::cycle_t alarm_o
+  // While this block and all units are idle, the clock may stop until `psel_i` or a valid timer is reached.
+  output logic                   idle_o,                 // No transfer or snapshot is under way.
+  output logic                   timer_valid_o,          // The watchdog is running.
+  output cycle_t                 timer_o                 // Its deadline.
 );
-  cbar_registers_pkg::status_t status;
-  cbar_registers_pkg::control_t control;
+  status_t  status;
+  control_t control;
 
   cbar_registers_apb u_apb (
-      .clk_i, .rst_ni,
-      .psel_i, .penable_i, .pwrite_i, .pstrb_i, .paddr_i, .pwdata_i, .pready_o, .pslverr_o, .prdata_o,
-      .status_i (status),
-      .control_o(control)
+    .clk_i, .rst_ni,
+    .psel_i, .penable_i, .pwrite_i, .pstrb_i, .paddr_i, .pwdata_i, .pready_o, .pslverr_o, .prdata_o,
+    .status_i (status),
+    .control_o(control)
   );
 
   assign status.device_sizes_sms       = 5'(Sms);
-  assign status.device_sizes_slots     = 6'(cbar_pkg::Slots);
-  assign status.unit_sizes_lanes       = 7'(cbar_pkg::Lanes);
-  assign status.unit_sizes_warps       = 7'(cbar_pkg::Warps);
-  assign status.unit_sizes_block_warps = 7'(cbar_pkg::BlockWarps);
+  assign status.device_sizes_slots     = 6'(Slots);
+  assign status.unit_sizes_lanes       = 7'(Lanes);
+  assign status.unit_sizes_warps       = 7'(Warps);
+  assign status.unit_sizes_block_warps = 7'(BlockWarps);
 
   ////////////
   // Faults //
   ////////////
 
   logic [Sms-1:0] faults, warnings;
-  cbar_pkg::fault_t fault;
+  fault_t         fault;
 
-  cbar_registers_faults #(.Sms(Sms)) u_faults (
-      .clk_i, .rst_ni, .time_i,
-      .valid_i     (fault_valid_i),
-      .fault_i,
-      .hold_i      (control.fault_status_valid),
-      .faults_o    (faults),
-      .warnings_o  (warnings),
-      .latches_o   (status.set_fault_status_valid),
-      .loses_o     (status.set_fault_status_more),
-      .first_o     (fault),
-      .first_sm_o  (status.fault_sm),
-      .first_time_o(status.fault_time)
+  cbar_registers_faults #(.Sms(Sms), `CBAR_CONFIG) u_faults (
+    .clk_i, .rst_ni, .time_i,
+    .valid_i     (fault_valid_i),
+    .fault_i,
+    .hold_i      (control.fault_status_valid),
+    .faults_o    (faults),
+    .warnings_o  (warnings),
+    .latches_o   (status.set_fault_status_valid),
+    .loses_o     (status.set_fault_status_more),
+    .first_o     (fault),
+    .first_sm_o  (status.fault_sm),
+    .first_time_o(status.fault_time)
   );
 
   assign status.fault_kind   = 5'(fault.kind);
@@ -96,15 +97,15 @@ module cbar_registers #(
 
   logic bark;
 
-  cbar_registers_watchdog #(.Sms(Sms)) u_watchdog (
-      .clk_i, .rst_ni, .time_i,
-      .enable_i(|control.watchdog_period && !control.watchdog_period_written && !control.watchdog_status_barked),
-      .period_i(control.watchdog_period),
-      .waiting_i,
-      .bark_o  (bark),
-      .sm_o    (status.watchdog_place_sm),
-      .warp_o  (status.watchdog_place_warp),
-      .alarm_valid_o, .alarm_o
+  cbar_registers_watchdog #(.Sms(Sms), `CBAR_CONFIG) u_watchdog (
+    .clk_i, .rst_ni, .time_i,
+    .enable_i(|control.watchdog_period && !control.watchdog_period_written && !control.watchdog_status_barked),
+    .period_i(control.watchdog_period),
+    .waiting_i,
+    .bark_o  (bark),
+    .sm_o    (status.watchdog_place_sm),
+    .warp_o  (status.watchdog_place_warp),
+    .timer_valid_o, .timer_o
   );
 
   assign status.set_watchdog_status_barked = bark;
@@ -114,19 +115,19 @@ module cbar_registers #(
   //////////////
 
   cbar_registers_counter #(.Sms(Sms)) u_operations (
-      .clk_i, .rst_ni, .events_i(operation_i), .count_o(status.count_operations));
+    .clk_i, .rst_ni, .events_i(operation_i), .count_o(status.count_operations));
   cbar_registers_counter #(.Sms(Sms)) u_wakes (
-      .clk_i, .rst_ni, .events_i(wake_i), .count_o(status.count_wakes));
+    .clk_i, .rst_ni, .events_i(wake_i), .count_o(status.count_wakes));
   cbar_registers_counter #(.Sms(Sms)) u_messages (
-      .clk_i, .rst_ni, .events_i(message_i), .count_o(status.count_messages));
+    .clk_i, .rst_ni, .events_i(message_i), .count_o(status.count_messages));
   cbar_registers_counter #(.Sms(Sms)) u_fault_count (
-      .clk_i, .rst_ni, .events_i(faults), .count_o(status.count_faults));
+    .clk_i, .rst_ni, .events_i(faults), .count_o(status.count_faults));
   cbar_registers_counter #(.Sms(Sms)) u_warning_count (
-      .clk_i, .rst_ni, .events_i(warnings), .count_o(status.count_warnings));
+    .clk_i, .rst_ni, .events_i(warnings), .count_o(status.count_warnings));
 
   // Warps wait while the clock is stopped too, so this count comes from the time. While a warp waits, the flip-flops
   // hold the time less the count, which then stays the same.
-  logic any_waiting_q;
+  logic        any_waiting_q;
   logic [31:0] waited_q, waited_flipped;
 
   assign waited_flipped = time_i - waited_q;
@@ -147,35 +148,35 @@ module cbar_registers #(
   ///////////////
 
   logic block_busy, cluster_busy, snapshot_ended;
-  cbar_pkg::block_reply_t block;
-  cbar_pkg::cluster_reply_t cluster;
-  cbar_pkg::rank_slots_t slots;
+  block_reply_t    block;
+  cluster_reply_t  cluster;
+  rank_slots_t     slots;
   logic [16*5-1:0] padded_slots;
 
-  cbar_registers_snapshot #(.Sms(Sms)) u_snapshot (
-      .clk_i, .rst_ni,
-      .sm_i             (control.select_sm),
-      .slot_i           (control.select_slot),
-      .cluster_i        (control.select_cluster),
-      .block_request_i  (control.snapshot_block),
-      .cluster_request_i(control.snapshot_cluster),
-      .probe_valid_o, .probe_slot_o, .block_valid_i, .block_reply_i, .named_valid_i, .named_reply_i,
-      .cluster_probe_valid_o, .cluster_probe_o, .cluster_valid_i, .cluster_reply_i,
-      .block_busy_o     (block_busy),
-      .cluster_busy_o   (cluster_busy),
-      .ended_o          (snapshot_ended),
-      .block_o          (block),
-      .arrivals_o       (status.named_arrivals),
-      .targets_o        (status.named_target),
-      .waiters_o        (status.named_waiters),
-      .cluster_o        (cluster)
+  cbar_registers_snapshot #(.Sms(Sms), `CBAR_CONFIG) u_snapshot (
+    .clk_i, .rst_ni,
+    .sm_i             (control.select_sm),
+    .slot_i           (control.select_slot),
+    .cluster_i        (control.select_cluster),
+    .block_request_i  (control.snapshot_block),
+    .cluster_request_i(control.snapshot_cluster),
+    .probe_valid_o, .probe_slot_o, .block_valid_i, .block_reply_i, .named_valid_i, .named_reply_i,
+    .cluster_probe_valid_o, .cluster_probe_o, .cluster_valid_i, .cluster_reply_i,
+    .block_busy_o     (block_busy),
+    .cluster_busy_o   (cluster_busy),
+    .ended_o          (snapshot_ended),
+    .block_o          (block),
+    .arrivals_o       (status.named_arrivals),
+    .targets_o        (status.named_target),
+    .waiters_o        (status.named_waiters),
+    .cluster_o        (cluster)
   );
 
   assign slots = cluster.slots;
   always_comb begin
     padded_slots = '0;
-    for (int rank = 0; rank < cbar_pkg::Ranks; rank++) begin
-      padded_slots[rank*5+:cbar_pkg::SlotW] = slots[rank*cbar_pkg::SlotW+:cbar_pkg::SlotW];
+    for (int rank = 0; rank < Ranks; rank++) begin
+      padded_slots[rank*5+:SlotW] = slots[rank*SlotW+:SlotW];
     end
   end
 

@@ -1,11 +1,11 @@
 // Counts events, of which each SM may have one in a cycle. The count wraps.
 module cbar_registers_counter #(
-    parameter int Sms = 4
+  parameter int Sms = 4   // SMs: 1 to 16.
 ) (
-    input  logic           clk_i,
-    input  logic           rst_ni,
-    input  logic [Sms-1:0] events_i,
-    output logic [31:0]    count_o
+  input  logic           clk_i,     // Everything acts on its rising edge.
+  input  logic           rst_ni,    // Synchronous, active low.
+  input  logic [Sms-1:0] events_i,  // One bit for each SM.
+  output logic [31:0]    count_o    // The events since reset.
 );
   always_ff @(posedge clk_i) begin
     if (!rst_ni) count_o <= '0;

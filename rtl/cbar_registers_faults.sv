@@ -1,45 +1,43 @@
 // Tells faults from warnings, and latches the first fault.
-module cbar_registers_faults #(
-    parameter int Sms = 4
+module cbar_registers_faults import cbar_pkg::*; #(
+  parameter int Sms = 4,  // SMs: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-    input logic             clk_i,
-    input logic             rst_ni,
-    input cbar_pkg::cycle_t time_i,
+  input  logic             clk_i,         // Everything acts on its rising edge.
+  input  logic             rst_ni,        // Synchronous, active low.
+  input  cycle_t           time_i,        // The cycle number, from a counter whose clock is not gated.
 
-    input logic [Sms-1:0]                  valid_i,
-    input logic [Sms*cbar_pkg::FaultW-1:0] fault_i,
-    input logic                            hold_i,  // Software has yet to take the fault that is latched.
+  input  logic [Sms-1:0]   valid_i,       // A unit reports a fault or a warning.
+  input  fault_t [Sms-1:0] fault_i,       // The fault or warning.
+  input  logic             hold_i,        // Software has yet to take the fault that is latched.
 
-    // In this cycle.
-    output logic [Sms-1:0] faults_o,
-    output logic [Sms-1:0] warnings_o,
-    output logic           latches_o,
-    output logic           loses_o,
+  // In this cycle.
+  output logic [Sms-1:0]   faults_o,      // The SMs that report a fault.
+  output logic [Sms-1:0]   warnings_o,    // Those that report a warning.
+  output logic             latches_o,     // A fault is latched.
+  output logic             loses_o,       // A fault is not latched.
 
-    output cbar_pkg::fault_t first_o,
-    output logic [3:0]       first_sm_o,
-    output cbar_pkg::cycle_t first_time_o
+  output fault_t           first_o,       // The fault that was latched.
+  output logic [3:0]       first_sm_o,    // Its SM.
+  output cycle_t           first_time_o   // Its time.
 );
-  localparam int FaultW = cbar_pkg::FaultW;
-
   logic [3:0] sm;
-  cbar_pkg::fault_t lowest_fault;
+  fault_t     lowest_fault;
 
   for (genvar unit = 0; unit < Sms; unit++) begin : g_unit
-    // The kind is a fault's first field.
-    assign warnings_o[unit] = valid_i[unit] && cbar_pkg::is_warning(fault_i[(unit+1)*FaultW-1-:4]);
+    assign warnings_o[unit] = valid_i[unit] && is_warning(fault_i[unit].kind);
   end
 
   assign faults_o = valid_i & ~warnings_o;
   assign latches_o = |faults_o && !hold_i;
   assign loses_o = hold_i ? |faults_o : |(faults_o & (faults_o - 1'b1));
-  assign sm = 4'(cbar_pkg::lowest(64'(faults_o)));
+  assign sm = 4'(lowest(64'(faults_o)));
 
   // A variable part-select would make a barrel shifter, seven times the size.
   always_comb begin
-    lowest_fault = fault_i[FaultW-1:0];
+    lowest_fault = fault_i[0];
     for (int unit = 1; unit < Sms; unit++) begin
-      if (sm == 4'(unit)) lowest_fault = fault_i[unit*FaultW+:FaultW];
+      if (sm == 4'(unit)) lowest_fault = fault_i[unit];
     end
   end
 

@@ -1,37 +1,36 @@
 // Watches the ports of a unit, and asserts the rules of "What the SM must keep to" in docs/interfaces.md. Labels that
 // begin with `sm_`, here and in the parts, are the SM's duties: a proof of the unit makes assumptions of them.
-module cbar_unit_checker (
-  input logic                 clk_i,
-  input logic                 rst_ni,
+module cbar_unit_checker import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input logic       clk_i,                // Everything acts on its rising edge.
+  input logic       rst_ni,               // Synchronous, active low.
 
-  input logic                 issued_i,
-  input cbar_pkg::operation_t issue_i,
-  input cbar_pkg::wake_t      wake_i,
-  input logic                 commanded_i,
-  input cbar_pkg::command_t   command_i,
-  input logic                 event_valid_i,
-  input cbar_pkg::event_t     event_i,
-  input logic                 read_taken_i,
-  input logic                 word_valid_i,
-  input logic                 probe_valid_i,
-  input cbar_pkg::slot_t      probe_i,
-  input logic                 block_reply_valid_i
+  input logic       issued_i,             // An operation is taken.
+  input operation_t issue_i,              // The operation.
+  input wake_t      wake_i,               // The unit's wake.
+  input logic       commanded_i,          // A command is taken.
+  input command_t   command_i,            // The command.
+  input logic       event_valid_i,        // The unit reports an event.
+  input event_t     event_i,              // The event.
+  input logic       read_taken_i,         // Memory takes a read.
+  input logic       word_valid_i,         // Memory answers the oldest read.
+  input logic       probe_valid_i,        // A request for a snapshot.
+  input slot_t      probe_i,              // Of which slot.
+  input logic       block_reply_valid_i   // The first reply to a probe.
 );
-  localparam int Warps = cbar_pkg::Warps;
-  localparam int Slots = cbar_pkg::Slots;
-
   // The SM may react to an output in the cycle in which it shows, so each `_q` is first brought up to date with those.
-  cbar_pkg::slots_t occupied_q, occupied, running_q, running, quiet_q, quiet, loaded_q;
-  cbar_pkg::warps_t owned_q, owned;
-  cbar_pkg::warps_t stopped_q, stopped;  // Warps with lanes that await a wake.
-  logic [Warps-1:0]           slot_warps_q [Slots];
-  logic [cbar_pkg::Lanes-1:0] stopped_lanes_q [Warps];
-  logic [2:0] reads_q;
-  logic       probing_q;
+  slots_t           occupied_q, occupied, running_q, running, quiet_q, quiet, loaded_q;
+  warps_t           owned_q, owned;
+  warps_t           stopped_q, stopped;  // Warps with lanes that await a wake.
+  logic [Warps-1:0] slot_warps_q [Slots];
+  logic [Lanes-1:0] stopped_lanes_q [Warps];
+  logic [2:0]       reads_q;
+  logic             probing_q;
 
-  cbar_pkg::warp_t  woken;
-  cbar_pkg::lanes_t still_stopped;
-  logic wakes_some_lanes;
+  warp_t  woken;
+  lanes_t still_stopped;
+  logic   wakes_some_lanes;
 
   always_comb begin
     {occupied, running, quiet} = {occupied_q, running_q, quiet_q};
@@ -41,14 +40,14 @@ module cbar_unit_checker (
     // A wake names all lanes, or else one warp.
     wakes_some_lanes = wake_i.warps != '0 && wake_i.lanes != '1;
     if (wakes_some_lanes) begin
-      woken         = cbar_pkg::WarpW'(cbar_pkg::position(64'(wake_i.warps)));
+      woken         = WarpW'(position(64'(wake_i.warps)));
       still_stopped = stopped_lanes_q[woken] & ~wake_i.lanes;
     end
     if (still_stopped == '0) stopped &= ~wake_i.warps;
 
-    if (event_valid_i && event_i.kind == cbar_pkg::EventStarted) running[event_i.slot] = 1'b1;
-    if (event_valid_i && event_i.kind == cbar_pkg::EventQuiet) quiet[event_i.slot] = 1'b1;
-    if (event_valid_i && event_i.kind == cbar_pkg::EventFreed) begin
+    if (event_valid_i && event_i.kind == EventStarted) running[event_i.slot] = 1'b1;
+    if (event_valid_i && event_i.kind == EventQuiet) quiet[event_i.slot] = 1'b1;
+    if (event_valid_i && event_i.kind == EventFreed) begin
       occupied[event_i.slot] = 1'b0;
       owned   &= ~slot_warps_q[event_i.slot];
       stopped &= ~slot_warps_q[event_i.slot];
@@ -56,16 +55,16 @@ module cbar_unit_checker (
   end
 
   // These are functions, not wires, so that a simulator works them out only for a transfer.
-  function automatic logic [cbar_pkg::Lanes-1:0] stopped_lanes(input logic [cbar_pkg::WarpW-1:0] whose);
-    stopped_lanes = !stopped[whose] ? '0 : wakes_some_lanes && woken == whose ? still_stopped : stopped_lanes_q[whose];
+  function automatic lanes_t stopped_lanes(input warp_t whose);
+    return !stopped[whose] ? '0 : wakes_some_lanes && woken == whose ? still_stopped : stopped_lanes_q[whose];
   endfunction
 
-  function automatic logic owns(input logic [cbar_pkg::SlotW-1:0] slot, input logic [cbar_pkg::WarpW-1:0] whose);
-    owns = (slot_warps_q[slot] & Warps'(1) << whose) != '0;
+  function automatic logic owns(input slot_t slot, input warp_t whose);
+    return (slot_warps_q[slot] & Warps'(1) << whose) != '0;
   endfunction
 
-  function automatic logic has(input logic [Slots-1:0] slots, input logic [cbar_pkg::SlotW-1:0] slot);
-    has = (slots & Slots'(1) << slot) != '0;
+  function automatic logic has(input slots_t slots, input slot_t slot);
+    return (slots & Slots'(1) << slot) != '0;
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -78,22 +77,22 @@ module cbar_unit_checker (
     probing_q  <= probe_valid_i || (probing_q && !block_reply_valid_i);
 
     if (wakes_some_lanes) stopped_lanes_q[woken] <= still_stopped;
-    if (issued_i && issue_i.opcode != cbar_pkg::OpExit && issue_i.lanes != '0) begin
+    if (issued_i && !is_exit(issue_i.opcode) && issue_i.lanes != '0) begin
       stopped_q[issue_i.warp]       <= 1'b1;
       stopped_lanes_q[issue_i.warp] <= stopped_lanes(issue_i.warp) | issue_i.lanes;
     end
 
     if (commanded_i) begin
       case (command_i.kind)
-        cbar_pkg::CmdLaunch, cbar_pkg::CmdLoad: begin
+        CmdLaunch, CmdLoad: begin
           occupied_q[command_i.slot]   <= 1'b1;
-          loaded_q[command_i.slot]     <= command_i.kind == cbar_pkg::CmdLoad;
+          loaded_q[command_i.slot]     <= command_i.kind == CmdLoad;
           slot_warps_q[command_i.slot] <= command_i.place.warps;
           owned_q                      <= owned | command_i.place.warps;
         end
-        cbar_pkg::CmdResume:                      loaded_q[command_i.slot] <= 1'b0;
-        cbar_pkg::CmdQuiesce, cbar_pkg::CmdAbort: running_q[command_i.slot] <= 1'b0;
-        cbar_pkg::CmdFree:                        quiet_q[command_i.slot] <= 1'b0;
+        CmdResume:            loaded_q[command_i.slot] <= 1'b0;
+        CmdQuiesce, CmdAbort: running_q[command_i.slot] <= 1'b0;
+        CmdFree:              quiet_q[command_i.slot] <= 1'b0;
         default: ;
       endcase
     end
@@ -112,38 +111,37 @@ module cbar_unit_checker (
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && issued_i) begin
-      sm_issues_known_opcodes: assert (issue_i.opcode <= cbar_pkg::OpCollective);
+      sm_issues_known_opcodes: assert (is_known(issue_i.opcode));
       // Between the slot's `started` and its `quiesce` or `abort`.
       sm_issues_while_running: assert (has(running, issue_i.slot));
       sm_issues_from_own_warps: assert (owns(issue_i.slot, issue_i.warp));
       // Lanes stop until a wake names them.
       sm_holds_stopped_lanes: assert ((issue_i.lanes & stopped_lanes(issue_i.warp)) == '0);
       // Only a copy has no lanes.
-      sm_issues_some_lanes: assert (issue_i.lanes != '0 ||
-          (issue_i.opcode >= cbar_pkg::OpMbarArrive && issue_i.opcode <= cbar_pkg::OpMbarAddPending));
+      sm_issues_some_lanes: assert (issue_i.lanes != '0 || may_lack_lanes(issue_i.opcode));
     end
 
     if (rst_ni && commanded_i) begin
       case (command_i.kind)
-        cbar_pkg::CmdLaunch, cbar_pkg::CmdLoad: begin
+        CmdLaunch, CmdLoad: begin
           sm_fills_free_slots: assert (has(~occupied, command_i.slot));
           sm_gives_free_warps: assert ((command_i.place.warps & owned) == '0);
           sm_keeps_to_block_size: assert (command_i.place.warps != '0 &&
-              $countones(command_i.place.warps) <= cbar_pkg::BlockWarps);
-          sm_keeps_to_cluster_size: assert (command_i.place.cluster_size <= cbar_pkg::SizeW'(cbar_pkg::Ranks) &&
-              command_i.place.cluster_size > cbar_pkg::SizeW'(command_i.place.rank));
+              $countones(command_i.place.warps) <= BlockWarps);
+          sm_keeps_to_cluster_size: assert (command_i.place.cluster_size <= SizeW'(Ranks) &&
+              command_i.place.cluster_size > SizeW'(command_i.place.rank));
           sm_makes_equal_groups: assert (command_i.place.group_size != '0 &&
               command_i.place.cluster_size % command_i.place.group_size == '0);
-          sm_gives_last_warp_a_lane: assert (command_i.kind == cbar_pkg::CmdLoad ||
-              cbar_pkg::Lanes'(command_i.data) != '0);
+          sm_gives_last_warp_a_lane: assert (command_i.kind == CmdLoad ||
+              Lanes'(command_i.data) != '0);
         end
-        cbar_pkg::CmdQuiesce, cbar_pkg::CmdAbort: sm_ends_running_blocks_once: assert (has(running, command_i.slot));
-        cbar_pkg::CmdFree:                        sm_frees_quiet_blocks: assert (has(quiet, command_i.slot));
-        cbar_pkg::CmdSave:                        sm_saves_occupied_slots: assert (has(occupied, command_i.slot));
-        default:                                  sm_restores_loaded_slots: assert (has(loaded_q, command_i.slot));
+        CmdQuiesce, CmdAbort: sm_ends_running_blocks_once: assert (has(running, command_i.slot));
+        CmdFree:              sm_frees_quiet_blocks: assert (has(quiet, command_i.slot));
+        CmdSave:              sm_saves_occupied_slots: assert (has(occupied, command_i.slot));
+        default:              sm_restores_loaded_slots: assert (has(loaded_q, command_i.slot));
       endcase
-      if ((command_i.kind == cbar_pkg::CmdSave || command_i.kind == cbar_pkg::CmdRestore) &&
-          command_i.part >= cbar_pkg::PartLive) begin
+      if ((command_i.kind == CmdSave || command_i.kind == CmdRestore) &&
+          command_i.part >= PartLive) begin
         sm_names_own_warps: assert (owns(command_i.slot, command_i.warp));
       end
     end

@@ -1,22 +1,21 @@
 // A key for each warp, searchable by content in one cycle. It is stored as one set of warps for each bit of the key,
 // so a search is the intersection of those sets or their complements.
-module cbar_warp_cam #(
-  parameter int Width = 1
+module cbar_warp_cam import cbar_pkg::*; #(
+  parameter int Width = 1,  // Bits in a key.
+  `include "cbar_config.svh"
 ) (
-  input  logic             clk_i,
+  input  logic             clk_i,         // Everything acts on its rising edge.
 
-  input  cbar_pkg::warps_t write_i,       // The warps that take the key.
-  input  logic [Width-1:0] write_key_i,
+  input  warps_t           write_i,       // The warps that take the key.
+  input  logic [Width-1:0] write_key_i,   // That key.
 
-  input  cbar_pkg::warps_t read_i,
+  input  warps_t           read_i,        // The warps whose keys are read.
   output logic [Width-1:0] read_key_o,    // The OR of those warps' keys.
 
-  input  cbar_pkg::warps_t search_i,
-  input  logic [Width-1:0] search_key_i,
-  output cbar_pkg::warps_t found_o        // Those of the searched warps that have the key.
+  input  warps_t           search_i,      // The warps that are searched.
+  input  logic [Width-1:0] search_key_i,  // The key that is looked for.
+  output warps_t           found_o        // Those of the searched warps that have the key.
 );
-  localparam int Warps = cbar_pkg::Warps;
-
   logic [Width*Warps-1:0] planes_q;
 
   always_comb begin

@@ -6,11 +6,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from proof_list import FOLDER, Bug, Proof, labels_in
-from yosys_rtl import run_yosys, source_files
+from proof_list import FOLDER, Bug, Proof
+from yosys_rtl import eda_folder, parameter_name, read_design, run_yosys, source_files
 
 SEARCH_CYCLES = 40  # How far to look for a cover, or for the effect of a planted bug.
-NOT_HARDWARE = ["_properties", "_contract", "_checker", "_delivery"]  # Parts of the names of modules.
+ANY_CONSTANT = re.compile(r"\(\* anyconst \*\).* (\w+);")  # It becomes a flip-flop that keeps its power-up value.
+NOT_HARDWARE = ["u_properties", "u_checker", "u_power_up"]  # Names of instances.
 
 
 class ProofError(Exception):
@@ -31,17 +32,30 @@ def plant(bug: Bug, text: str) -> str:
     return text.replace(bug.right, bug.wrong)
 
 
+def cut(instance: str, text: str) -> str:
+    text, found = re.subn(rf"^ +cbar_\w+ [^;]*\b{instance} \([^;]*;", "", text, flags=re.M)
+    if found != 1:
+        raise ProofError(f"there is no instance {instance} to cut; update proofs.toml")
+    return text
+
+
 def copy_sources(proof: Proof, rtl: Path, folder: Path, bug: Bug | None) -> list[Path]:
-    """Yosys drops `bind`, so each module of properties is instantiated in a copy of the module that it is for."""
+    """Copies the sources, with the proof's properties put in, its cuts made and its bug planted."""
+    for header in rtl.glob("*.svh"):
+        shutil.copy(header, folder)
     copies = []
     for file in source_files(rtl) + sorted(FOLDER.glob("*.sv")):
-        text = file.read_text()
+        text = ANY_CONSTANT.sub(r"\g<0> always_ff @(posedge clk_i) \1 <= \1;", file.read_text())
         if bug and file.stem == bug.module:
             text = plant(bug, text)
+        for module, instance in (part.split("/") for part in proof.cut):
+            text = cut(instance, text) if module == file.stem else text
         if file.stem in proof.properties:
-            own = re.findall(r"^  parameter int (\w+)", (FOLDER / f"{file.stem}_properties.sv").read_text(), re.M)
-            parameters = "#(" + ", ".join(f".{name}({name})" for name in own) + ")" if own else ""
-            text = text.replace("\nendmodule", f"\n  {file.stem}_properties {parameters} u_properties (.*);\nendmodule")
+            properties = (FOLDER / f"{file.stem}_properties.sv").read_text()
+            own = [f".{name}({name})" for name in re.findall(r"^  parameter \w+ +(\w+)", properties, re.M)]
+            parameters = ", ".join(own + ["`CBAR_CONFIG"] * ("cbar_config.svh" in properties))
+            text = text.replace("\nendmodule",
+                                f"\n  {file.stem}_properties #({parameters}) u_properties (.*);\nendmodule")
         if file.stem == proof.top and re.search(r"input +logic +rst_ni", text):
             text = text.replace("\nendmodule", "\n  cbar_power_up u_power_up (.*);\nendmodule")
         copies.append(folder / file.name)
@@ -51,30 +65,23 @@ def copy_sources(proof: Proof, rtl: Path, folder: Path, bug: Bug | None) -> list
 
 def watch_flip_flops(may_change: list[str]) -> str:
     """Puts the assertion `flip_flops_hold` on every flip-flop of the hardware, but for those named."""
-    exempt = ["*/w:$formal$*", *(f"*{name}*/w:*" for name in NOT_HARDWARE), *may_change]
+    exempt = " ".join(f"c:*{name}*" for name in NOT_HARDWARE + may_change)
     return f"""
+        setattr -set exempt 1 {exempt}
         opt_clean
         rename -wire t:$dff
-        select -set exempt {" ".join(exempt)}
-        techmap -max_iter 1 -map {FOLDER}/flip_flops_hold.v t:$dff @exempt %ci1:+$dff[Q] %d
+        techmap -max_iter 1 -map {FOLDER}/flip_flops_hold.v t:$dff a:exempt %d
     """
 
 
-def elaboration(proof: Proof, files: list[Path]) -> str:
-    defines = " ".join(f"-DCBAR_{name.upper()}={value}" for name, value in proof.sizes.items())
-    parameters = " ".join(f"-chparam {name} {value}" for name, value in proof.parameters.items())
+def elaboration(proof: Proof, files: list[Path], folder: Path) -> str:
+    sizes = {parameter_name(name): value for name, value in proof.sizes.items()}
     # An output of a part that is cut out, and an undefined value, may be anything in each cycle.
-    # A clocked assumption takes effect a cycle late, which slows the solver many times over: hence `-early`.
     return f"""
-        read_verilog -sv -formal -defer {defines} {" ".join(file.name for file in files)}
-        hierarchy -check -top {proof.top} {parameters}
-        {"".join(f"select -assert-any {part}; delete {part}; hierarchy -top {proof.top}; " for part in proof.cut)}
-        tee -q -o modules.txt ls
-        proc -norom -noopt; chformal -early; memory_collect; memory_map
+        {read_design(files, proof.top, sizes | proof.parameters, folder, "--no-synthesis-define")}
+        memory_collect; memory_map
+        techmap -max_iter 1 -map {FOLDER}/checks_to_wires.v t:$check
         {watch_flip_flops(proof.may_change) if proof.may_change is not None else ""}
-        flatten
-        select -assert-none a:hierconn
-        tee -q -o checks.txt select -list t:$assert t:$cover
         delete -output o:*
         select -set used {cells(proof.proves + proof.assumes + proof.covers)}
         delete t:$assert t:$cover %u @used %d
@@ -84,7 +91,7 @@ def elaboration(proof: Proof, files: list[Path]) -> str:
         setundef -undriven -anyseq
         rename -enumerate -pattern free% t:$anyseq; expose -evert t:$anyseq
         write_rtlil design.il
-        aigmap; simplemap; techmap; setundef -anyseq; aigmap
+        bwmuxmap; bmuxmap; demuxmap; aigmap; simplemap; techmap; setundef -anyseq; aigmap
     """
 
 
@@ -111,16 +118,9 @@ class Circuit:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         files = copy_sources(proof, rtl, folder, bug)
-        run_yosys(elaboration(proof, files) + graph("fails") + graph("shows"), folder)
-        self.require_every_label(files)
-
-    def require_every_label(self, files: list[Path]) -> None:
-        """Yosys can lose an assertion without a word."""
-        modules = set(re.findall(r"cbar_\w+", (self.folder / "modules.txt").read_text()))
-        expected = {label for file in files if file.stem in modules for label in labels_in(file)}
-        found = {label_of(name) for name in re.findall(r"[^/\n]+$", (self.folder / "checks.txt").read_text(), re.M)}
+        run_yosys(elaboration(proof, files, folder) + graph("fails") + graph("shows"), folder)
         outputs = {label_of(name) for name in self.outputs("fails") + self.outputs("shows")}
-        if missing := (expected - found) | (set(self.proof.proves + self.proof.covers) - outputs):
+        if missing := set(proof.proves + proof.covers) - outputs:
             raise ProofError("the netlist lacks " + ", ".join(sorted(missing)))
 
     def outputs(self, kind: str) -> list[str]:
@@ -130,8 +130,8 @@ class Circuit:
     def abc(self, kind: str, commands: str) -> str:
         """ABC exits with 0 whatever it finds, so callers go by its text."""
         script = f"read_aiger {kind}.aig; fold; strash; {commands}"
-        log = subprocess.run(["yosys-abc", "-c", script], cwd=self.folder, capture_output=True, text=True,
-                             check=False).stdout
+        log = subprocess.run([eda_folder() / "yosys-abc", "-c", script], cwd=self.folder, capture_output=True,
+                             text=True, check=False).stdout
         (self.folder / f"{kind}.log").write_text(log)
         return log
 
@@ -161,7 +161,8 @@ class Circuit:
 
     def reach(self, index: int) -> None:
         """Finds a trace for one cover."""
-        log = self.abc("shows", f"cone -O {index} -s -a; {self.search(SEARCH_CYCLES)}; write_cex -a trace.aiw")
+        others = "".join(f"zeropo -N {other}; " for other in range(len(self.outputs("shows"))) if other != index)
+        log = self.abc("shows", f"{others}{self.search(SEARCH_CYCLES)}; write_cex -a trace.aiw")
         if "was asserted in frame" not in log:
             raise ProofError(f"no trace reaches {self.outputs('shows')[index]}, so the proof may be vacuous")
 

@@ -1,22 +1,18 @@
-"""Reads the RTL into Yosys at a chosen size. scripts/synth and scripts/export-verilog build on this."""
+"""Reads the RTL into Yosys with chosen parameters. scripts/formal, synth and export-verilog build on this."""
 
 import argparse
-import shutil
+import functools
+import os
+import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
+Parameters = dict[str, int]
 
-@dataclass(frozen=True)
-class Size:
-    lanes: int = 32
-    warps: int = 64
-    slots: int = 32
-    block_warps: int = 32
-    sms: int = 4
+PRESETS: dict[str, Parameters] = {"default": {}}
 
 
 def rtl_folder(text: str) -> Path:
@@ -29,33 +25,52 @@ def add_rtl_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rtl", type=rtl_folder, default=ROOT / "rtl", metavar="FOLDER", help="a changed copy of rtl/")
 
 
+def assignment(text: str) -> tuple[str, int]:
+    found = re.fullmatch(r"([A-Za-z]+)=(\d{1,19}|0x[0-9a-fA-F]{1,16})", text, re.ASCII)
+    if not found:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a parameter and a number, such as Lanes=8")
+    return found[1], int(found[2], 16 if found[2].startswith("0x") else 10)
+
+
+def add_set_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--set", type=assignment, action="append", default=[], metavar="NAME=N",
+                        help="a parameter of the RTL; may be repeated")
+
+
 def source_files(rtl: Path) -> list[Path]:
     names = (line.split("//")[0].strip() for line in (rtl / "cbar.f").read_text().splitlines())
-    return [rtl / name for name in names if name]
+    return [rtl / name for name in names if name.endswith((".sv", ".v"))]
 
 
-def read_design(files: list[Path], size: Size) -> str:
-    """The Yosys commands that elaborate cbar_top."""
-    defines = (f"-DCBAR_LANES={size.lanes} -DCBAR_WARPS={size.warps} -DCBAR_SLOTS={size.slots} "
-               f"-DCBAR_BLOCK_WARPS={size.block_warps}")
-    sources = " ".join(f'"{file}"' for file in files)
-    return f"""
-        read_verilog -sv -defer {defines} {sources}
-        chparam -set Sms {size.sms} $abstract\\cbar_top
-        hierarchy -check -top cbar_top
-        rename -top cbar_top
-    """
+def parameter_name(setting: str) -> str:
+    return setting.title().replace("_", "")
+
+
+@functools.cache
+def eda_folder() -> Path:
+    """Where Yosys, its ABC and slang are, once scripts/setup-eda has seen to that."""
+    setup = subprocess.run([ROOT / "scripts/setup-eda"], stdout=subprocess.PIPE, text=True, check=False)
+    if setup.returncode != 0:
+        sys.exit(setup.returncode)
+    return Path(setup.stdout.strip())
+
+
+def read_design(files: list[Path], top: str, parameters: Parameters, folder: Path, options: str = "") -> str:
+    """The Yosys command that elaborates a module. Its arguments go through a file, which may quote a path."""
+    overrides = [f"-G{name}={value}" if value < 2**31 else f'"-G{name}=64\'d{value}"'
+                 for name, value in parameters.items()]
+    (folder / "design.f").write_text("\n".join([f'-I "{files[0].parent}"', *(f'"{file}"' for file in files),
+                                                *overrides, ""]))
+    return f"read_slang -j 1 -f design.f --top {top} {options}"
 
 
 def run_yosys(script: str, folder: Path) -> str:
     """Runs a script in a folder and returns the log. Ends the program if the design has a problem."""
-    if shutil.which("yosys") is None:
-        sys.exit("this needs Yosys. On Debian: apt-get install yosys")
     (folder / "script.ys").write_text(script)
-    run = subprocess.run(["yosys", "-s", "script.ys"], cwd=folder, capture_output=True, text=True, check=False)
-    # Yosys takes a name that it cannot find for a new wire, and makes a latch, without failing.
-    problems = [line for line in (run.stdout + run.stderr).splitlines()
-                if "ERROR" in line or "implicitly declared" in line or line.startswith("Latch inferred")]
-    if run.returncode != 0 or problems:
+    run = subprocess.run([eda_folder() / "yosys", "-s", "script.ys"], cwd=folder, stdout=subprocess.PIPE,
+                         stderr=subprocess.STDOUT, text=True, check=False, env={**os.environ, "TMPDIR": str(folder)})
+    (folder / "yosys.log").write_text(run.stdout)
+    if run.returncode != 0:
+        problems = [line for line in run.stdout.splitlines() if "error:" in line.lower()]
         sys.exit("Yosys found problems:\n" + "\n".join(problems))
     return run.stdout

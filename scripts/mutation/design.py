@@ -12,7 +12,8 @@ WAIVERS = "/* verilator lint_off ENUMVALUE */ /* verilator lint_off WIDTH */ /* 
 class Design:
     def __init__(self, folder: Path) -> None:
         lines = (line.split("//")[0].strip() for line in (folder / FILE_LIST).read_text("utf-8").splitlines())
-        self.sources = {Path(name).stem: (folder / name).read_text("utf-8") for name in lines if name}
+        self.sources = {Path(name).stem: (folder / name).read_text("utf-8") for name in lines if name.endswith(".sv")}
+        self.headers = {file.name: file.read_text("utf-8") for file in folder.glob("*.svh")}
 
     def mutants(self) -> list[Mutant]:
         found = []
@@ -29,7 +30,8 @@ class Design:
         for module, text in self.sources.items():
             changes = {number: mutant.change for mutant, number in numbers.items() if mutant.module == module}
             files[f"{module}.sv"] = WAIVERS + plant(text, changes)
-        files[FILE_LIST] = "".join(f"{name}\n" for name in files)
+        files[FILE_LIST] = "".join(f"{name}\n" for name in ["+incdir+.", *files])
+        files |= self.headers
         if all((folder / name).exists() and (folder / name).read_text("utf-8") == files[name] for name in files):
             return
         folder.mkdir(parents=True, exist_ok=True)

@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from mutation.syntax import Expression, Site, find_sites
+from mutation.syntax import PATTERN, Expression, Site, find_sites
 
 SWAPS = {"&&": "||", "||": "&&", "&": "|", "|": "&", "^": "|", "==": "!=", "!=": "==", "+": "-", "-": "+",
          "<<": ">>", ">>": "<<"}
@@ -76,6 +76,10 @@ def site_changes(site: Site, text: str) -> Iterator[Change]:
         yield from stuck(site.value, text)
     elif site.role == "override":
         yield Change("dropped assignment", site.start, site.end, "")
+    elif site.value.operator == PATTERN:  # It takes its type from the assignment, so nothing may come between them.
+        for field in site.value.operands:
+            yield from site_changes(replace(site, value=field), text)
+        return
     elif not ZERO.fullmatch(value):
         yield Change("stuck value", *span, "'0")
     if site.role != "condition" and not site.value.operator:
@@ -84,7 +88,7 @@ def site_changes(site: Site, text: str) -> Iterator[Change]:
 
 
 def brief(code: str) -> str:
-    return " ".join(code.replace("cbar_pkg::", "").split())
+    return " ".join(code.split())
 
 
 def find_mutants(module: str, text: str) -> list[Mutant]:

@@ -1,6 +1,6 @@
 """Finds the expressions that a SystemVerilog file evaluates at run time.
 
-It reads the subset that both Verilator and Yosys take. Selects, loop bounds, sizes and generate conditions are opaque,
+It reads the subset that the RTL uses. Selects, loop bounds, sizes and generate conditions are opaque,
 because they must stay constant.
 """
 import re
@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 # Assertions are checks, and a fault in a check is no fault of the design.
-IGNORED = r"\s+|//[^\n]*|/\*.*?\*/|\(\*.*?\*\)|`ifndef\s+SYNTHESIS\b.*?`endif|`[^\n]*"
+IGNORED = r"\s+|//[^\n]*|/\*.*?\*/|\(\*.*?\*\)|`if(?:ndef SYNTHESIS|def VERILATOR)\b.*?`endif|`CBAR_\w+|`[^\n]*"
 TOKEN = re.compile(rf"{IGNORED}|(\d*'s?[bdh]\w+|'[01]|[\w$]+(?:::\w+)?|[<>=!|&^+-]=|&&|\|\||<<|>>|[+-]:|.)", re.DOTALL)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
 PRECEDENCE = {operator: level for level, operators in enumerate(LEVELS) for operator in operators.split()}
 PREFIXES = {"!", "~", "-", "|", "&", "^"}
 ASSIGNMENTS = {"=", "<=", "|=", "&=", "^=", "+=", "-="}
-DECLARATIONS = {"module", "function", "typedef", "localparam", "parameter"}
+DECLARATIONS = {"function", "typedef", "localparam", "parameter"}
+PATTERN = "'{"
 HEADERS = {"for", "case", "@", "#"}
 
 
@@ -103,6 +104,10 @@ class Reader:
 
     def infix(self, level: int) -> Expression:
         left = self.primary()
+        if self.peek() == "inside":
+            self.take()
+            self.skip()
+            left = Expression(left.start, self.end())
         while PRECEDENCE.get(self.peek(), -1) >= level:
             operator = self.take().text
             right = self.infix(PRECEDENCE[operator] + 1)
@@ -125,6 +130,8 @@ class Reader:
             operand = self.primary()
             return Expression(first.start, operand.end, first.text, (operand,))
         operands: tuple[Expression, ...] = ()
+        if first.text == "'" or (self.peek(), self.peek(1)) == ("'", "{"):
+            return self.pattern(first)
         if first.text in CLOSERS:
             operands = self.listed(CLOSERS[first.text])
         elif self.peek() in ("'", "("):  # A cast or a call.
@@ -135,6 +142,17 @@ class Reader:
             self.skip_selects()
         return Expression(first.start, self.end(), "", operands)
 
+    def pattern(self, first: Token) -> Expression:
+        """Reads a struct that is filled by name."""
+        if first.text != "'":
+            self.take("'")
+        fields = []
+        while self.take().text != "}":
+            self.take()
+            self.take(":")
+            fields.append(self.expression())
+        return Expression(first.start, self.end(), PATTERN, tuple(fields))
+
     def bracketed(self) -> Expression:
         self.take("(")
         value = self.expression()
@@ -144,9 +162,20 @@ class Reader:
     def sites(self) -> Iterator[Site]:
         conditions: list[Expression] = []
         assigned: set[str] = set()
+        function = ""
         while word := self.peek():
             if word in DECLARATIONS:
+                if word == "function":
+                    function = re.findall(r"(\w+)\(", self.text[self.tokens[self.at].start:])[0]
                 self.skip_past(";")
+            elif word == "module":
+                if self.peek(2) == "import":
+                    self.skip_past(";")
+                self.skip_past(";")
+            elif word == "return":
+                self.take()
+                value = self.expression()
+                yield Site("wire", function, value, value.start, value.end)
             elif word in HEADERS:
                 self.take()
                 self.skip()

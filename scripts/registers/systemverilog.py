@@ -4,22 +4,22 @@ from .description import NOTICE, Block, Field, Register
 MODULE = """\
 // Decodes the APB port, with one wait state, and holds the registers that software can change.
 // {notice}
-module cbar_registers_apb (
-    input logic clk_i,
-    input logic rst_ni,
+module cbar_registers_apb import cbar_registers_pkg::*; (
+  input  logic        clk_i,      // Everything acts on its rising edge.
+  input  logic        rst_ni,     // Synchronous, active low.
 
-    input  logic        psel_i,
-    input  logic        penable_i,
-    input  logic        pwrite_i,
-    input  logic [ 3:0] pstrb_i,
-    input  logic [11:0] paddr_i,
-    input  logic [31:0] pwdata_i,
-    output logic        pready_o,
-    output logic        pslverr_o,
-    output logic [31:0] prdata_o,
+  input  logic        psel_i,     // PSEL.
+  input  logic        penable_i,  // PENABLE.
+  input  logic        pwrite_i,   // PWRITE.
+  input  logic [3:0]  pstrb_i,    // PSTRB. A write must have all four.
+  input  logic [11:0] paddr_i,    // PADDR.
+  input  logic [31:0] pwdata_i,   // PWDATA.
+  output logic        pready_o,   // PREADY, after one wait state.
+  output logic        pslverr_o,  // PSLVERR.
+  output logic [31:0] prdata_o,   // PRDATA.
 
-    input  cbar_registers_pkg::status_t  status_i,
-    output cbar_registers_pkg::control_t control_o
+  input  status_t     status_i,   // What the hardware shows.
+  output control_t    control_o   // What software has written.
 );
   logic taken, readable, writable, allowed, write;
   logic [31:0] value  /*verilator public_flat_rd*/;  // Of the addressed register, for a debugger too.

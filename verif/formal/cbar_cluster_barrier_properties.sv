@@ -1,38 +1,40 @@
 // Follows the warps of one arbitrary slot through the cluster and group barriers.
-module cbar_cluster_barrier_properties (
-  input logic              clk_i,
-  input logic              rst_ni,
-  input cbar_pkg::step_t   next_i,
-  input cbar_pkg::step_t   step_i,
-  input cbar_pkg::warps_t  warp_i,
-  input cbar_pkg::warps_t  block_i,
-  input cbar_pkg::rank_t   rank_i,
-  input cbar_pkg::down_t   message_i,
-  input cbar_pkg::warps_t  live_i,
-  input logic              warp_exits_i,
-  input logic              arrives_i,
-  input logic [4:0]        arrival_opcode_i,
-  input cbar_pkg::wake_t   wake_o,
-  input cbar_pkg::report_t report_o
+module cbar_cluster_barrier_properties import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input logic       clk_i,
+  input logic       rst_ni,
+  input step_t      next_i,
+  input step_t      step_i,
+  input warps_t     warp_i,
+  input warps_t     block_i,
+  input rank_t      rank_i,
+  input down_t      message_i,
+  input warps_t     live_i,
+  input logic       warp_exits_i,
+  input logic       arrives_i,
+  input logic [4:0] arrival_opcode_i,
+  input wake_t      wake_o,
+  input report_t    report_o
 );
   // This part has no follow-ups of its own.
-  cbar_step_contract #(.FollowUp(cbar_pkg::DoFollowReply)) u_steps (.follow_up_i('0), .*);
-  cbar_arrival_contract u_arrivals (.*);
+  cbar_step_contract #(.FollowUp(DoFollowReply), `CBAR_CONFIG) u_steps (.follow_up_i('0), .*);
+  cbar_arrival_contract #(`CBAR_CONFIG) u_arrivals (.*);
 
-  (* anyconst *) cbar_pkg::slot_t slot;
+  (* anyconst *) slot_t slot;
 
-  cbar_pkg::warps_t arrived_q, arrived, waiters_q, group_q, group, live, released;
-  cbar_pkg::ranks_t group_ranks;
+  warps_t arrived_q, arrived, waiters_q, group_q, group, live, released;
+  ranks_t group_ranks;
   logic here, moves, arrives, waits, syncs, opens, group_opens, reported_q, group_reported_q, complete, group_complete;
 
   assign group_ranks = message_i.group_ranks;
-  assign here        = step_i.action != cbar_pkg::DoNothing && step_i.slot == slot;
+  assign here        = step_i.action != DoNothing && step_i.slot == slot;
   assign moves       = here && (arrives_i || warp_exits_i);
-  assign arrives     = here && arrives_i && arrival_opcode_i == cbar_pkg::OpClusterArrive;
-  assign waits       = here && arrives_i && arrival_opcode_i == cbar_pkg::OpClusterWait;
-  assign syncs       = here && arrives_i && arrival_opcode_i == cbar_pkg::OpGroupSync;
-  assign opens       = here && step_i.action == cbar_pkg::DoRelease && message_i.opened;
-  assign group_opens = here && step_i.action == cbar_pkg::DoRelease && group_ranks[rank_i];
+  assign arrives     = here && arrives_i && arrival_opcode_i == OpClusterArrive;
+  assign waits       = here && arrives_i && arrival_opcode_i == OpClusterWait;
+  assign syncs       = here && arrives_i && arrival_opcode_i == OpGroupSync;
+  assign opens       = here && step_i.action == DoRelease && message_i.opened;
+  assign group_opens = here && step_i.action == DoRelease && group_ranks[rank_i];
 
   // After the step.
   assign live           = warp_exits_i ? live_i & ~warp_i : live_i;
@@ -50,7 +52,7 @@ module cbar_cluster_barrier_properties (
     if (moves && report_o.group_arrived) group_reported_q <= 1'b1;
     if (opens) {arrived_q, waiters_q, reported_q} <= '0;
     if (group_opens) {group_q, group_reported_q} <= '0;
-    if (!rst_ni || (here && step_i.action == cbar_pkg::DoFree)) begin
+    if (!rst_ni || (here && step_i.action == DoFree)) begin
       {arrived_q, waiters_q, reported_q, group_q, group_reported_q} <= '0;
     end
   end
@@ -68,7 +70,7 @@ module cbar_cluster_barrier_properties (
       end
       // Nothing but its release wakes a waiter, and a wait goes through only after the release. A query wakes whoever
       // asked, who was not waiting.
-      if (step_i.action != cbar_pkg::DoTest && step_i.action != cbar_pkg::DoAnswer) begin
+      if (step_i.action != DoTest && step_i.action != DoAnswer) begin
         cluster_release_is_not_early: assert ((wake_o.warps & (waiters_q | group) & ~released) == '0 &&
                                               !(waits && (wake_o.warps & arrived_q) != '0));
       end

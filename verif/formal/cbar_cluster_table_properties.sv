@@ -1,40 +1,38 @@
 // Follows one arbitrary cluster id, and one arbitrary rank of it. Messages for the other ids may be anything.
-module cbar_cluster_table_properties (
-  input logic                       clk_i,
-  input logic                       rst_ni,
-  input logic                       select_i,
-  input cbar_pkg::cluster_t         select_cluster_i,
-  input logic                       message_valid_i,
-  input cbar_pkg::up_t              message_i,
-  input logic [cbar_pkg::LinkW-1:0] link_i,
-  input logic                       send_o,
-  input cbar_pkg::multicast_t       multicast_o
+module cbar_cluster_table_properties import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input logic             clk_i,
+  input logic             rst_ni,
+  input logic             select_i,
+  input cluster_t         select_cluster_i,
+  input logic             message_valid_i,
+  input up_t              message_i,
+  input logic [LinkW-1:0] link_i,
+  input logic             send_o,
+  input multicast_t       multicast_o
 );
-  localparam int Ranks = cbar_pkg::Ranks;
-  localparam int LinkW = cbar_pkg::LinkW;
-  localparam int SlotW = cbar_pkg::SlotW;
+  (* anyconst *) cluster_t cluster;
+  (* anyconst *) rank_t    me;
 
-  (* anyconst *) cbar_pkg::cluster_t cluster;
-  (* anyconst *) cbar_pkg::rank_t    me;
-
-  cbar_pkg::ranks_t      receivers, group_ranks;
-  cbar_pkg::rank_links_t links;
-  cbar_pkg::rank_slots_t slots;
-  cbar_pkg::down_t       down;
+  ranks_t      receivers, group_ranks;
+  rank_links_t links;
+  rank_slots_t slots;
+  down_t       down;
 
   assign {receivers, links, slots, down} = multicast_o;
   assign group_ranks = down.group_ranks;
 
   // What the blocks have said. Names without `_q` include this cycle's message.
-  cbar_pkg::ranks_t  sender, members, my_group, joined_q, left_q;
-  cbar_pkg::ranks_t  arrived_q, arrived, grouped_q, grouped, exited_q, exited;
-  cbar_pkg::blocks_t size_q, size, group_size_q, group_size;
+  ranks_t                 sender, members, my_group, joined_q, left_q;
+  ranks_t                 arrived_q, arrived, grouped_q, grouped, exited_q, exited;
+  blocks_t                size_q, size, group_size_q, group_size;
   logic [LinkW+SlotW-1:0] route_q, route;
   logic selected_q, watched_q, here, joins, reports, complete, group_complete, ends;
 
   assign here    = message_valid_i && watched_q;
-  assign joins   = message_i.kind == cbar_pkg::UpJoin;
-  assign reports = joins || message_i.kind == cbar_pkg::UpArrive;
+  assign joins   = message_i.kind == UpJoin;
+  assign reports = joins || message_i.kind == UpArrive;
   assign sender  = Ranks'(1) << message_i.rank;
   assign arrived = message_i.arrived ? arrived_q | sender : arrived_q;
   assign grouped = message_i.group_arrived ? grouped_q | sender : grouped_q;
@@ -55,14 +53,14 @@ module cbar_cluster_table_properties (
 
   assign complete       = arrived != '0 && (members & ~arrived & ~exited) == '0;
   assign group_complete = (my_group & grouped) != '0 && (my_group & ~grouped & ~exited) == '0;
-  assign ends           = message_i.kind == cbar_pkg::UpLeave && (left_q | sender) == members;
+  assign ends           = message_i.kind == UpLeave && (left_q | sender) == members;
 
   // A block takes a release any time after it is sent, and reports once between two that it takes.
-  (* anyseq *) cbar_pkg::ranks_t takes;
-  cbar_pkg::ranks_t behind_q, reported_q;
+  ranks_t takes;  // Nothing drives it, so it may be anything.
+  ranks_t behind_q, reported_q;
   logic releases, opens;
 
-  assign releases = send_o && down.kind == cbar_pkg::DownRelease;
+  assign releases = send_o && down.kind == DownRelease;
   assign opens    = releases && down.opened;
 
   always_ff @(posedge clk_i) begin
@@ -75,7 +73,7 @@ module cbar_cluster_table_properties (
       arrived_q <= complete ? '0 : arrived;
       grouped_q <= group_complete ? '0 : grouped & my_group;
       if (joins) joined_q <= joined_q | sender;
-      if (message_i.kind == cbar_pkg::UpLeave) left_q <= left_q | sender;
+      if (message_i.kind == UpLeave) left_q <= left_q | sender;
     end
     if (!rst_ni || (here && ends)) {joined_q, left_q, arrived_q, grouped_q, exited_q, behind_q, reported_q} <= '0;
   end
@@ -92,7 +90,7 @@ module cbar_cluster_table_properties (
         sm_runs_started_blocks: assert (joined_q == members && (sender & members & ~left_q) != '0);
       end
       if (message_i.arrived) setup_blocks_report_once: assert ((reported_q & sender) == '0);
-      setup_messages_are_well_formed: assert (message_i.kind <= cbar_pkg::UpLeave &&
+      setup_messages_are_well_formed: assert (message_i.kind <= UpLeave &&
           (reports || !(message_i.arrived || message_i.group_arrived || message_i.exited)));
 
       round_opens_when_complete: assert (opens == complete);
@@ -102,12 +100,12 @@ module cbar_cluster_table_properties (
         message_finds_its_block: assert ({links[me*LinkW+:LinkW], slots[me*SlotW+:SlotW]} == route);
       end
       if (opens) phases_differ_by_at_most_one: assert ((behind_q & ~exited) == '0);
-      start_follows_the_last_join: assert ((receivers[me] && down.kind == cbar_pkg::DownStart) ==
+      start_follows_the_last_join: assert ((receivers[me] && down.kind == DownStart) ==
                                            (joins && (joined_q | sender) == members && members[me]));
-      drained_follows_the_last_leave: assert ((receivers[me] && down.kind == cbar_pkg::DownDrained) ==
+      drained_follows_the_last_leave: assert ((receivers[me] && down.kind == DownDrained) ==
                                               (ends && members[me]));
-      if (message_i.kind == cbar_pkg::UpQuery) answer_goes_to_the_sender: assert (receivers == sender);
-      if (message_i.kind == cbar_pkg::UpRemote) remote_goes_to_its_target: assert (receivers == 1 << message_i.target);
+      if (message_i.kind == UpQuery) answer_goes_to_the_sender: assert (receivers == sender);
+      if (message_i.kind == UpRemote) remote_goes_to_its_target: assert (receivers == 1 << message_i.target);
 
       block_arrives_a_phase_ahead: cover (message_i.arrived && (behind_q & ~exited) != '0);
       exit_opens_a_round: cover (opens && !message_i.arrived);

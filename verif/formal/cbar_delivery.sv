@@ -1,7 +1,7 @@
 // Says that a path loses nothing, duplicates nothing, keeps order and makes nobody wait for ever. The solver marks any
 // one message with bit 0 of a field that the path only carries, and any later ones with bit 1.
 module cbar_delivery #(
-  parameter int MaxWait = 1  // A message leaves within this many cycles in which the way is clear.
+  parameter int MaxWait = 1   // A message leaves within this many cycles in which the way is clear.
 ) (
   input  logic       clk_i,
   input  logic       rst_ni,

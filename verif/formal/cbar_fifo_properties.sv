@@ -1,7 +1,7 @@
 // Every queue of the design is one of these.
 module cbar_fifo_properties #(
-  parameter int Width = 2,
-  parameter int Depth = 2
+  parameter int Width = 2,  // Bits in an entry.
+  parameter int Depth = 2   // Entries.
 ) (
   input logic             clk_i,
   input logic             rst_ni,

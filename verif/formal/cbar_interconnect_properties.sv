@@ -1,30 +1,31 @@
 // Follows the messages of one arbitrary up link until they execute, whatever all links send.
-module cbar_interconnect_properties #(
-  parameter int Links = 2
+module cbar_interconnect_properties import cbar_pkg::*; #(
+  parameter int Links = 2,  // Units on the interconnect: 1 to 16.
+  `include "cbar_config.svh"
 ) (
-  input logic                           clk_i,
-  input logic                           rst_ni,
-  input logic [Links-1:0]               up_valid_i,
-  input logic [Links-1:0]               up_ready_o,
-  input logic [Links*cbar_pkg::UpW-1:0] up_i,
-  input logic [Links-1:0]               down_ready_i,
-  input logic                           probe_valid_i,
-  input logic                           idle_o,
-  input logic                           has_probe,
-  input logic                           probing_q,
-  input logic                           executing_q,
-  input logic [$clog2(Links)-1:0]       link_q,
-  input cbar_pkg::up_t                  message_q
+  input logic                     clk_i,
+  input logic                     rst_ni,
+  input logic [Links-1:0]         up_valid_i,
+  input logic [Links-1:0]         up_ready_o,
+  input up_t [Links-1:0]          up_i,
+  input logic [Links-1:0]         down_ready_i,
+  input logic                     probe_valid_i,
+  input logic                     idle_o,
+  input logic                     has_probe,
+  input logic                     probing_q,
+  input logic                     executing_q,
+  input logic [$clog2(Links)-1:0] link_q,
+  input up_t                      message_q
 );
   (* anyconst *) logic [$clog2(Links)-1:0] link;
 
-  cbar_pkg::up_t offered;
+  up_t offered;
   logic enters, pending;
 
   always_comb begin
     {enters, offered} = '0;
     for (int l = 0; l < Links; l++) begin
-      if (link == l) {enters, offered} = {up_valid_i[l] && up_ready_o[l], up_i[l*cbar_pkg::UpW+:cbar_pkg::UpW]};
+      if (link == l) {enters, offered} = {up_valid_i[l] && up_ready_o[l], up_i[l]};
     end
   end
 

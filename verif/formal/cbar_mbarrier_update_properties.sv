@@ -1,23 +1,25 @@
 // The rules of an mbarrier in integers too wide to wrap, for any operation and any word.
-module cbar_mbarrier_update_properties (
-  input logic                   clk_i,
-  input logic                   enable_i,
-  input cbar_pkg::mbarrier_op_t op_i,
-  input cbar_pkg::word_t        word_i,
-  input logic                   takes_effect_o,
-  input cbar_pkg::word_t        word_o,
-  input logic                   phase_ends_o
+module cbar_mbarrier_update_properties import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input logic         clk_i,
+  input logic         enable_i,
+  input mbarrier_op_t op_i,
+  input word_t        word_i,
+  input logic         takes_effect_o,
+  input word_t        word_o,
+  input logic         phase_ends_o
 );
   localparam int Limit = 2 ** 20 - 1;
 
   logic signed [25:0] count, bytes, pending, expected, tx;
   logic arrives, adds, transacts, ends, in_range;
 
-  assign count     = 26'(op_i.errand.count);
-  assign bytes     = 26'(op_i.errand.value);
-  assign adds      = op_i.errand.opcode == cbar_pkg::OpMbarAddPending;
-  assign arrives   = op_i.errand.opcode == cbar_pkg::OpMbarArrive || op_i.errand.opcode == cbar_pkg::OpMbarDrop;
-  assign transacts = op_i.errand.opcode >= cbar_pkg::OpMbarArrive && op_i.errand.opcode <= cbar_pkg::OpMbarCompleteTx;
+  assign count     = 26'(op_i.request.count);
+  assign bytes     = 26'(op_i.request.value);
+  assign adds      = op_i.request.opcode == OpMbarAddPending;
+  assign arrives   = op_i.request.opcode == OpMbarArrive || op_i.request.opcode == OpMbarDrop;
+  assign transacts = op_i.request.opcode >= OpMbarArrive && op_i.request.opcode <= OpMbarCompleteTx;
 
   always_comb begin
     pending  = 26'(word_i[20:1]);
@@ -25,8 +27,8 @@ module cbar_mbarrier_update_properties (
     tx       = {{5{word_i[61]}}, word_i[61:41]};
     if (arrives) pending -= count;
     if (adds) pending += count;
-    if (op_i.errand.opcode == cbar_pkg::OpMbarDrop) expected -= count;
-    if (op_i.errand.opcode == cbar_pkg::OpMbarCompleteTx) tx -= bytes;
+    if (op_i.request.opcode == OpMbarDrop) expected -= count;
+    if (op_i.request.opcode == OpMbarCompleteTx) tx -= bytes;
     else if (transacts) tx += bytes;
   end
 
@@ -35,8 +37,8 @@ module cbar_mbarrier_update_properties (
                     (!(arrives || adds) || (count >= 1 && count <= Limit)) &&
                     (!transacts || (bytes <= Limit && tx >= -Limit && tx <= Limit));
 
-  cbar_pkg::word_t word_q;
-  logic changes_q = 1'b0;
+  word_t word_q;
+  logic  changes_q = 1'b0;
   logic legal_q, ends_q;
 
   always_ff @(posedge clk_i) begin

@@ -1,31 +1,33 @@
 // Follows the suspended try_wait of one arbitrary warp, at any address, while time does anything.
-module cbar_parked_waits_properties (
-  input logic              clk_i,
-  input logic              rst_ni,
-  input cbar_pkg::step_t   next_i,
-  input cbar_pkg::step_t   step_i,
-  input cbar_pkg::warps_t  warp_i,
-  input cbar_pkg::warps_t  block_i,
-  input cbar_pkg::warps_t  held_i,
-  input cbar_pkg::errand_t errand_i,
-  input logic              parks_i,
-  input logic              phase_ends_i,
-  input cbar_pkg::wake_t   wake_o,
-  input cbar_pkg::warps_t  visits_o,
-  input logic              alarm_valid_o,
-  input logic              timed_out
+module cbar_parked_waits_properties import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) (
+  input logic    clk_i,
+  input logic    rst_ni,
+  input step_t   next_i,
+  input step_t   step_i,
+  input warps_t  warp_i,
+  input warps_t  block_i,
+  input warps_t  held_i,
+  input errand_t request_i,
+  input logic    parks_i,
+  input logic    phase_ends_i,
+  input wake_t   wake_o,
+  input warps_t  to_scan_o,
+  input logic    timer_valid_o,
+  input logic    timed_out
 );
   // This part has no follow-ups of its own.
-  cbar_step_contract #(.FollowUp(cbar_pkg::DoFollowReply)) u_steps (.follow_up_i('0), .*);
+  cbar_step_contract #(.FollowUp(DoFollowReply), `CBAR_CONFIG) u_steps (.follow_up_i('0), .*);
 
-  (* anyconst *) cbar_pkg::warp_t warp;
+  (* anyconst *) warp_t warp;
 
-  cbar_pkg::warps_t   me;
-  cbar_pkg::address_t address_q;
-  cbar_pkg::lanes_t   lanes_q;
+  warps_t   me;
+  address_t address_q;
+  lanes_t   lanes_q;
   logic in_block, is_held, parks, wakes, parked_q, ended_q, stays_held_q;
 
-  assign me       = cbar_pkg::Warps'(1) << warp;
+  assign me       = Warps'(1) << warp;
   assign in_block = (block_i & me) != '0;
   assign is_held  = (held_i & me) != '0;
   assign parks    = parks_i && warp_i == me;
@@ -33,16 +35,16 @@ module cbar_parked_waits_properties (
 
   always_ff @(posedge clk_i) begin
     stays_held_q <= rst_ni && is_held &&
-                    !(in_block && (step_i.action == cbar_pkg::DoStart || step_i.action == cbar_pkg::DoFree));
-    if (parks) {parked_q, address_q, lanes_q} <= {1'b1, errand_i.address, errand_i.lanes};
-    if (phase_ends_i && in_block && parked_q && errand_i.address >> 3 == address_q >> 3) ended_q <= 1'b1;
-    if (!rst_ni || wakes || (in_block && step_i.action == cbar_pkg::DoFree)) {parked_q, ended_q} <= '0;
+                    !(in_block && (step_i.action == DoStart || step_i.action == DoFree));
+    if (parks) {parked_q, address_q, lanes_q} <= {1'b1, request_i.address, request_i.lanes};
+    if (phase_ends_i && in_block && parked_q && request_i.address >> 3 == address_q >> 3) ended_q <= 1'b1;
+    if (!rst_ni || wakes || (in_block && step_i.action == DoFree)) {parked_q, ended_q} <= '0;
   end
 
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       if (parks_i || phase_ends_i) begin
-        setup_mbarrier_steps_park: assert (step_i.action == cbar_pkg::DoMbarrier && parks_i != phase_ends_i &&
+        setup_mbarrier_steps_park: assert (step_i.action == DoMbarrier && parks_i != phase_ends_i &&
                                            !(parks && parked_q));
       end
       if (stays_held_q) setup_held_until_start: assert (is_held);
@@ -53,9 +55,9 @@ module cbar_parked_waits_properties (
                                              (ended_q || timed_out));
       end
       if (parked_q && !is_held) begin
-        parked_warp_is_not_forgotten: assert ((visits_o & me) != '0 || (alarm_valid_o && !ended_q));
+        parked_warp_is_not_forgotten: assert ((to_scan_o & me) != '0 || (timer_valid_o && !ended_q));
       end
-      if (ended_q && !is_held && step_i.action == cbar_pkg::DoVisit && warp_i == me) visit_wakes_it: assert (wakes);
+      if (ended_q && !is_held && step_i.action == DoScan && warp_i == me) scan_wakes_it: assert (wakes);
 
       phase_wakes_a_parked_warp: cover (wakes && ended_q);
       parked_warp_times_out: cover (wakes && !ended_q);

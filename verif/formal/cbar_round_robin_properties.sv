@@ -1,7 +1,7 @@
 // Takes any two requests. While one stays up, the other is not served twice, so none waits for more than one round.
 module cbar_round_robin_properties #(
-  parameter int Requests = 2,
-  parameter int IndexW   = 1
+  parameter int Requests = 2,  // Requesters.
+  parameter int IndexW   = 1   // Bits that number them.
 ) (
   input logic                clk_i,
   input logic                rst_ni,

@@ -68,8 +68,8 @@ class Generator(unittest.TestCase):
                          "if (c) begin if (active != 1) q <= a; end  else q <= b;")
 
     def test_text_outside_the_subset_is_refused_with_its_line(self):
-        with self.assertRaisesRegex(RtlError, "line 2: expected ';', not 'inside'"):
-            names("\nassign y = a inside {1};")
+        with self.assertRaisesRegex(RtlError, "line 2: expected ';', not 'dist'"):
+            names("\nassign y = a dist {1};")
 
 
 class RealRtl(unittest.TestCase):
@@ -78,7 +78,7 @@ class RealRtl(unittest.TestCase):
 
     def test_a_sample_reaches_every_module_that_is_hardware(self):
         modules = {name for name, text in self.design.sources.items() if re.search("^module ", text, re.MULTILINE)}
-        hardware = {name for name in modules if not name.endswith("_checker")}
+        hardware = {name for name in modules if not name.endswith(("_checker", "_check"))}
         sample = draw(self.candidates, 200, 1)
         self.assertEqual(len(sample), 200)
         self.assertEqual({mutant.module for mutant in sample}, hardware | {"cbar_pkg"})

@@ -1,15 +1,15 @@
 // Lets Engine::inspect read a unit's state without a cycle passing. It is bound into every unit, and inspector.cpp is
 // its other half. A record's fields are in the order of sc_models/ports/fields.h.
-module cbar_inspector;
-  import cbar_pkg::*;
-
+module cbar_inspector import cbar_pkg::*; #(
+  `include "cbar_config.svh"
+) ();
   typedef longint unsigned answer_t[20];
 
   export "DPI-C" function cbar_inspect;
 
   // A SlotState, the open barriers, and then a WarpSets of inspector.cpp.
   function automatic void describe_slot(input slot_t slot, output answer_t answer);
-    place_t place = u_context_port.u_places.rows_q[slot];
+    place_t place = u_context_port.u_placements.rows_q[slot];
     warps_t intricate = ~(u_live_lanes.live_q & u_live_lanes.whole_q) | u_lane_gather.gathering_o |
                         u_warp_sync.syncing_o | u_parked_waits.parked_o | u_parked_waits.passed_q;
     answer[0:15] = '{
@@ -59,4 +59,4 @@ module cbar_inspector;
   endfunction
 endmodule
 
-bind cbar_unit cbar_inspector u_inspector ();
+bind cbar_unit cbar_inspector #(`CBAR_CONFIG) u_inspector ();

@@ -20,5 +20,5 @@ set_target_properties(cbar-early-release cbar-cosim-early-release
 
 cbar_program_test(early_release cbar-early-release)
 
-cbar_program_test(synthesis)
+cbar_program_test(elaboration)
 cbar_program_test(testbench)

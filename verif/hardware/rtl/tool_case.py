@@ -1,7 +1,11 @@
 """Runs the tools that take the RTL alone, in a scratch folder."""
 import subprocess
+from pathlib import Path
 
-from program_case import ProgramCase
+from program_case import EXAMPLES, ProgramCase
+
+TESTBENCH = EXAMPLES / "rtl_testbench/testbench.sv"
+SMALL_DEFINES = ["-DCBAR_LANES=8", "-DCBAR_WARPS=4", "-DCBAR_SLOTS=2", "-DCBAR_BLOCK_WARPS=4"]
 
 
 class ToolCase(ProgramCase):
@@ -10,3 +14,8 @@ class ToolCase(ProgramCase):
                              stderr=subprocess.STDOUT, text=True, check=False)
         self.assertEqual(run.returncode == 0, succeeds, run.stdout)
         return run.stdout
+
+    def timed_testbench(self) -> Path:
+        copy = self.folder / "testbench.sv"
+        copy.write_text("`timescale 1ns/1ps\n" + TESTBENCH.read_text())
+        return copy

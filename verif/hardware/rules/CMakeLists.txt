@@ -9,3 +9,5 @@ cbar_test(rules
 
 add_test(NAME rules.GeneratedOpcodesAreUpToDate
          COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/generate-operations --check)
+add_test(NAME rules.GeneratedPortTypesAreUpToDate
+         COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/generate-port-types --check)
