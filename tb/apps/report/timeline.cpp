@@ -28,6 +28,7 @@ void Timeline::write_event(std::string_view event) {
 }
 
 void Timeline::block_placed(const BlockRun& block, Cycle now) {
+  arrivals_.block_placed(block, now);
   const unsigned sm = index(block.sm);
   sms_.resize(std::max<std::size_t>(sms_.size(), sm + 1));
   if (sms_[sm].empty()) {
@@ -47,11 +48,14 @@ void Timeline::block_placed(const BlockRun& block, Cycle now) {
     own.since = now;
     own.activity = kRunning;
     own.site = {};
+    own.polls_since = kNever;
+    own.waker.reset();
     if (!warp.threads.runnable() && !warp.requests.empty()) begin_wait(own, warp, warp.requests.front().operation);
   }
 }
 
-void Timeline::block_left(const BlockRun& block, bool /*preempted*/, Cycle now) {
+void Timeline::block_left(const BlockRun& block, bool preempted, Cycle now) {
+  arrivals_.block_left(block, preempted, now);
   for (const WarpRun& warp : block.warps) {
     if (warp.threads.finished()) continue;
     end_span(track(warp), now);
@@ -60,9 +64,10 @@ void Timeline::block_left(const BlockRun& block, bool /*preempted*/, Cycle now) 
 }
 
 void Timeline::operation_issued(const WarpRun& warp, const Operation& operation, Cycle now) {
+  arrivals_.operation_issued(warp, operation, now);
   Track& own = track(warp);
+  end_span(own, now);  // Even if other lanes run on: viewers draw an arrow from the end of a span.
   if (warp.threads.runnable() || operation.lanes == 0) return;
-  end_span(own, now);
   if (warp.threads.finished()) {
     own.owner.clear();
   } else {
@@ -71,9 +76,20 @@ void Timeline::operation_issued(const WarpRun& warp, const Operation& operation,
   }
 }
 
-void Timeline::lanes_woken(const WarpRun& warp, const BarrierRequest& /*request*/, std::uint32_t /*result*/,
-                           Cycle now) {
-  if (track(warp).activity != kRunning) end_span(track(warp), now);
+void Timeline::copy_started(const WarpRun& warp, const Operation& signal, Cycle now, Cycle due) {
+  arrivals_.copy_started(warp, signal, now, due);
+  end_span(track(warp), now);
+}
+
+void Timeline::lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result, Cycle now) {
+  Track& own = track(warp);
+  const Cycle since = std::min(request.since, std::exchange(own.polls_since, kNever));
+  if (is_poll(request.operation.opcode) && result == 0) own.polls_since = since;
+  const std::optional<Arrival> last = arrivals_.awaited(warp, request.operation, result, now);
+  const bool held_up =
+      last && last->due >= since && (last->by_copy || last->sm != warp.block->sm || last->warp != warp.id);
+  if (held_up || own.activity != kRunning) end_span(own, now);
+  if (held_up) own.waker = last;
 }
 
 void Timeline::begin_wait(Track& track, const WarpRun& warp, const Operation& operation) {
@@ -87,6 +103,8 @@ void Timeline::begin_wait(Track& track, const WarpRun& warp, const Operation& op
 
 void Timeline::end_span(Track& track, Cycle now) {
   if (!track.owner.empty() && now > track.since) {
+    if (track.waker) write_arrow(*track.waker, track);
+    track.waker.reset();
     write_event(fmt::format(R"({{"ph":"X","name":"{}","cat":"{}",{},"ts":{},"dur":{},"args":{{{}{}}}}})",
                             track.activity, track.activity == kRunning ? kRunning : "waiting", track.ids, track.since,
                             now - track.since, track.owner, track.site));
@@ -94,6 +112,15 @@ void Timeline::end_span(Track& track, Cycle now) {
   track.since = std::max(track.since, now);
   track.activity = kRunning;
   track.site = {};
+}
+
+// Each end lies half a cycle inside its span, because importers differ on which span a boundary belongs to.
+void Timeline::write_arrow(const Arrival& from, const Track& to) {
+  const std::string arrow =
+      fmt::format(R"("name":"{}","cat":"wake","id":{})", from.by_copy ? "copy" : "last arrival", ++arrows_);
+  write_event(fmt::format(R"({{"ph":"s",{},{},"ts":{}.5}})", arrow, sms_[index(from.sm)][index(from.warp)].ids,
+                          from.issued - 1));
+  write_event(fmt::format(R"({{"ph":"f","bp":"e",{},{},"ts":{}.5}})", arrow, to.ids, to.since));
 }
 
 void Timeline::finish(Cycle now) {

@@ -10,89 +10,41 @@
 namespace cbar {
 
 void WaitProfile::block_placed(const BlockRun& block, Cycle now) {
-  const ClusterRun& cluster = *block.cluster;
-  const KernelProgram& program = cluster.launch->request.program;
+  arrivals_.block_placed(block, now);
+  const KernelProgram& program = block.cluster->launch->request.program;
   KernelTallies& kernel = kernels_.try_emplace(&program.code(), KernelTallies{program}).first->second;
   kernel.by_pc.resize(program.size());
-
-  std::vector<BlockNotes>& blocks = clusters_[{cluster.launch->id, cluster.number}];
-  blocks.resize(cluster.launch->plan.cluster_blocks);
-  BlockNotes& own = blocks[block.environment.rank];
-  own.kernel = &kernel;
-  own.placed = true;
-  own.counted.fill(now);
   slots_.resize(std::max<std::size_t>(slots_.size(), (index(block.sm) + 1) * kMaxSlots));
-  slots_[index(block.sm) * kMaxSlots + index(block.slot)] = &own;
+  notes(block).kernel = &kernel;
+  notes(block).counted.fill(now);
 }
 
 void WaitProfile::block_left(const BlockRun& block, bool preempted, Cycle now) {
-  notes(block).placed = false;
-  if (preempted) {
-    for (const WarpRun& warp : block.warps) {
-      for (const BarrierRequest& request : warp.requests) {
-        if (waits_for_others(request.operation.opcode)) count_wait(warp, request, kNobody, now);
-      }
+  arrivals_.block_left(block, preempted, now);
+  if (!preempted) return;
+  for (const WarpRun& warp : block.warps) {
+    for (const BarrierRequest& request : warp.requests) {
+      if (waits_for_others(request.operation.opcode)) count_wait(warp, request, kNobody, now);
     }
-    return;
-  }
-  const auto cluster = clusters_.find({block.cluster->launch->id, block.cluster->number});
-  const auto is_placed = [](const BlockNotes& other) { return other.placed; };
-  if (std::none_of(cluster->second.begin(), cluster->second.end(), is_placed)) clusters_.erase(cluster);
-}
-
-WaitProfile::BlockNotes& WaitProfile::group_leader(const BlockRun& block) {
-  const std::uint32_t rank = block.environment.rank;
-  return peer(block, rank - rank % block.cluster->launch->request.group);
-}
-
-void WaitProfile::operation_issued(const WarpRun& warp, const Operation& operation, Cycle /*now*/) {
-  const BlockRun& block = *warp.block;
-  const Opcode opcode = operation.opcode;
-  const auto member = static_cast<Member>(block.environment.rank * kBlockWarps + warp.number);
-  if (is_named(opcode)) {
-    notes(block).named[index(operation.id) % kNamedBarriers] = warp.number;
-  } else if (opcode == Opcode::kClusterArrive) {
-    note_cluster_arrival(warp, operation, member);
-  } else if (opcode == Opcode::kGroupSync) {
-    group_leader(block).group = member;
-  } else if (opcode == Opcode::kExit) {
-    // An exit may be what the others wait for.
-    notes(block).named.fill(warp.number);
-    peer(block, 0).cluster[~notes(block).odd_rounds >> warp.number & 1] = member;
-    group_leader(block).group = member;
-  } else if (may_lack_lanes(opcode) && index(operation.rank) < block.cluster->blocks.size()) {
-    // Once copies have a part in an mbarrier, no warp can be named.
-    Member& last = peer(block, index(operation.rank)).mbarriers[operation.address];
-    last = last == kNobody || operation.value != 0 || !is_arrival(opcode) ? kNobody : member;
   }
 }
 
-void WaitProfile::note_cluster_arrival(const WarpRun& warp, const Operation& operation, Member member) {
-  BlockNotes& own = notes(*warp.block);
-  std::uint32_t& arriving = own.arriving[warp.number];
-  arriving |= operation.lanes;
-  if (!is_subset(warp.threads.live_lanes(), arriving)) return;
-  arriving = 0;
-  own.odd_rounds ^= bit(warp.number);
-  peer(*warp.block, 0).cluster[own.odd_rounds >> warp.number & 1] = member;
+void WaitProfile::operation_issued(const WarpRun& warp, const Operation& operation, Cycle now) {
+  arrivals_.operation_issued(warp, operation, now);
 }
 
-WaitProfile::Member WaitProfile::awaited(const WarpRun& warp, const Operation& operation) {
-  const BlockRun& block = *warp.block;
-  const BlockNotes& own = notes(block);
-  if (is_named(operation.opcode)) return own.named[index(operation.id) % kNamedBarriers];
-  if (operation.opcode == Opcode::kClusterWait) return peer(block, 0).cluster[own.odd_rounds >> warp.number & 1];
-  if (operation.opcode == Opcode::kGroupSync) return group_leader(block).group;
-  if (is_warp_sync(operation.opcode)) return kNobody;
-  const auto last = own.mbarriers.find(operation.address);
-  return last == own.mbarriers.end() ? kNobody : last->second;
+void WaitProfile::copy_started(const WarpRun& warp, const Operation& signal, Cycle now, Cycle due) {
+  arrivals_.copy_started(warp, signal, now, due);
 }
 
 void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result, Cycle now) {
-  const Operation& operation = request.operation;
-  if (!waits_for_others(operation.opcode)) return;
-  const bool in_vain = is_mbarrier(operation.opcode) && result == 0;
-  ++count_wait(warp, request, in_vain ? kNobody : awaited(warp, operation), now).waits;
+  if (!waits_for_others(request.operation.opcode)) return;
+  const std::optional<Arrival> last = arrivals_.awaited(warp, request.operation, result, now);
+  Member cause = kNobody;
+  if (last && !last->by_copy) {
+    cause = (is_named(request.operation.opcode) ? 0 : last->rank * kBlockWarps) + last->number;
+  }
+  ++count_wait(warp, request, cause, now).waits;
 }
 
 WaitProfile::Tally& WaitProfile::count_wait(const WarpRun& warp, const BarrierRequest& request, Member cause,

@@ -4,9 +4,9 @@
 #include <array>
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "tb/apps/report/last_arrivals.h"
 #include "tb/apps/report/wait_sites.h"
 #include "tb/harness/gpu/observer.h"
 
@@ -35,6 +35,7 @@ class WaitProfile : public GpuObserver {
   void block_placed(const BlockRun& block, Cycle now) override;
   void block_left(const BlockRun& block, bool preempted, Cycle now) override;
   void operation_issued(const WarpRun& warp, const Operation& operation, Cycle now) override;
+  void copy_started(const WarpRun& warp, const Operation& signal, Cycle now, Cycle due) override;
   void lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result, Cycle now) override;
 
   // With the most cycles first. Time spent preempted, and waits that have not ended, are left out.
@@ -60,30 +61,18 @@ class WaitProfile : public GpuObserver {
     std::vector<std::map<std::uint32_t, Tally>> by_pc;  // And then by own_site.
   };
 
-  // The last to arrive at each barrier. The cluster's and a group's are in their first block.
   struct BlockNotes {
     KernelTallies* kernel = nullptr;
-    bool placed = false;
-    std::array<Member, kNamedBarriers> named{};
-    std::array<Member, 2> cluster{};  // By the parity of the round.
-    Member group = 0;
-    std::unordered_map<std::uint32_t, Member> mbarriers;
-    std::uint32_t odd_rounds = 0;              // The warps that have made an odd number of cluster arrivals.
     std::array<Cycle, kBlockWarps> counted{};  // For each warp, so that overlapping waits of its lanes count once.
-    std::array<std::uint32_t, kBlockWarps> arriving{};  // Lanes that have made the cluster arrival that is under way.
   };
 
-  BlockNotes& notes(const BlockRun& block) { return *slots_[index(block.sm) * kMaxSlots + index(block.slot)]; }
-  BlockNotes& peer(const BlockRun& block, unsigned rank) { return (&notes(block) - block.environment.rank)[rank]; }
-  BlockNotes& group_leader(const BlockRun& block);
-  void note_cluster_arrival(const WarpRun& warp, const Operation& operation, Member member);
-  Member awaited(const WarpRun& warp, const Operation& operation);
+  BlockNotes& notes(const BlockRun& block) { return slots_[index(block.sm) * kMaxSlots + index(block.slot)]; }
   Tally& count_wait(const WarpRun& warp, const BarrierRequest& request, Member cause, Cycle now);
   static std::optional<LastArrival> usually_last(const Tally& tally, bool spans_blocks);
 
   std::map<const PtxCode*, KernelTallies> kernels_;
-  std::map<std::pair<LaunchId, std::uint64_t>, std::vector<BlockNotes>> clusters_;
-  std::vector<BlockNotes*> slots_;
+  std::vector<BlockNotes> slots_;
+  LastArrivals arrivals_;
   WaitSites sites_;
 };
 

@@ -12,19 +12,22 @@ bool same_mbarrier(const AsyncCopy& a, const AsyncCopy& b) {
 }
 
 // Sends one complete_tx for each object that the copies of an instruction name.
-void complete_transactions(const WarpStep& step, WarpRun& warp, BarrierPort& port, Cycle due) {
+void complete_transactions(const WarpStep& step, WarpRun& warp, BarrierPort& port, const DeviceState& state, Cycle now,
+                           Cycle due) {
   const auto begin = step.copies.begin();
   for (auto first = begin; first != step.copies.end(); ++first) {
     if (std::any_of(begin, first, [&](const AsyncCopy& copy) { return same_mbarrier(copy, *first); })) continue;
     std::uint64_t bytes = 0;
     for (const AsyncCopy& copy : step.copies) bytes += same_mbarrier(copy, *first) ? copy.bytes : 0;
-    port.send(due, warp.last_unawaited.emplace(Operation{.opcode = Opcode::kMbarCompleteTx,
-                                                         .slot = warp.block->slot,
-                                                         .warp = warp.id,
-                                                         .rank = static_cast<Rank>(first->mbarrier_rank),
-                                                         .tag = step.pc,
-                                                         .value = saturate(bytes, kCountBits),
-                                                         .address = first->mbarrier_offset}));
+    const Operation& signal = warp.last_unawaited.emplace(Operation{.opcode = Opcode::kMbarCompleteTx,
+                                                                    .slot = warp.block->slot,
+                                                                    .warp = warp.id,
+                                                                    .rank = static_cast<Rank>(first->mbarrier_rank),
+                                                                    .tag = step.pc,
+                                                                    .value = saturate(bytes, kCountBits),
+                                                                    .address = first->mbarrier_offset});
+    port.send(due, signal);
+    for (GpuObserver* observer : state.observers) observer->copy_started(warp, signal, now, due);
   }
 }
 
@@ -46,7 +49,9 @@ Cycle CopyEngine::start(const WarpStep& step, WarpRun& warp, SmTiming& timing, B
   block.cluster->unfinished += step.copies.size();
   include(block);
   // In a cycle, copies land before the port is driven.
-  if (first.completion == AsyncCopy::Completion::kMbarrier) complete_transactions(step, warp, port, landed);
+  if (first.completion == AsyncCopy::Completion::kMbarrier) {
+    complete_transactions(step, warp, port, *state_, now, landed);
+  }
   return times.next;
 }
 

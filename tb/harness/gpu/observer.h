@@ -50,6 +50,9 @@ class GpuObserver {
   // An instruction has made an operation. Its lanes now wait, or after kExit are gone.
   virtual void operation_issued(const WarpRun& /*warp*/, const Operation& /*operation*/, Cycle /*now*/) {}
 
+  // An instruction has started copies, which will give `signal` to an mbarrier when they have landed.
+  virtual void copy_started(const WarpRun& /*warp*/, const Operation& /*signal*/, Cycle /*now*/, Cycle /*due*/) {}
+
   // The engine has woken the lanes of a request.
   virtual void lanes_woken(const WarpRun& /*warp*/, const BarrierRequest& /*request*/, std::uint32_t /*result*/,
                            Cycle /*now*/) {}

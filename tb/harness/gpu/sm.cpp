@@ -273,7 +273,9 @@ InstructionTimes Sm::arrive_after_copies(WarpRun& warp, Cycle now) {
   } else {
     earliest = request(warp, now).offer;
   }
-  port_.send(std::max(earliest, last_landing(warp, AsyncCopy::Completion::kGroup)), arrival);
+  const Cycle due = std::max(earliest, last_landing(warp, AsyncCopy::Completion::kGroup));
+  port_.send(due, arrival);
+  for (GpuObserver* observer : state_->observers) observer->copy_started(warp, arrival, now, due);
   return {now + 1};
 }
 

@@ -2,7 +2,7 @@
 import json
 from collections import Counter
 
-from program_case import BODY_LINE, ProgramCase
+from program_case import BODY_LINE, EXAMPLES, ProgramCase
 
 # 1,000 ns, at the 1,000 MHz that these tests set.
 SLEEP = "@%p0 nanosleep.u32 1000;"
@@ -91,3 +91,51 @@ class Timeline(ProgramCase):
             self.assertGreaterEqual(span["ts"], ends[span["pid"], span["tid"]])
             ends[span["pid"], span["tid"]] = span["ts"] + span["dur"]
         self.assertGreater(len(ends), 8)
+
+
+class CriticalPath(ProgramCase):
+    def arrows(self, *launch):
+        """Each arrow as its name and the (block, warp) at either end."""
+        self.cbar("run", *launch, "--timeline", "t.json")
+        events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
+
+        def span_at(end):
+            (span,) = [span for span in events if span["ph"] == "X" and (span["pid"], span["tid"]) ==
+                       (end["pid"], end["tid"]) and span["ts"] < end["ts"] < span["ts"] + span["dur"]]
+            return span
+
+        starts, ends = ({event["id"]: event for event in events if event["ph"] == phase} for phase in "sf")
+        self.assertEqual(starts.keys(), ends.keys())
+        arrows = Counter()
+        for number, start in starts.items():
+            spans = source, target = span_at(start), span_at(ends[number])
+            self.assertEqual((source["ts"] + source["dur"], target["ts"]), (start["ts"] + .5, ends[number]["ts"] - .5))
+            self.assertLess(source["ts"] + source["dur"], target["ts"])
+            arrows[start["name"], *((int(span["args"]["block"]), span["args"]["warp"]) for span in spans)] += 1
+        return arrows
+
+    def test_the_last_warp_of_a_cluster_points_to_every_other_on_every_sm(self):
+        body = f"""setp.eq.u32 %p0, %block, 2; setp.eq.and.u32 %p0, %warp, 1, %p0; {SLEEP}
+        barrier.cluster.arrive; barrier.cluster.wait; nanosleep.u32 9;"""
+        others = [(block, warp) for block in range(4) for warp in range(2) if (block, warp) != (2, 1)]
+        for extra in ([], ["--preempt-every", 300]):
+            self.assertEqual(self.arrows(*self.kernel(body, grid=4), "--cluster", 4, *extra),
+                             {("last arrival", (2, 1), other): 1 for other in others})
+
+    def test_an_exit_is_the_last_arrival_only_at_a_barrier_without_a_count(self):
+        body = f"setp.eq.u32 %p0, %warp, 1; {SLEEP} @%p0 exit; bar.sync 0; nanosleep.u32 9;"
+        self.assertEqual(self.arrows(*self.kernel(body)), {("last arrival", (0, 1), (0, 0)): 1})
+        body = f"""setp.ne.u32 %p0, %warp, 0; {SLEEP} setp.eq.u32 %p1, %warp, 2; @%p1 bra leave;
+        bar.sync 0, 64; nanosleep.u32 9; leave:"""
+        self.assertEqual(self.arrows(*self.kernel(body, block=96)), {("last arrival", (0, 1), (0, 0)): 1})
+
+    def test_a_warp_that_polls_has_an_arrow_and_one_that_comes_late_has_none(self):
+        body = f"""setp.eq.u32 %p0, %thread, 32; @%p0 mbarrier.init.shared.b64 [bars], 1;
+        setp.eq.u32 %p2, %warp, 2; @%p2 nanosleep.u32 3000; setp.eq.u32 %p2, %warp, 0; @%p2 nanosleep.u32 100;
+        {SLEEP} @%p0 mbarrier.arrive.shared.b64 _, [bars]; setp.eq.u32 %p2, %warp, 1; @%p2 exit;
+        poll: mbarrier.test_wait.parity.shared.b64 %p1, [bars], 0; @!%p1 bra poll; nanosleep.u32 9;"""
+        self.assertEqual(self.arrows(*self.kernel(body, block=96)), {("last arrival", (0, 1), (0, 0)): 1})
+
+    def test_a_consumer_is_woken_by_the_copies_of_a_producer_on_another_sm(self):
+        arrows = self.arrows(EXAMPLES / "cluster_pipeline.toml")
+        self.assertEqual({(source[0], target[0]) for name, source, target in arrows if name == "copy"}, {(0, 1)})
