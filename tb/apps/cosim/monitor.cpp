@@ -38,21 +38,23 @@ CosimMonitor::CosimMonitor(const sc_core::sc_module_name& name, CosimPlatform& p
 
 void CosimMonitor::instruction(Cycle now, std::uint32_t pc) {
   show(signals_.pc, now, pc);
+  if (pc != exception_pc_) retried_.reset();
   const FirmwareSymbol* function = firmware_.symbol_at(pc);
   if (std::exchange(function_, function) == function) return;
   show(signals_.function, now, function != nullptr ? function->name : "");
 }
 
-void CosimMonitor::trap(Cycle now, std::uint32_t /*pc*/, const Trap& trap) {
+void CosimMonitor::trap(Cycle now, std::uint32_t pc, const Trap& trap) {
   show(signals_.trap, now, describe(trap.cause));
   if (is_interrupt(trap.cause) || exception_) return;
-  exception_ = now;
-  if (++exceptions_ <= kMostTrapMarkers) waves_.add_marker(now, "trap");
+  exception_ = retried_.value_or(now);
+  exception_pc_ = pc;
+  if (!retried_ && ++exceptions_ <= kMostTrapMarkers) waves_.add_marker(now, "trap");
 }
 
 void CosimMonitor::trap_return(Cycle now) {
   show(signals_.trap, now, "");
-  exception_.reset();
+  retried_ = std::exchange(exception_, std::nullopt);
 }
 
 void CosimMonitor::job(Cycle now, const JobRecord& job) {

@@ -42,6 +42,8 @@ class CosimMonitor : public sc_core::sc_module, private CosimObserver {
   std::vector<Cycle> first_job_changes_;
   std::optional<Cycle> first_access_;
   std::optional<Cycle> exception_;  // Whose handler has not returned.
+  std::optional<Cycle> retried_;    // Whose handler has just returned to its instruction: another there is the same.
+  std::uint32_t exception_pc_ = 0;
   unsigned exceptions_ = 0;
 };
 

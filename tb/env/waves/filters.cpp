@@ -10,7 +10,7 @@ namespace cbar {
 
 std::string filter_for(const Vocabulary& vocabulary, const std::string& waveform) {
   namespace fs = std::filesystem;
-  std::string text;
+  std::string text = "XXX -\n";  // GTKWave spells z so in decimal.
   for (std::size_t number = 0; number < vocabulary.words.size(); ++number) {
     text += std::to_string(number) + ' ' + vocabulary.words[number] + '\n';
   }
