@@ -10,6 +10,9 @@
 #include "sc_models/ports/names.h"
 #include "sc_models/registers/register_map.h"
 #include "sc_models/tlm/tlm_barrier.h"
+#ifdef WITH_RTL
+#include "tb/env/engines/engines.h"
+#endif
 
 namespace {
 
@@ -21,6 +24,13 @@ constexpr unsigned kCores = 4;
 constexpr std::uint64_t kSharedBytes = 0x1000;
 constexpr cbar::LaneMask kAllLanes = 0xffffffff;
 constexpr cbar::WarpId kWarp{0};
+constexpr cbar::HardwareSizes kSizes{.sms = kCores, .links = kCores};
+
+#ifdef WITH_RTL
+auto hardware() { return cbar::make_engine({.kind = cbar::EngineKind::kRtl, .sizes = kSizes, .assembled = true}); }
+#else
+auto hardware() { return kSizes; }  // For the built-in tlm engine.
+#endif
 
 class Platform : public sc_core::sc_module {
  public:
@@ -120,7 +130,7 @@ class Platform : public sc_core::sc_module {
   static std::ostream& log() { return std::cout << sc_core::sc_time_stamp() << ": "; }
 
   tlm_utils::simple_initiator_socket<Platform> socket_{"socket"};
-  cbar::TlmBarrier barrier_{"barrier", {.sms = kCores, .links = kCores}, sc_core::sc_time(1, sc_core::SC_NS)};
+  cbar::TlmBarrier barrier_{"barrier", hardware(), sc_core::sc_time(1, sc_core::SC_NS)};
   Ram shared_{"shared", kCores* kSharedBytes};
   sc_core::sc_signal<bool> interrupt_{"interrupt"};
   unsigned worked_ = 0;

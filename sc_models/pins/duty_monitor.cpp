@@ -49,6 +49,11 @@ void DutyMonitor::take(const sc_core::sc_object& port, SmId sm, std::optional<Re
   report_duty(port, text.str());
 }
 
+void DutyMonitor::check(const sc_core::sc_object& port, const ControlOffer& taken) {
+  std::optional command = taken.command;
+  take(port, taken.sm, command);
+}
+
 void DutyMonitor::check_taken(const Ports& ports, SmInputs& inputs) {
   if (inputs.issue) inputs.issue->mask &= tracker_.sizes().all_lanes();
   take(ports.issue, inputs.sm, inputs.issue);

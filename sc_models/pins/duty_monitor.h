@@ -43,16 +43,24 @@ class DutyMonitor {
 
   void reset() { *this = DutyMonitor(tracker_.sizes()); }
 
-  // Follows one cycle of an SM. An input that breaks a duty is removed, in case the report's handler returns.
+  // In each cycle, this comes first for all SMs: one may react to what another's unit shows.
   // `Outputs` is SmOutputs or UnitOutputs.
   template <class Outputs>
+  void observe(SmId sm, const Outputs& shown) {
+    if (shown.wake || shown.event) tracker_.observe(sm, {.wake = shown.wake, .event = shown.event});
+  }
+
+  // An input that breaks a duty is removed, in case the report's handler returns.
+  template <class Outputs>
   void check(const Ports& ports, const Outputs& shown, SmInputs& inputs) {
-    if (shown.wake || shown.event) tracker_.observe(inputs.sm, {.wake = shown.wake, .event = shown.event});
     if (!shown.issue_ready) inputs.issue.reset();
     if (!shown.command_ready) inputs.command.reset();
     check_taken(ports, inputs);
     if (shown.memory && !shown.memory->write && !inputs.stall_memory) ++unanswered_[index(inputs.sm)];
   }
+
+  // A command that came through the registers. It is too late to remove.
+  void check(const sc_core::sc_object& port, const ControlOffer& taken);
 
  private:
   void check_taken(const Ports& ports, SmInputs& inputs);

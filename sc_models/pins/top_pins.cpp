@@ -65,6 +65,7 @@ void TopPins::follow_time() {
 }
 
 void TopPins::read_inputs() {
+  for (const SmId sm : engine_->active()) duties_.observe(sm, engine_->outputs(sm));
   inputs_.sms.clear();
   for (unsigned sm = 0; sm < issue_i.size(); ++sm) {
     SmInputs& inputs = inputs_.sms.emplace_back(read_sm_inputs(*this, element(sm)));
@@ -73,6 +74,7 @@ void TopPins::read_inputs() {
     inputs.stall_down = stall_down_i[sm].read();
     duties_.check({issue_i[sm], command_i[sm], word_i[sm]}, engine_->outputs(inputs.sm), inputs);
   }
+  if (const auto control = taken_control(*engine_, inputs_)) duties_.check(pwdata_i, *control);
   inputs_.bus.reset();
   if (!psel_i.read()) return;
   inputs_.bus = {.enable = penable_i.read(),

@@ -45,6 +45,9 @@ class TopPins : public sc_core::sc_module, public SmSide<InVector, OutVector> {
   // Binds one SM's ports of SmSide.
   void bind(unsigned sm, SmSignals& signals);
 
+  // For a look inside, as with `inspect`.
+  const Engine& engine() const { return *engine_; }
+
  private:
   void run();
   void follow_time();

@@ -44,6 +44,7 @@ UnitStimulus UnitPins::read_inputs() {
                   .probe = read_offer(probe_valid_i, probe_i)};
   if (in.link.message) in.link.message->slots = down_slots_i.read();
   if (!shown_.sm.idle && last_time_ != in.time - 1) report_duty(time_i, "the time must grow by one in each cycle");
+  duties_.observe({}, shown_.sm);
   duties_.check({issue_i, command_i, word_i}, shown_.sm, in.sm);
   check_probe(in.probe);
   return in;

@@ -25,6 +25,9 @@ std::ostream& operator<<(std::ostream& out, const std::optional<Value>& value) {
   return out;
 }
 
+template <class Value>
+void sc_trace(sc_core::sc_trace_file* file, const std::optional<Value>& value, const std::string& name);
+
 // A record is a scope with a signal for each field.
 template <PortType Value>
 void sc_trace(sc_core::sc_trace_file* file, const Value& value, const std::string& name) {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
+#include <fstream>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -14,18 +17,10 @@
 namespace cbar {
 namespace {
 
-struct Group {
-  explicit Group(const HardwareSizes& sizes) : scoreboard(sizes) {}
-
-  PortScoreboard scoreboard;
-  bool coverage_given = false;
-};
-
-std::shared_ptr<Group> find_group(int number, const HardwareSizes& sizes) {
-  static std::map<int, std::weak_ptr<Group>> groups;
-  std::shared_ptr<Group> group = groups[number].lock();
-  if (!group) groups[number] = group = std::make_shared<Group>(sizes);
-  return group;
+// By their numbers. They last as long as the process, so that the coverage has them all.
+std::map<int, PortScoreboard>& groups() {
+  static std::map<int, PortScoreboard> all;
+  return all;
 }
 
 // The cycle model of one unit. It stops at an input that breaks a duty, and starts at a reset.
@@ -88,7 +83,7 @@ struct DpiUnit {
   HardwareSizes sizes;
   unsigned input_bits = 0;
   unsigned output_bits = 0;
-  std::shared_ptr<Group> group;
+  PortScoreboard* group = nullptr;
   std::optional<Predictor> predictor;
   bool usable = false;
   std::string error;     // Not yet returned.
@@ -138,9 +133,9 @@ void* cbar_open(const char* name, int group, int predict, int lanes, int warps, 
   unit->attempt([&] {
     if (predict != 0) unit->predictor.emplace(sizes);
     if (group < 0) return;
-    const std::shared_ptr<Group> joined = find_group(group, sizes);
-    joined->scoreboard.add_unit(name, sizes);
-    unit->group = joined;
+    PortScoreboard& joined = groups().try_emplace(group, sizes).first->second;
+    joined.add_unit(name, sizes);
+    unit->group = &joined;
   });
   return unit;
 }
@@ -153,7 +148,7 @@ const char* cbar_check(void* handle, const std::uint32_t* inputs, const std::uin
   if (!unit.usable) return unit.take_error();
   const auto edge = unit.read<UnitEdge>(inputs, unit.input_bits);
   const auto shown = unit.read<UnitResponse>(outputs, unit.output_bits);
-  if (unit.group) unit.attempt([&] { unit.group->scoreboard.sample(unit.name, edge, shown); });
+  if (unit.group) unit.attempt([&] { unit.group->sample(unit.name, edge, shown); });
   if (unit.predictor) {
     unit.attempt([&] {
       if (edge.running) unit.predictor->compare(shown, edge.stimulus.time);
@@ -176,17 +171,17 @@ const char* cbar_predict(void* handle, const std::uint32_t* inputs, std::uint32_
 
 const char* cbar_finish(void* handle, std::uint32_t time) {
   cbar::DpiUnit& unit = cbar::unit_of(handle);
-  if (unit.group) unit.attempt([&] { unit.group->scoreboard.finish(time); });
+  if (unit.group) unit.attempt([&] { unit.group->finish(time); });
   return unit.take_error();
 }
 
-const char* cbar_coverage(void* handle) {
+const char* cbar_write_coverage(void* handle, const char* path) {
   cbar::DpiUnit& unit = cbar::unit_of(handle);
-  unit.returned.clear();
-  if (!unit.group || std::exchange(unit.group->coverage_given, true)) return "";
   const std::vector<std::string> points = cbar::coverage_points();
   std::vector<std::uint64_t> hits(points.size());
-  unit.group->scoreboard.hits().add_to(hits);
-  for (std::size_t at = 0; at < points.size(); ++at) unit.returned += fmt::format("{}\t{}\n", hits[at], points[at]);
-  return unit.returned.c_str();
+  for (const auto& [number, group] : cbar::groups()) group.hits().add_to(hits);
+  std::ofstream file(path);
+  for (std::size_t at = 0; at < points.size(); ++at) file << points[at] << '\t' << hits[at] << '\n';
+  if (!file.flush()) unit.error = fmt::format("cannot write '{}': {}", path, std::strerror(errno));
+  return unit.take_error();
 }

@@ -19,7 +19,6 @@ const char* cbar_predict(void* unit, const std::uint32_t* inputs, std::uint32_t*
 
 // Checks the cycles before `time`, at the end of the simulation.
 const char* cbar_finish(void* unit, std::uint32_t time);
-// The functional coverage of the unit's group: a line for each point, with 1 if it was hit, a tab and its name.
-// Only the first unit of a group that asks gets it.
-const char* cbar_coverage(void* unit);
+// Writes the coverage as `cbar regress` does: a line for each point, with its name, a tab and the groups that hit it.
+const char* cbar_write_coverage(void* unit, const char* path);
 }

@@ -1,4 +1,4 @@
-// A unit's inputs and outputs as the two vectors that cross DPI-C. cbar_dpi.svh concatenates them in the same order.
+// A unit's inputs and outputs as the two vectors that cross DPI-C. cbar_unit_ports.svh has them in the same order.
 #pragma once
 
 #include "sc_models/pins/part_cores.h"

@@ -11,6 +11,6 @@ target_compile_definitions(cbar_verilator PRIVATE VL_USER_STOP VL_USER_FATAL VL_
 target_compile_options(cbar_verilator PRIVATE -O1 -w -include ${CMAKE_CURRENT_SOURCE_DIR}/verilated_print.h)
 
 cbar_library(rtl_support SOURCES rtl_context.cpp inspector.cpp
-             LINKS cbar::ports cbar_verilator fmt::fmt Threads::Threads atomic)
+             LINKS cbar::ports $<BUILD_INTERFACE:cbar_verilator> fmt::fmt Threads::Threads atomic)
 
 cbar_rtl_variant(rtl DEFAULT)

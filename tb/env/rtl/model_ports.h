@@ -53,8 +53,9 @@ void drive_sm_ports(Model& model, unsigned sm, const SmInputs& inputs) {
   if (inputs.word) packing::set_bits(model.word_i, sm * 64, 64, *inputs.word);
 }
 
-template <class Model>
-void sample_sm_ports(const Model& model, unsigned sm, SmOutputs& outputs) {
+// `Outputs` is SmOutputs or UnitOutputs.
+template <class Model, class Outputs>
+void sample_sm_ports(const Model& model, unsigned sm, Outputs& outputs) {
   outputs.issue_ready = flag_at(model.issue_ready_o, sm);
   outputs.command_ready = flag_at(model.command_ready_o, sm);
   outputs.idle = flag_at(model.idle_o, sm);

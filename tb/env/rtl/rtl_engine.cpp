@@ -31,7 +31,13 @@ void require_size(const SizeRule& rule, const HardwareSizes& sizes, bool assembl
                                           built, rule.meaning, wanted, rule.option, wanted));
 }
 
-void require_sizes(const HardwareSizes& sizes, bool assembled) {
+void require_feature(bool wanted, bool built, const char* feature, const char* remedy) {
+  if (wanted && !built) throw std::invalid_argument(fmt::format("the RTL was built without {}; {}", feature, remedy));
+}
+
+}  // namespace
+
+void require_rtl_sizes(const HardwareSizes& sizes, bool assembled) {
   if (sizes.links == 0 || sizes.links > kMaxLinks) {
     throw std::invalid_argument(fmt::format("an interconnect joins 1 to {} SMs, not {}", kMaxLinks, sizes.links));
   }
@@ -45,12 +51,6 @@ void require_sizes(const HardwareSizes& sizes, bool assembled) {
   require_size({&HardwareSizes::sms, "SMs in its top", "CBAR_RTL_TOP_SMS", false}, sizes, true);
 }
 
-void require_feature(bool wanted, bool built, const char* feature, const char* remedy) {
-  if (wanted && !built) throw std::invalid_argument(fmt::format("the RTL was built without {}; {}", feature, remedy));
-}
-
-}  // namespace
-
 HardwareSizes built_rtl_sizes(bool assembled) {
   HardwareSizes sizes = kBuiltSizes;
   if (!assembled) sizes.sms = sizes.links = kMaxLinks;
@@ -58,7 +58,7 @@ HardwareSizes built_rtl_sizes(bool assembled) {
 }
 
 std::unique_ptr<Engine> make_rtl_engine(const HardwareSizes& sizes, const RtlOptions& options) {
-  require_sizes(sizes, options.assembled);
+  require_rtl_sizes(sizes, options.assembled);
   require_feature(!options.trace_file.empty(), kBuiltFeatures.trace, "tracing of its internal signals",
                   "build it with the CMake option -DCBAR_RTL_TRACE=ON");
   require_feature(!options.coverage_file.empty(), kBuiltFeatures.coverage, "coverage",

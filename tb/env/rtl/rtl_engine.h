@@ -36,7 +36,10 @@ struct RtlFeatures {
 // state its sizes, serves exactly these.
 HardwareSizes built_rtl_sizes(bool assembled);
 
-// Throws std::invalid_argument, which names the CMake option to change, if the build cannot serve the request.
+// Throws std::invalid_argument, which names the CMake option to change, if the build cannot serve the sizes.
+void require_rtl_sizes(const HardwareSizes& sizes, bool assembled);
+
+// Throws likewise if the build cannot serve the request.
 // When an assertion of the RTL fails, `tick` throws CheckFailure with its name, file and line.
 std::unique_ptr<Engine> make_rtl_engine(const HardwareSizes& sizes, const RtlOptions& options);
 

@@ -73,9 +73,39 @@ class Installed(ScratchCase):
     def test_the_file_list_holds_the_whole_rtl(self):
         self.call("verilator", "--lint-only", "--top-module", "cbar_top", "-F", self.data / "rtl/cbar.f")
 
-    def test_find_package_gives_the_tlm_model(self):
+    def test_the_fusesoc_core_has_the_files_of_the_file_list(self):
+        listed = re.findall(r"(?m)^\w+\.sv$", (self.data / "rtl/cbar.f").read_text())
+        files = re.findall(r"(?m)^ +- (\S+\.sv)$", (self.data / "cbar.core").read_text())
+        self.assertEqual(files, [*(f"rtl/{name}" for name in listed), "examples/rtl_testbench/testbench.sv"])
+
+    def test_unicorn_reaches_only_the_co_simulation(self):
+        files = [*self.prefix.glob("bin/*"), *self.prefix.glob("lib*/**/*.*")]
+        users = [file.name for file in files if file.is_file() and re.search(b"uc_emu_start|libunicorn",
+                                                                             file.read_bytes())]
+        self.assertEqual(users, ["cbar-cosim"])
+
+    def test_a_platform_swaps_tlm_for_the_rtl(self):
         out = self.build(self.data / "examples/tlm_platform", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.call(out / "tlm_platform")
+        tlm, rtl = (sorted(re.findall(r"(?m)^\d+ ns: (.*)", self.call(out / f"{engine}_platform")))
+                    for engine in ("tlm", "rtl"))
+        self.assertIn("interrupt: wait_without_arrive on SM 0", tlm)
+        self.assertEqual(tlm, rtl)
+
+    def test_pin_level_models_and_their_twins_give_the_same_waves(self):
+        out = self.build(self.data / "examples/two_sms", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        waves = []
+        for program in ("two_sms", "two_sms_rtl"):
+            cycles = re.search(r"sm1 arrives in cycle (\d+) and passes in cycle (\d+)", self.call(out / program))
+            self.assertEqual(int(cycles[2]) - int(cycles[1]), 9)
+            waves.append((self.scratch / "two_sms.vcd").read_text().split("$timescale")[1])
+        self.assertIn(" opcode [7:0] ", waves[0])
+        self.assertEqual(*waves)
+
+    def test_the_verification_ip_is_whole_and_its_library_needs_no_systemc(self):
+        self.call("verilator", "--lint-only", "--top-module", "cbar_monitor", "-F", self.data / "rtl/cbar.f",
+                  "-F", self.data / "dpi/cbar_dpi.f")
+        (library,) = self.prefix.rglob("libcbar_dpi.so")
+        self.assertNotRegex(self.call("ldd", "-r", library), "systemc|undefined")
 
     def test_a_program_for_the_first_release_builds_and_runs(self):
         out = self.build(HERE / "first_release", f"-DCMAKE_PREFIX_PATH={self.prefix}")
