@@ -37,6 +37,7 @@ cbar_interconnect.sv
 
 // The registers.
 cbar_registers_apb.sv
+cbar_registers_control.sv
 cbar_registers_counter.sv
 cbar_registers_faults.sv
 cbar_registers_snapshot.sv

@@ -56,6 +56,7 @@ module cbar_context_port import cbar_pkg::*; #(
           occupied_o <= occupied_o | slot;
           held_o     <= held_o | placement_o.warps;
         end
+        DoResume:    leaving_q <= leaving_q & ~slot;
         DoStart:     held_o <= held_o & ~placement_o.warps;
         DoSendFault: unsent_o <= unsent_o & ~slot;
         DoQuiesce, DoAbort: begin

@@ -42,8 +42,15 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   input  logic                   cluster_valid_i,        // Its reply.
   input  cluster_reply_t         cluster_reply_i,        // The cluster's state.
 
+  // Commands for the units, and their events.
+  output logic [Sms-1:0]         command_valid_o,        // Offers a unit a command.
+  input  logic [Sms-1:0]         command_ready_i,        // It would take it.
+  output command_t               command_o,              // The command.
+  input  logic [Sms-1:0]         event_valid_i,          // A unit reports an event.
+  input  event_t [Sms-1:0]       event_i,                // The event.
+
   // While this block and all units are idle, the clock may stop until `psel_i` or a valid timer is reached.
-  output logic                   idle_o,                 // No transfer or snapshot is under way.
+  output logic                   idle_o,                 // No transfer, snapshot or command is under way.
   output logic                   timer_valid_o,          // The watchdog is running.
   output cycle_t                 timer_o                 // Its deadline.
 );
@@ -114,16 +121,24 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   // Counters //
   //////////////
 
-  cbar_registers_counter #(.Sms(Sms)) u_operations (
-    .clk_i, .rst_ni, .events_i(operation_i), .count_o(status.count_operations));
-  cbar_registers_counter #(.Sms(Sms)) u_wakes (
-    .clk_i, .rst_ni, .events_i(wake_i), .count_o(status.count_wakes));
-  cbar_registers_counter #(.Sms(Sms)) u_messages (
-    .clk_i, .rst_ni, .events_i(message_i), .count_o(status.count_messages));
-  cbar_registers_counter #(.Sms(Sms)) u_fault_count (
-    .clk_i, .rst_ni, .events_i(faults), .count_o(status.count_faults));
-  cbar_registers_counter #(.Sms(Sms)) u_warning_count (
-    .clk_i, .rst_ni, .events_i(warnings), .count_o(status.count_warnings));
+  localparam int Counters = 5;
+
+  logic [Counters-1:0][Sms-1:0] events;
+  logic [Counters-1:0][31:0]    counts;
+
+  assign events = {operation_i, wake_i, message_i, faults, warnings};
+  assign {status.count_operations, status.count_wakes, status.count_messages, status.count_faults,
+          status.count_warnings} = counts;
+
+  for (genvar c = 0; c < Counters; c++) begin : g_counter
+    cbar_registers_counter #(.Sms(Sms)) u_counter (
+      .clk_i, .rst_ni,
+      .events_i(events[c]),
+      .preset_i(control.count_preset_written),
+      .value_i (control.count_preset),
+      .count_o (counts[c])
+    );
+  end
 
   // Warps wait while the clock is stopped too, so this count comes from the time. While a warp waits, the flip-flops
   // hold the time less the count, which then stays the same.
@@ -137,6 +152,9 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
     if (!rst_ni) begin
       any_waiting_q <= 1'b0;
       waited_q <= '0;
+    end else if (control.count_preset_written) begin
+      any_waiting_q <= |waiting_i;
+      waited_q <= |waiting_i ? time_i - control.count_preset : control.count_preset;
     end else if (any_waiting_q != |waiting_i) begin
       any_waiting_q <= |waiting_i;
       waited_q <= waited_flipped;
@@ -213,6 +231,41 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   assign status.rank_slot                = padded_slots;
   assign status.rank_sm                  = 64'(cluster.links);
 
+  /////////////
+  // Control //
+  /////////////
+
+  command_e command_kind;
+
+  cbar_registers_control #(.Sms(Sms), `CBAR_SIZES) u_control (
+    .clk_i, .rst_ni,
+    .start_i   (control.control_command_written),
+    .kind_i    (command_e'(control.control_command_kind)),
+    .sm_i      (control.control_select_sm),
+    .slot_i    (control.control_select_slot),
+    .pending_o (status.control_status_pending),
+    .awaiting_o(status.control_status_awaiting),
+    .saved_o   (status.control_saved),
+    .valid_o   (command_valid_o),
+    .kind_o    (command_kind),
+    .ready_i   (command_ready_i),
+    .event_valid_i, .event_i
+  );
+
+  assign command_o = '{
+    kind:  command_kind,
+    slot:  SlotW'(control.control_select_slot),
+    place: '{cluster:      ClusterW'(control.control_place_cluster),
+             rank:         RankW'(control.control_place_rank),
+             cluster_size: SizeW'(control.control_place_cluster_size),
+             group_size:   SizeW'(control.control_place_group_size),
+             warps:        Warps'(control.control_warps)},
+    part:  part_e'(control.control_select_part),
+    warp:  WarpW'(control.control_select_warp),
+    item:  control.control_select_item,
+    data:  control.control_data
+  };
+
   ////////////////
   // Interrupts //
   ////////////////
@@ -226,9 +279,9 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
                        control.intr_state_warning && control.intr_enable_warning ||
                        control.intr_state_watchdog && control.intr_enable_watchdog ||
                        control.intr_state_snapshot && control.intr_enable_snapshot;
-  assign idle_o = !pready_o && !block_busy && !cluster_busy;
+  assign idle_o = !pready_o && !block_busy && !cluster_busy && !status.control_status_pending;
 
-  // Only software reads this.
-  logic unused_more;
-  assign unused_more = control.fault_status_more;
+  // Only software reads `more`, and smaller sizes leave the top bits of a command's fields over.
+  logic unused;
+  assign unused = ^control;
 endmodule

@@ -17,7 +17,7 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   input  status_t     status_i,   // What the hardware shows.
   output control_t    control_o   // What software has written.
 );
-  logic taken, readable, writable, allowed, write;
+  logic taken, readable, writable, allowed, write, high_word;
   logic [31:0] value  /*verilator public_flat_rd*/;  // Of the addressed register, for a debugger too.
   logic write_intr_state;
   logic write_intr_enable;
@@ -25,8 +25,14 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   logic write_fault_status;
   logic write_watchdog_period;
   logic write_watchdog_status;
+  logic write_count_preset;
   logic write_select;
   logic write_snapshot;
+  logic write_control_select;
+  logic write_control_place;
+  logic write_control_warps;
+  logic write_control_data;
+  logic write_control_command;
   logic intr_state_fault_q;
   logic intr_state_warning_q;
   logic intr_state_watchdog_q;
@@ -42,18 +48,36 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   logic [4:0] select_slot_q;
   logic [3:0] select_sm_q;
   logic [8:0] select_cluster_q;
+  logic [4:0] control_select_slot_q;
+  logic [3:0] control_select_sm_q;
+  logic [3:0] control_select_part_q;
+  logic [5:0] control_select_warp_q;
+  logic [5:0] control_select_item_q;
+  logic [8:0] control_place_cluster_q;
+  logic [3:0] control_place_rank_q;
+  logic [4:0] control_place_cluster_size_q;
+  logic [4:0] control_place_group_size_q;
+  logic [63:0] control_warps_q;
+  logic [63:0] control_data_q;
 
   assign taken = psel_i && penable_i && !pready_o;
   assign allowed = pwrite_i ? writable && pstrb_i == 4'hf : readable;
   assign write = taken && pwrite_i && allowed;
+  assign high_word = paddr_i[2];
   assign writable = paddr_i == 12'h010 ||
       paddr_i == 12'h014 ||
       paddr_i == 12'h018 ||
       paddr_i == 12'h020 ||
       paddr_i == 12'h040 ||
       paddr_i == 12'h044 ||
+      paddr_i == 12'h078 ||
       paddr_i == 12'h080 ||
-      paddr_i == 12'h084;
+      paddr_i == 12'h084 ||
+      paddr_i == 12'h0a0 ||
+      paddr_i == 12'h0a4 ||
+      paddr_i inside {12'h0a8, 12'h0ac} ||
+      paddr_i inside {12'h0b0, 12'h0b4} ||
+      paddr_i == 12'h0b8;
 
   assign write_intr_state = write && paddr_i == 12'h010;
   assign write_intr_enable = write && paddr_i == 12'h014;
@@ -61,8 +85,14 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   assign write_fault_status = write && paddr_i == 12'h020;
   assign write_watchdog_period = write && paddr_i == 12'h040;
   assign write_watchdog_status = write && paddr_i == 12'h044;
+  assign write_count_preset = write && paddr_i == 12'h078;
   assign write_select = write && paddr_i == 12'h080;
   assign write_snapshot = write && paddr_i == 12'h084;
+  assign write_control_select = write && paddr_i == 12'h0a0;
+  assign write_control_place = write && paddr_i == 12'h0a4;
+  assign write_control_warps = write && paddr_i inside {12'h0a8, 12'h0ac};
+  assign write_control_data = write && paddr_i inside {12'h0b0, 12'h0b4};
+  assign write_control_command = write && paddr_i == 12'h0b8;
 
   assign control_o.intr_state_fault = intr_state_fault_q;
   assign control_o.intr_state_warning = intr_state_warning_q;
@@ -79,13 +109,28 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   assign control_o.select_slot = select_slot_q;
   assign control_o.select_sm = select_sm_q;
   assign control_o.select_cluster = select_cluster_q;
+  assign control_o.control_select_slot = control_select_slot_q;
+  assign control_o.control_select_sm = control_select_sm_q;
+  assign control_o.control_select_part = control_select_part_q;
+  assign control_o.control_select_warp = control_select_warp_q;
+  assign control_o.control_select_item = control_select_item_q;
+  assign control_o.control_place_cluster = control_place_cluster_q;
+  assign control_o.control_place_rank = control_place_rank_q;
+  assign control_o.control_place_cluster_size = control_place_cluster_size_q;
+  assign control_o.control_place_group_size = control_place_group_size_q;
+  assign control_o.control_warps = control_warps_q;
+  assign control_o.control_data = control_data_q;
   assign control_o.intr_test_fault = write_intr_test ? pwdata_i[0] : 1'b0;
   assign control_o.intr_test_warning = write_intr_test ? pwdata_i[1] : 1'b0;
   assign control_o.intr_test_watchdog = write_intr_test ? pwdata_i[2] : 1'b0;
   assign control_o.intr_test_snapshot = write_intr_test ? pwdata_i[3] : 1'b0;
+  assign control_o.count_preset = write_count_preset ? pwdata_i[31:0] : 32'b0;
   assign control_o.snapshot_block = write_snapshot ? pwdata_i[0] : 1'b0;
   assign control_o.snapshot_cluster = write_snapshot ? pwdata_i[1] : 1'b0;
+  assign control_o.control_command_kind = write_control_command ? pwdata_i[2:0] : 3'b0;
   assign control_o.watchdog_period_written = write_watchdog_period;
+  assign control_o.count_preset_written = write_count_preset;
+  assign control_o.control_command_written = write_control_command;
 
   always_comb begin
     readable = 1'b1;
@@ -111,9 +156,20 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
       12'h06c: value = status_i.count_faults;
       12'h070: value = status_i.count_warnings;
       12'h074: value = status_i.count_waiting;
+      12'h078: value = 32'b0;
       12'h080: value = {7'b0, select_cluster_q, 4'b0, select_sm_q, 3'b0, select_slot_q};
       12'h084: value = 32'b0;
       12'h088: value = {30'b0, status_i.snapshot_busy_cluster, status_i.snapshot_busy_block};
+      12'h0a0: value = {2'b0, control_select_item_q, 2'b0, control_select_warp_q, control_select_part_q, control_select_sm_q, 3'b0, control_select_slot_q};
+      12'h0a4: value = {3'b0, control_place_group_size_q, 3'b0, control_place_cluster_size_q, control_place_rank_q, 3'b0, control_place_cluster_q};
+      12'h0a8: value = control_warps_q[31:0];
+      12'h0ac: value = control_warps_q[63:32];
+      12'h0b0: value = control_data_q[31:0];
+      12'h0b4: value = control_data_q[63:32];
+      12'h0b8: value = 32'b0;
+      12'h0bc: value = {30'b0, status_i.control_status_awaiting, status_i.control_status_pending};
+      12'h0c0: value = status_i.control_saved[31:0];
+      12'h0c4: value = status_i.control_saved[63:32];
       12'h100: value = {status_i.block_rounds, 13'b0, status_i.block_phase, status_i.block_frozen, status_i.block_occupied};
       12'h104: value = {3'b0, status_i.block_place_group_size, 3'b0, status_i.block_place_cluster_size, status_i.block_place_rank, 3'b0, status_i.block_place_cluster};
       12'h108: value = {16'b0, status_i.block_open};
@@ -227,6 +283,17 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
       select_slot_q <= 5'b0;
       select_sm_q <= 4'b0;
       select_cluster_q <= 9'b0;
+      control_select_slot_q <= 5'b0;
+      control_select_sm_q <= 4'b0;
+      control_select_part_q <= 4'b0;
+      control_select_warp_q <= 6'b0;
+      control_select_item_q <= 6'b0;
+      control_place_cluster_q <= 9'b0;
+      control_place_rank_q <= 4'b0;
+      control_place_cluster_size_q <= 5'b0;
+      control_place_group_size_q <= 5'b0;
+      control_warps_q <= 64'b0;
+      control_data_q <= 64'b0;
     end else begin
       pready_o <= taken;
       pslverr_o <= taken && !allowed;
@@ -246,6 +313,17 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
       if (write_select) select_slot_q <= pwdata_i[4:0];
       if (write_select) select_sm_q <= pwdata_i[11:8];
       if (write_select) select_cluster_q <= pwdata_i[24:16];
+      if (write_control_select) control_select_slot_q <= pwdata_i[4:0];
+      if (write_control_select) control_select_sm_q <= pwdata_i[11:8];
+      if (write_control_select) control_select_part_q <= pwdata_i[15:12];
+      if (write_control_select) control_select_warp_q <= pwdata_i[21:16];
+      if (write_control_select) control_select_item_q <= pwdata_i[29:24];
+      if (write_control_place) control_place_cluster_q <= pwdata_i[8:0];
+      if (write_control_place) control_place_rank_q <= pwdata_i[15:12];
+      if (write_control_place) control_place_cluster_size_q <= pwdata_i[20:16];
+      if (write_control_place) control_place_group_size_q <= pwdata_i[28:24];
+      if (write_control_warps) control_warps_q[32*high_word+:32] <= pwdata_i;
+      if (write_control_data) control_data_q[32*high_word+:32] <= pwdata_i;
     end
   end
 

@@ -5,10 +5,13 @@ module cbar_registers_counter #(
   input  logic           clk_i,     // Everything acts on its rising edge.
   input  logic           rst_ni,    // Synchronous, active low.
   input  logic [Sms-1:0] events_i,  // One bit for each SM.
-  output logic [31:0]    count_o    // The events since reset.
+  input  logic           preset_i,  // Sets the count.
+  input  logic [31:0]    value_i,   // To this.
+  output logic [31:0]    count_o    // The events since then, or since reset.
 );
   always_ff @(posedge clk_i) begin
     if (!rst_ni) count_o <= '0;
+    else if (preset_i) count_o <= value_i;
     else count_o <= count_o + 32'($countones(events_i));
   end
 endmodule

@@ -74,16 +74,21 @@ module cbar_top import cbar_pkg::*; #(
   cluster_t               probe_cluster;
   cluster_reply_t         cluster_reply;
 
+  // The registers' command, which gives way to the dispatcher's.
+  logic [Sms-1:0] control_valid;
+  command_t       control;
+
   logic cluster_probe_valid, cluster_reply_valid, interconnect_clk, interconnect_idle, registers_idle, all_clocks_run;
 
   assign all_clocks_run = !clock_gating_i || !rst_ni;
   assign shared_idle_o  = interconnect_idle && registers_idle;
 
   for (genvar s = 0; s < Sms; s++) begin : g_sm
-    logic unit_clk, has_input, expires;
+    logic unit_clk, command_valid, has_input, expires;
 
-    assign has_input = issue_valid_i[s] || command_valid_i[s] || down_valid[s] || probe_valid[s];
-    assign expires   = alarm_valid_o[s] && reached(time_i, alarm_o[s]);
+    assign command_valid = command_valid_i[s] || control_valid[s];
+    assign has_input     = issue_valid_i[s] || command_valid || down_valid[s] || probe_valid[s];
+    assign expires       = alarm_valid_o[s] && reached(time_i, alarm_o[s]);
 
     cbar_clock_gate u_clock_gate (
       .clk_i, .enable_i(all_clocks_run || !idle_o[s] || has_input || expires), .clk_o(unit_clk)
@@ -98,9 +103,9 @@ module cbar_top import cbar_pkg::*; #(
       .issue_i            (issue_i[s]),
       .wake_valid_o       (wake_valid_o[s]),
       .wake_o             (wake_o[s]),
-      .command_valid_i    (command_valid_i[s]),
+      .command_valid_i    (command_valid),
       .command_ready_o    (command_ready_o[s]),
-      .command_i          (command_i[s]),
+      .command_i          (command_valid_i[s] ? command_i[s] : control),
       .event_valid_o      (event_valid_o[s]),
       .event_o            (event_o[s]),
       .fault_valid_o      (fault_valid_o[s]),
@@ -178,6 +183,11 @@ module cbar_top import cbar_pkg::*; #(
     .cluster_probe_o      (probe_cluster),
     .cluster_valid_i      (cluster_reply_valid),
     .cluster_reply_i      (cluster_reply),
+    .command_valid_o      (control_valid),
+    .command_ready_i      (command_ready_o & ~command_valid_i),
+    .command_o            (control),
+    .event_valid_i        (event_valid_o),
+    .event_i              (event_o),
     .idle_o               (registers_idle),
     .timer_valid_o        (shared_alarm_valid_o),
     .timer_o              (shared_alarm_o)

@@ -90,7 +90,7 @@ module cbar_unit_checker import cbar_pkg::*; #(
           slot_warps_q[command_i.slot] <= command_i.place.warps;
           owned_q                      <= owned | command_i.place.warps;
         end
-        CmdResume:            loaded_q[command_i.slot] <= 1'b0;
+        CmdResume:            {loaded_q[command_i.slot], quiet_q[command_i.slot]} <= '0;
         CmdQuiesce, CmdAbort: running_q[command_i.slot] <= 1'b0;
         CmdFree:              quiet_q[command_i.slot] <= 1'b0;
         default: ;
@@ -138,6 +138,7 @@ module cbar_unit_checker import cbar_pkg::*; #(
         CmdQuiesce, CmdAbort: sm_ends_running_blocks_once: assert (has(running, command_i.slot));
         CmdFree:              sm_frees_quiet_blocks: assert (has(quiet, command_i.slot));
         CmdSave:              sm_saves_occupied_slots: assert (has(occupied, command_i.slot));
+        CmdResume:            sm_resumes_still_blocks: assert (has(loaded_q | quiet, command_i.slot));
         default:              sm_restores_loaded_slots: assert (has(loaded_q, command_i.slot));
       endcase
       if ((command_i.kind == CmdSave || command_i.kind == CmdRestore) &&

@@ -22,6 +22,7 @@ class ContextPort {
     hold(slot);
   }
 
+  void rejoin(SlotId slot) { set_member(leaving_, slot, false); }
   void start(SlotId slot) { held_ &= ~place(slot).warps; }
   void hold(SlotId slot) { held_ |= place(slot).warps; }
 

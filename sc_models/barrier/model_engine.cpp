@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sc_models/barrier/fabric.h"
+#include "sc_models/ports/control.h"
 #include "sc_models/registers/registers_module.h"
 
 namespace cbar {
@@ -114,6 +115,7 @@ struct AttachedRegisters {
   AttachedRegisters(const HardwareSizes& sizes, BarrierFabric& fabric) : module("registers", sizes) {
     module.request(request);
     module.response(response);
+    module.control_taken(control_taken);
     for (unsigned sm = 0; sm < sizes.sms; ++sm) {
       BarrierFabric::Node& node = fabric.nodes[sm];
       module.units[sm](node.to_sm);
@@ -129,6 +131,7 @@ struct AttachedRegisters {
 
   Wire<std::optional<ApbRequest>> request{"bus_request"};
   Wire<BusOutputs> response{"bus_response"};
+  Wire<bool> control_taken{"control_taken"};
   RegistersModule module;
 };
 
@@ -162,6 +165,10 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
     return registers_ ? std::optional(registers_->module.registers().peek(now_, offset)) : std::nullopt;
   }
 
+  std::optional<ControlOffer> control_offer() const override {
+    return registers_ ? registers_->module.registers().control_offer() : std::nullopt;
+  }
+
   void reset() override {
     rst_n_.write(false);
     for (const auto& driver : drivers_) driver->watch_all();
@@ -170,7 +177,8 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
   }
 
   void tick(const CycleInputs& inputs) override {
-    for (const SmInputs& sm : inputs.sms) driver_of_[index(sm.sm)]->drive(sm);
+    for (const SmInputs& sm : (registers_ ? unit_inputs_.of(*this, inputs) : inputs).sms)
+      driver_of_[index(sm.sm)]->drive(sm);
     if (registers_) drive_bus(inputs.bus);
     pulse_clock();
     ++now_;
@@ -210,6 +218,7 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
 
   void drive_bus(const std::optional<ApbRequest>& request) {
     registers_->request.write(request);
+    registers_->control_taken.write(unit_inputs_.has_control());
     if (registers_->module.registers().probes().slot) drivers_.front()->watch_all();
   }
 
@@ -233,6 +242,7 @@ class ModelEngine final : public Engine, public sc_core::sc_module {
   std::vector<FabricDriver*> driver_of_;  // For each SM.
   std::vector<SmId> active_;
   std::unique_ptr<AttachedRegisters> registers_;
+  UnitInputs unit_inputs_;
 };
 
 }  // namespace

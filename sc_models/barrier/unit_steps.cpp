@@ -229,6 +229,7 @@ void BarrierUnit::launch(const Command& command) {
 void BarrierUnit::resume() {
   const BlockStanding standing = tables_.cluster_barrier.standing(block());
   tables_.cluster_barrier.resume(block());
+  context_port_.rejoin(step_.slot);
   send({.kind = UpKind::kJoin,
         .arrived = standing.arrived,
         .group_arrived = standing.group_arrived,

@@ -36,7 +36,8 @@ std::string_view DeviceRules::misuse(SmId sm, const Command& command) const {
       if (command.kind == CommandKind::kLoad) return {};
       return (command.data & sizes_.all_lanes()) == 0 ? "the last warp has no lane" : joining(command.place);
     case CommandKind::kResume:
-      return target.stage() == SlotStage::kLoaded ? joining(target.place()) : "the slot is not loaded";
+      if (!is_among<SlotStage::kLoaded, SlotStage::kQuiet>(target.stage())) return "the slot is not loaded, or quiet";
+      return target.frozen() ? "the slot is frozen" : joining(target.place());
     case CommandKind::kQuiesce:
     case CommandKind::kAbort:
       return only_if(SlotStage::kRunning, "the slot has not started, or has been told to leave");

@@ -71,8 +71,12 @@ Objection PortTracker::objection(SmId sm, const Command& command) const {
     case CommandKind::kSave:
       if (life == SlotLife::kFree || is_ending(life)) return {"the slot holds no block"};
       return word_objection(sm, command);
-    case CommandKind::kRestore:
     case CommandKind::kResume:
+      if (life == SlotLife::kQuiescing) return {"the block is not quiet", true};
+      if (slot(sm, command.slot).spoilt) return {"the block's cluster has had a fault or an abort"};
+      if (life == SlotLife::kQuiet) return joining_objection(sm, slot(sm, command.slot).place);
+      [[fallthrough]];
+    case CommandKind::kRestore:
       if (life != SlotLife::kLoaded) return {"the slot has not been loaded"};
       return command.kind == CommandKind::kRestore ? word_objection(sm, command) : Objection{};
   }
@@ -95,7 +99,10 @@ Objection PortTracker::placing_objection(SmId sm, const Command& command) const 
     if (!is_ending(slot(sm, warp(sm, taken).slot).life)) return {"another block has one of the warps"};
   }
   if ((place.warps & sms_[index(sm)].taken) != 0) return {"a block that has one of the warps is not freed", true};
+  return joining_objection(sm, place);
+}
 
+Objection PortTracker::joining_objection(SmId sm, const BlockPlace& place) const {
   const Cluster& cluster = clusters_[cluster_index(sm, place)];
   if ((cluster.placed & bit(place.rank)) != 0) {
     return {"the cluster has a block of this rank already", cluster.left == cluster.placed};
@@ -142,6 +149,7 @@ void PortTracker::accept(SmId sm, const Command& command) {
     case CommandKind::kAbort:
       target.life = command.kind == CommandKind::kAbort ? SlotLife::kAborting : SlotLife::kQuiescing;
       clusters_[cluster_index(sm, target.place)].left |= bit(target.place.rank);
+      clusters_[cluster_index(sm, target.place)].spoilt |= command.kind == CommandKind::kAbort;
       return;
     case CommandKind::kFree:
       target.life = SlotLife::kFreeing;
@@ -159,16 +167,20 @@ void PortTracker::place(SmId sm, const Command& command) {
   target.restored.warps.resize(std::popcount(command.place.warps));
   host.taken |= command.place.warps;
   for (const unsigned id : Members(command.place.warps)) host.warps[id] = {.slot = command.slot};
+  enlist(sm, command.place);
+}
 
-  Cluster& cluster = clusters_[cluster_index(sm, command.place)];
-  cluster.size = command.place.cluster_size;
-  cluster.group_size = command.place.group_size;
-  cluster.placed |= bit(command.place.rank);
+void PortTracker::enlist(SmId sm, const BlockPlace& place) {
+  Cluster& cluster = clusters_[cluster_index(sm, place)];
+  cluster.size = place.cluster_size;
+  cluster.group_size = place.group_size;
+  cluster.placed |= bit(place.rank);
 }
 
 void PortTracker::resume(SmId sm, TrackedSlot& slot) {
+  enlist(sm, slot.place);
   auto state = slot.restored.warps.begin();
-  for (const unsigned id : Members(slot.place.warps)) {
+  for (const unsigned id : Members(slot.life == SlotLife::kLoaded ? slot.place.warps : 0)) {
     sms_[index(sm)].warps[id].live = state->live;
     sms_[index(sm)].warps[id].stopped = stopped_lanes(*state++);
   }
@@ -180,7 +192,21 @@ void PortTracker::observe(SmId sm, const SmOutputs& outputs) {
   if (outputs.wake) {
     for (const unsigned id : Members(outputs.wake->warps)) sms_[index(sm)].warps[id].stopped &= ~outputs.wake->lanes;
   }
+  if (outputs.fault && !is_warning(outputs.fault->kind) && index(outputs.fault->slot) < sizes_.slots) {
+    clusters_[cluster_index(sm, slot(sm, outputs.fault->slot).place)].spoilt = true;
+  }
   if (outputs.event) answer(sm, *outputs.event);
+}
+
+// Frees the cluster's id, once its last block has answered.
+void PortTracker::disband(SmId sm, Cluster& cluster) {
+  const unsigned first = index(sm) / sizes_.links * sizes_.links;
+  for (unsigned other = first; cluster.spoilt && other < std::min(first + sizes_.links, sizes_.sms); ++other) {
+    for (TrackedSlot& member : sms_[other].slots) {
+      member.spoilt |= member.life == SlotLife::kQuiet && &clusters_[cluster_index(sm, member.place)] == &cluster;
+    }
+  }
+  cluster = {};
 }
 
 void PortTracker::answer(SmId sm, const SlotEvent& event) {
@@ -193,17 +219,17 @@ void PortTracker::answer(SmId sm, const SlotEvent& event) {
     --target.unanswered_saves;
     return;
   }
-  if (target.life == SlotLife::kQuiescing || target.life == SlotLife::kAborting) {
-    Cluster& cluster = clusters_[cluster_index(sm, target.place)];
-    cluster.answered |= bit(target.place.rank);
-    if (cluster.answered == cluster.placed) cluster = {};
-  }
+  const bool has_left = target.life == SlotLife::kQuiescing || target.life == SlotLife::kAborting;
   if (event.kind == SlotEventKind::kFreed) {
     sms_[index(sm)].taken &= ~target.place.warps;
     target.life = SlotLife::kFree;
   } else {
     target.life = event.kind == SlotEventKind::kStarted ? SlotLife::kRunning : SlotLife::kQuiet;
   }
+  if (!has_left) return;
+  Cluster& cluster = clusters_[cluster_index(sm, target.place)];
+  cluster.answered |= bit(target.place.rank);
+  if (cluster.answered == cluster.placed) disband(sm, cluster);
 }
 
 bool PortTracker::owes_event(SmId sm, const TrackedSlot& slot) const {

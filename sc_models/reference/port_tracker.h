@@ -16,6 +16,7 @@ struct TrackedSlot {
   SlotLife life{};
   BlockPlace place;
   unsigned unanswered_saves = 0;
+  bool spoilt = false;  // It is quiet, and its cluster has had a fault or an abort.
   BlockState restored;  // Filled between `load` and `resume`.
 };
 
@@ -67,14 +68,18 @@ class PortTracker {
     RankMask joined = 0;
     RankMask left = 0;
     RankMask answered = 0;
+    bool spoilt = false;
   };
 
   unsigned cluster_index(SmId sm, const BlockPlace& place) const;
   Objection placing_objection(SmId sm, const Command& command) const;
+  Objection joining_objection(SmId sm, const BlockPlace& place) const;
   Objection word_objection(SmId sm, const Command& command) const;
   bool owes_event(SmId sm, const TrackedSlot& slot) const;
   void place(SmId sm, const Command& command);
+  void enlist(SmId sm, const BlockPlace& place);
   void resume(SmId sm, TrackedSlot& slot);
+  void disband(SmId sm, Cluster& cluster);
   void answer(SmId sm, const SlotEvent& event);
 
   HardwareSizes sizes_;

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "sc_models/registers/register_map.h"
+#include "sc_models/registers/control_registers.h"
 
 namespace cbar {
 namespace {
@@ -38,24 +38,31 @@ void BarrierRegisters::observe(SmId sm, const Fault& fault) {
 void BarrierRegisters::tick(std::uint32_t time, const RegisterInputs& inputs) {
   const bool fault_held = file_.get(Map::kFaultStatusValid) != 0;
   const bool barked = file_.get(Map::kWatchdogStatusBarked) != 0;
+  const std::uint32_t selected = file_.get(Map::kControlSelect);
   const std::uint32_t started = std::exchange(started_, 0);
   const RegisterProbes sent = std::exchange(probes_, {});
   const bool taken = inputs.bus && inputs.bus->enable && !bus_.ready;
   bus_ = taken ? transfer(time, *inputs.bus) : BusOutputs{};
-  const bool period_written = taken && !bus_.error && inputs.bus->write &&
-                              inputs.bus->address % kRegisterBlockBytes == Map::kWatchdogPeriod.offset;
+  const auto written = [&](RegisterField target) {
+    return taken && !bus_.error && inputs.bus->write && inputs.bus->address % kRegisterBlockBytes == target.offset;
+  };
+  std::optional<CommandKind> command;
+  if (written(Map::kControlCommand))
+    command = static_cast<CommandKind>(Map::kControlCommandKind.extract(inputs.bus->data));
 
   continue_block_snapshot(inputs, Map::kSnapshotBlock.extract(started) == 0 || sent.slot);
   continue_cluster_snapshot(inputs.cluster, Map::kSnapshotCluster.extract(started) == 0 || sent.cluster);
   latch_faults(time, fault_held);
-  watch(time, barked || period_written ? 0 : file_.get(Map::kWatchdogPeriod));
+  watch(time, barked || written(Map::kWatchdogPeriod) ? 0 : file_.get(Map::kWatchdogPeriod));
+  if (taken || control_ || !observed_.events.empty()) control(selected, inputs.control_taken, command);
   count(time);
+  if (written(Map::kCountPreset)) preset_counters(inputs.bus->data);
   observed_ = {};
   bus_.interrupt = (file_.get(Map::kIntrState) & file_.get(Map::kIntrEnable)) != 0;
 }
 
 Cycle BarrierRegisters::next_activity(Cycle now) const {
-  return bus_.ready || file_.get(Map::kSnapshotBusy) != 0 ? now : watchdog_.alarm(now);
+  return bus_.ready || control_ || file_.get(Map::kSnapshotBusy) != 0 ? now : watchdog_.alarm(now);
 }
 
 std::uint32_t BarrierRegisters::peek(std::uint32_t time, std::uint32_t offset) const {
@@ -175,6 +182,31 @@ void BarrierRegisters::watch(std::uint32_t time, std::uint32_t period) {
     file_.set(Map::kIntrStateWatchdog, 1);
     file_.set(Map::kWatchdogPlaceSm, index(bark->sm));
     file_.set(Map::kWatchdogPlaceWarp, index(bark->warp));
+  }
+}
+
+void BarrierRegisters::control(std::uint32_t selected, bool taken, std::optional<CommandKind> written) {
+  for (const auto& [sm, event] : observed_.events) {
+    awaited_[index(sm)] &= ~bit(event.slot);
+    const bool is_selected = index(sm) == Map::kControlSelectSm.extract(selected) &&
+                             index(event.slot) == Map::kControlSelectSlot.extract(selected);
+    if (is_selected && event.kind == SlotEventKind::kSaved) file_.set(Map::kControlSaved, event.data);
+  }
+  std::optional<CommandKind> kind = written;
+  if (control_ && !taken && !written) kind = control_->command.kind;
+  if (control_ && taken && !is_among<CommandKind::kLoad, CommandKind::kRestore>(control_->command.kind)) {
+    awaited_[index(control_->sm)] |= bit(control_->command.slot);
+  }
+  const auto word = [this](std::uint32_t offset) { return file_.read(offset).value_or(0); };
+  control_ = kind ? control_command(sizes_, *kind, word) : std::nullopt;
+  file_.set(Map::kControlStatusPending, control_.has_value());
+  file_.set(Map::kControlStatusAwaiting, awaited_ != decltype(awaited_){});
+}
+
+void BarrierRegisters::preset_counters(std::uint32_t value) {
+  for (const RegisterField counter : {Map::kCountOperations, Map::kCountWakes, Map::kCountMessages, Map::kCountFaults,
+                                      Map::kCountWarnings, Map::kCountWaiting}) {
+    file_.set(counter, value);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sc_models/ports/probes.h"
+#include "sc_models/ports/engine.h"
 #include "sc_models/registers/register_file.h"
 #include "sc_models/registers/watchdog.h"
 
@@ -26,6 +26,7 @@ struct RegisterInputs {
   std::optional<BlockReply> block;
   std::optional<NamedReply> named;
   std::optional<ClusterReply> cluster;
+  bool control_taken = false;
 };
 
 // In each cycle the caller reads the outputs, shows it the SMs that are active, lowest first, and then ticks.
@@ -38,6 +39,7 @@ class BarrierRegisters {
 
   const BusOutputs& bus() const { return bus_; }
   const RegisterProbes& probes() const { return probes_; }
+  const std::optional<ControlOffer>& control_offer() const { return control_; }
 
   // `Outputs` is SmOutputs or UnitOutputs.
   template <class Outputs>
@@ -47,6 +49,7 @@ class BarrierRegisters {
     if (outputs.wake) ++observed_.wakes;
     if (message_taken) ++observed_.messages;
     if (outputs.fault) observe(sm, *outputs.fault);
+    if (outputs.event) observed_.events.push_back({sm, *outputs.event});
   }
 
   void tick(std::uint32_t time, const RegisterInputs& inputs);
@@ -70,6 +73,7 @@ class BarrierRegisters {
     unsigned messages = 0;
     unsigned warnings = 0;
     std::vector<SeenFault> faults;
+    std::vector<std::pair<SmId, SlotEvent>> events;
   };
 
   void observe(SmId sm, const Fault& fault);
@@ -82,13 +86,17 @@ class BarrierRegisters {
   void end_snapshot(RegisterField busy);
   void latch_faults(std::uint32_t time, bool held);
   void watch(std::uint32_t time, std::uint32_t period);
+  void control(std::uint32_t selected, bool taken, std::optional<CommandKind> written);
   void count(std::uint32_t time);
+  void preset_counters(std::uint32_t value);
   std::uint32_t waiting_cycles(std::uint32_t time) const;
 
   HardwareSizes sizes_;
   RegisterFile file_;
   BusOutputs bus_;
   RegisterProbes probes_;
+  std::optional<ControlOffer> control_;
+  std::array<SlotMask, kMaxLinks> awaited_{};  // Slots that owe the event of a command from here.
   Watchdog watchdog_;
   Observed observed_;
   WarpsBySm waiting_{};

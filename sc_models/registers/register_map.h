@@ -74,6 +74,7 @@ struct BarrierMap {
   static constexpr RegisterField kCountFaults{0x06c, 0, 32};
   static constexpr RegisterField kCountWarnings{0x070, 0, 32};
   static constexpr RegisterField kCountWaiting{0x074, 0, 32};
+  static constexpr RegisterField kCountPreset{0x078, 0, 32};
   static constexpr RegisterField kSelect{0x080, 0, 25};
   static constexpr RegisterField kSelectSlot{0x080, 0, 5};
   static constexpr RegisterField kSelectSm{0x080, 8, 4};
@@ -87,6 +88,31 @@ struct BarrierMap {
   static constexpr RegisterField kSnapshotBusyBlock{0x088, 0, 1};
   static constexpr RegisterField kSnapshotBusyCluster{0x088, 1, 1};
   static constexpr FieldInfo kSnapshotBusyFields[] = {{"block", 0, 1, {}}, {"cluster", 1, 1, {}}};
+  static constexpr RegisterField kControlSelect{0x0a0, 0, 30};
+  static constexpr RegisterField kControlSelectSlot{0x0a0, 0, 5};
+  static constexpr RegisterField kControlSelectSm{0x0a0, 8, 4};
+  static constexpr RegisterField kControlSelectPart{0x0a0, 12, 4};
+  static constexpr std::array kControlSelectPartNames = {"block", "named", "seen", "live", "flags", "gathered", "gather", "votes", "syncing", "sync_mask", "parked", "park", "sync_kind"};
+  static constexpr RegisterField kControlSelectWarp{0x0a0, 16, 6};
+  static constexpr RegisterField kControlSelectItem{0x0a0, 24, 6};
+  static constexpr FieldInfo kControlSelectFields[] = {{"slot", 0, 5, {}}, {"sm", 8, 4, {}}, {"part", 12, 4, kControlSelectPartNames}, {"warp", 16, 6, {}}, {"item", 24, 6, {}}};
+  static constexpr RegisterField kControlPlace{0x0a4, 0, 29};
+  static constexpr RegisterField kControlPlaceCluster{0x0a4, 0, 9};
+  static constexpr RegisterField kControlPlaceRank{0x0a4, 12, 4};
+  static constexpr RegisterField kControlPlaceClusterSize{0x0a4, 16, 5};
+  static constexpr RegisterField kControlPlaceGroupSize{0x0a4, 24, 5};
+  static constexpr FieldInfo kControlPlaceFields[] = {{"cluster", 0, 9, {}}, {"rank", 12, 4, {}}, {"cluster_size", 16, 5, {}}, {"group_size", 24, 5, {}}};
+  static constexpr RegisterField kControlWarps{0x0a8, 0, 64};
+  static constexpr RegisterField kControlData{0x0b0, 0, 64};
+  static constexpr RegisterField kControlCommand{0x0b8, 0, 3};
+  static constexpr RegisterField kControlCommandKind{0x0b8, 0, 3};
+  static constexpr std::array kControlCommandKindNames = {"launch", "quiesce", "abort", "free", "save", "load", "restore", "resume"};
+  static constexpr FieldInfo kControlCommandFields[] = {{"kind", 0, 3, kControlCommandKindNames}};
+  static constexpr RegisterField kControlStatus{0x0bc, 0, 2};
+  static constexpr RegisterField kControlStatusPending{0x0bc, 0, 1};
+  static constexpr RegisterField kControlStatusAwaiting{0x0bc, 1, 1};
+  static constexpr FieldInfo kControlStatusFields[] = {{"pending", 0, 1, {}}, {"awaiting", 1, 1, {}}};
+  static constexpr RegisterField kControlSaved{0x0c0, 0, 64};
   static constexpr RegisterField kBlock{0x100, 0, 32};
   static constexpr RegisterField kBlockOccupied{0x100, 0, 1};
   static constexpr RegisterField kBlockFrozen{0x100, 1, 1};
@@ -157,9 +183,17 @@ struct BarrierMap {
       RegisterInfo{"COUNT_FAULTS", 0x06c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
       RegisterInfo{"COUNT_WARNINGS", 0x070, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
       RegisterInfo{"COUNT_WAITING", 0x074, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"COUNT_PRESET", 0x078, 1, RegisterAccess::kWriteOnly, 0xffffffff, 0x0, {}},
       RegisterInfo{"SELECT", 0x080, 1, RegisterAccess::kReadWrite, 0x1ff0f1f, 0x0, kSelectFields},
       RegisterInfo{"SNAPSHOT", 0x084, 1, RegisterAccess::kWriteOnly, 0x3, 0x0, kSnapshotFields},
       RegisterInfo{"SNAPSHOT_BUSY", 0x088, 1, RegisterAccess::kReadOnly, 0x3, 0x0, kSnapshotBusyFields},
+      RegisterInfo{"CONTROL_SELECT", 0x0a0, 1, RegisterAccess::kReadWrite, 0x3f3fff1f, 0x0, kControlSelectFields},
+      RegisterInfo{"CONTROL_PLACE", 0x0a4, 1, RegisterAccess::kReadWrite, 0x1f1ff1ff, 0x0, kControlPlaceFields},
+      RegisterInfo{"CONTROL_WARPS", 0x0a8, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"CONTROL_DATA", 0x0b0, 1, RegisterAccess::kReadWrite, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"CONTROL_COMMAND", 0x0b8, 1, RegisterAccess::kWriteOnly, 0x7, 0x0, kControlCommandFields},
+      RegisterInfo{"CONTROL_STATUS", 0x0bc, 1, RegisterAccess::kReadOnly, 0x3, 0x0, kControlStatusFields},
+      RegisterInfo{"CONTROL_SAVED", 0x0c0, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
       RegisterInfo{"BLOCK", 0x100, 1, RegisterAccess::kReadOnly, 0xffff0007, 0x0, kBlockFields},
       RegisterInfo{"BLOCK_PLACE", 0x104, 1, RegisterAccess::kReadOnly, 0x1f1ff1ff, 0x0, kBlockPlaceFields},
       RegisterInfo{"BLOCK_OPEN", 0x108, 1, RegisterAccess::kReadOnly, 0xffff, 0x0, {}},
@@ -200,27 +234,33 @@ struct DispatcherMap {
   static constexpr std::uint32_t kBase = 0x40001000;
   static constexpr std::uint32_t kBytes = 0x1000;
 
-  enum class CommandAction : std::uint8_t { kNone, kLaunch, kPreempt, kResume, kKill };
+  enum class CommandAction : std::uint8_t { kNone, kLaunch, kPreempt, kResume, kKill, kHold, kRelease, kWatch };
   enum class JobState : std::uint8_t { kUnused, kQueued, kRunning, kPreempted, kFaulted, kDone, kKilled, kRefused };
-  static constexpr RegisterField kJobIntrState{0x000, 0, 3};
+  static constexpr RegisterField kJobIntrState{0x000, 0, 5};
   static constexpr RegisterField kJobIntrStateEnded{0x000, 0, 1};
   static constexpr RegisterField kJobIntrStatePreempted{0x000, 1, 1};
   static constexpr RegisterField kJobIntrStateFaulted{0x000, 2, 1};
-  static constexpr FieldInfo kJobIntrStateFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
-  static constexpr RegisterField kJobIntrEnable{0x004, 0, 3};
+  static constexpr RegisterField kJobIntrStateHeld{0x000, 3, 1};
+  static constexpr RegisterField kJobIntrStateStuck{0x000, 4, 1};
+  static constexpr FieldInfo kJobIntrStateFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}, {"held", 3, 1, {}}, {"stuck", 4, 1, {}}};
+  static constexpr RegisterField kJobIntrEnable{0x004, 0, 5};
   static constexpr RegisterField kJobIntrEnableEnded{0x004, 0, 1};
   static constexpr RegisterField kJobIntrEnablePreempted{0x004, 1, 1};
   static constexpr RegisterField kJobIntrEnableFaulted{0x004, 2, 1};
-  static constexpr FieldInfo kJobIntrEnableFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
-  static constexpr RegisterField kJobIntrTest{0x008, 0, 3};
+  static constexpr RegisterField kJobIntrEnableHeld{0x004, 3, 1};
+  static constexpr RegisterField kJobIntrEnableStuck{0x004, 4, 1};
+  static constexpr FieldInfo kJobIntrEnableFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}, {"held", 3, 1, {}}, {"stuck", 4, 1, {}}};
+  static constexpr RegisterField kJobIntrTest{0x008, 0, 5};
   static constexpr RegisterField kJobIntrTestEnded{0x008, 0, 1};
   static constexpr RegisterField kJobIntrTestPreempted{0x008, 1, 1};
   static constexpr RegisterField kJobIntrTestFaulted{0x008, 2, 1};
-  static constexpr FieldInfo kJobIntrTestFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}};
+  static constexpr RegisterField kJobIntrTestHeld{0x008, 3, 1};
+  static constexpr RegisterField kJobIntrTestStuck{0x008, 4, 1};
+  static constexpr FieldInfo kJobIntrTestFields[] = {{"ended", 0, 1, {}}, {"preempted", 1, 1, {}}, {"faulted", 2, 1, {}}, {"held", 3, 1, {}}, {"stuck", 4, 1, {}}};
   static constexpr RegisterField kCommand{0x010, 0, 11};
   static constexpr RegisterField kCommandJob{0x010, 0, 4};
   static constexpr RegisterField kCommandAction{0x010, 8, 3};
-  static constexpr std::array kCommandActionNames = {"none", "launch", "preempt", "resume", "kill"};
+  static constexpr std::array kCommandActionNames = {"none", "launch", "preempt", "resume", "kill", "hold", "release", "watch"};
   static constexpr FieldInfo kCommandFields[] = {{"job", 0, 4, {}}, {"action", 8, 3, kCommandActionNames}};
   static constexpr RegisterField kLaunchName{0x020, 0, 32};
   static constexpr RegisterField kLaunchArguments{0x024, 0, 32};
@@ -234,20 +274,47 @@ struct DispatcherMap {
   static constexpr RegisterField kLaunchOptionsPriority{0x060, 8, 8};
   static constexpr RegisterField kLaunchOptionsCooperative{0x060, 16, 1};
   static constexpr FieldInfo kLaunchOptionsFields[] = {{"group", 0, 8, {}}, {"priority", 8, 8, {}}, {"cooperative", 16, 1, {}}};
+  static constexpr RegisterField kJobWatchdog{0x070, 0, 32};
+  static constexpr RegisterField kHeldSelect{0x080, 0, 25};
+  static constexpr RegisterField kHeldSelectJob{0x080, 0, 4};
+  static constexpr RegisterField kHeldSelectRank{0x080, 12, 4};
+  static constexpr RegisterField kHeldSelectCluster{0x080, 16, 9};
+  static constexpr FieldInfo kHeldSelectFields[] = {{"job", 0, 4, {}}, {"rank", 12, 4, {}}, {"cluster", 16, 9, {}}};
+  static constexpr RegisterField kHeldBlock{0x084, 0, 32};
+  static constexpr RegisterField kHeldBlockSlot{0x084, 0, 5};
+  static constexpr RegisterField kHeldBlockSm{0x084, 8, 4};
+  static constexpr RegisterField kHeldBlockValid{0x084, 31, 1};
+  static constexpr FieldInfo kHeldBlockFields[] = {{"slot", 0, 5, {}}, {"sm", 8, 4, {}}, {"valid", 31, 1, {}}};
+  static constexpr RegisterField kHeldPlace{0x088, 0, 29};
+  static constexpr RegisterField kHeldPlaceCluster{0x088, 0, 9};
+  static constexpr RegisterField kHeldPlaceRank{0x088, 12, 4};
+  static constexpr RegisterField kHeldPlaceClusterSize{0x088, 16, 5};
+  static constexpr RegisterField kHeldPlaceGroupSize{0x088, 24, 5};
+  static constexpr FieldInfo kHeldPlaceFields[] = {{"cluster", 0, 9, {}}, {"rank", 12, 4, {}}, {"cluster_size", 16, 5, {}}, {"group_size", 24, 5, {}}};
+  static constexpr RegisterField kHeldNumber{0x08c, 0, 32};
+  static constexpr RegisterField kHeldWarps{0x090, 0, 64};
   static constexpr RegisterField kJob{0x100, 0, 25};
   static constexpr RegisterField kJobState{0x100, 0, 3};
   static constexpr std::array kJobStateNames = {"unused", "queued", "running", "preempted", "faulted", "done", "killed", "refused"};
+  static constexpr RegisterField kJobHeld{0x100, 4, 1};
+  static constexpr RegisterField kJobStuck{0x100, 5, 1};
   static constexpr RegisterField kJobFault{0x100, 8, 5};
   static constexpr std::array kJobFaultNames = {"count_mismatch", "bad_count", "bad_barrier_id", "divergent_barrier", "mixed_reduction", "bad_mask", "double_arrive", "wait_without_arrive", "exited_block_access", "mbarrier_invalid", "mbarrier_range", "bad_address", "arrived_twice", "different_sites", "mbarrier_reinit", "incomplete_barrier", "deadlock", "trap"};
   static constexpr RegisterField kJobResident{0x100, 15, 1};
   static constexpr RegisterField kJobCluster{0x100, 16, 9};
-  static constexpr FieldInfo kJobFields[] = {{"state", 0, 3, kJobStateNames}, {"fault", 8, 5, kJobFaultNames}, {"resident", 15, 1, {}}, {"cluster", 16, 9, {}}};
+  static constexpr FieldInfo kJobFields[] = {{"state", 0, 3, kJobStateNames}, {"held", 4, 1, {}}, {"stuck", 5, 1, {}}, {"fault", 8, 5, kJobFaultNames}, {"resident", 15, 1, {}}, {"cluster", 16, 9, {}}};
   static constexpr RegisterField kJobCycles{0x140, 0, 32};
+  static constexpr RegisterField kJobBark{0x180, 0, 25};
+  static constexpr RegisterField kJobBarkSlot{0x180, 0, 5};
+  static constexpr RegisterField kJobBarkSm{0x180, 8, 4};
+  static constexpr RegisterField kJobBarkWarp{0x180, 16, 6};
+  static constexpr RegisterField kJobBarkMbarrier{0x180, 24, 1};
+  static constexpr FieldInfo kJobBarkFields[] = {{"slot", 0, 5, {}}, {"sm", 8, 4, {}}, {"warp", 16, 6, {}}, {"mbarrier", 24, 1, {}}};
 
   static constexpr std::array kRegisters = {
-      RegisterInfo{"JOB_INTR_STATE", 0x000, 1, RegisterAccess::kWriteOneToClear, 0x7, 0x0, kJobIntrStateFields},
-      RegisterInfo{"JOB_INTR_ENABLE", 0x004, 1, RegisterAccess::kReadWrite, 0x7, 0x0, kJobIntrEnableFields},
-      RegisterInfo{"JOB_INTR_TEST", 0x008, 1, RegisterAccess::kWriteOnly, 0x7, 0x0, kJobIntrTestFields},
+      RegisterInfo{"JOB_INTR_STATE", 0x000, 1, RegisterAccess::kWriteOneToClear, 0x1f, 0x0, kJobIntrStateFields},
+      RegisterInfo{"JOB_INTR_ENABLE", 0x004, 1, RegisterAccess::kReadWrite, 0x1f, 0x0, kJobIntrEnableFields},
+      RegisterInfo{"JOB_INTR_TEST", 0x008, 1, RegisterAccess::kWriteOnly, 0x1f, 0x0, kJobIntrTestFields},
       RegisterInfo{"COMMAND", 0x010, 1, RegisterAccess::kWriteOnly, 0x70f, 0x0, kCommandFields},
       RegisterInfo{"LAUNCH_NAME", 0x020, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
       RegisterInfo{"LAUNCH_ARGUMENTS", 0x024, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
@@ -257,8 +324,15 @@ struct DispatcherMap {
       RegisterInfo{"LAUNCH_BLOCK", 0x040, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
       RegisterInfo{"LAUNCH_CLUSTER", 0x050, 3, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
       RegisterInfo{"LAUNCH_OPTIONS", 0x060, 1, RegisterAccess::kReadWrite, 0x1ffff, 0x0, kLaunchOptionsFields},
-      RegisterInfo{"JOB", 0x100, 16, RegisterAccess::kReadOnly, 0x1ff9f07, 0x0, kJobFields},
+      RegisterInfo{"JOB_WATCHDOG", 0x070, 1, RegisterAccess::kReadWrite, 0xffffffff, 0x0, {}},
+      RegisterInfo{"HELD_SELECT", 0x080, 1, RegisterAccess::kReadWrite, 0x1fff00f, 0x0, kHeldSelectFields},
+      RegisterInfo{"HELD_BLOCK", 0x084, 1, RegisterAccess::kReadOnly, 0x80000f1f, 0x0, kHeldBlockFields},
+      RegisterInfo{"HELD_PLACE", 0x088, 1, RegisterAccess::kReadOnly, 0x1f1ff1ff, 0x0, kHeldPlaceFields},
+      RegisterInfo{"HELD_NUMBER", 0x08c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"HELD_WARPS", 0x090, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"JOB", 0x100, 16, RegisterAccess::kReadOnly, 0x1ff9f37, 0x0, kJobFields},
       RegisterInfo{"JOB_CYCLES", 0x140, 16, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
+      RegisterInfo{"JOB_BARK", 0x180, 16, RegisterAccess::kReadOnly, 0x13f0f1f, 0x0, kJobBarkFields},
   };
 };
 

@@ -12,6 +12,9 @@ class RegistersModule final : public ClockedModule {
   InPort<std::optional<ApbRequest>> request{"request"};
   OutPort<BusOutputs> response{"response"};
 
+  // High when a unit takes registers().control_offer(). Whoever drives the units' commands passes that on.
+  sc_core::sc_port<sc_core::sc_signal_in_if<bool>, 1, sc_core::SC_ZERO_OR_MORE_BOUND> control_taken{"control_taken"};
+
   // One of each for each unit.
   sc_core::sc_vector<InPort<UnitOutputs>> units;
   sc_core::sc_vector<InPort<UpLink>> up;
@@ -42,6 +45,7 @@ class RegistersModule final : public ClockedModule {
 
   void on_clock() override {
     RegisterInputs inputs{.bus = request->read(), .cluster = cluster_reply->read()};
+    inputs.control_taken = control_taken.size() > 0 && control_taken->read();
     for (unsigned sm = 0; sm < units.size(); ++sm) {
       const bool message_taken = up[sm]->read().message && down[sm]->read().up_ready && !(stalls->read().up & bit(sm));
       registers_.observe(static_cast<SmId>(sm), units[sm]->read(), message_taken);

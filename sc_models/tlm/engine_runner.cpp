@@ -153,6 +153,8 @@ void EngineRunner::run_edges() {
 
 void EngineRunner::clock_edge() {
   gather_inputs();
+  if (const auto taken = taken_control(*engine_, inputs_))
+    windows_.accept({.sm = taken->sm, .command = taken->command});
   engine_->tick(inputs_);
   for (const SmId sm : engine_->active()) windows_.observe(sm, engine_->outputs(sm), time());
   timed_.set_interrupt(time(), engine_->bus().interrupt);

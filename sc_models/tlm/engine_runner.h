@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "sc_models/ports/engine.h"
+#include "sc_models/registers/control_registers.h"
 #include "sc_models/tlm/window_file.h"
 #include "sc_models/tlm/word_initiator.h"
 
@@ -44,6 +44,8 @@ class EngineRunner : public sc_core::sc_module {
 
   // A barrier register's value. Nothing if the engine has none, or has never been reset.
   std::optional<std::uint32_t> peek(std::uint32_t offset) { return powered_ ? engine_->peek(offset) : std::nullopt; }
+
+  ControlWrite preview(std::uint32_t offset, std::uint32_t value) { return preview_write(*engine_, offset, value); }
 
   // Takes effect at the start of the next Turn, which comes at once if nobody holds one.
   void reset();

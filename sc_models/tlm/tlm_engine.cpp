@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/ports/control.h"
 #include "sc_models/registers/barrier_registers.h"
 #include "sc_models/tlm/tlm_unit.h"
 
@@ -30,7 +31,12 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
     return registers_ ? std::optional(registers_->peek(now_, offset)) : std::nullopt;
   }
 
-  void tick(const CycleInputs& inputs) override {
+  std::optional<ControlOffer> control_offer() const override {
+    return registers_ ? registers_->control_offer() : std::nullopt;
+  }
+
+  void tick(const CycleInputs& from_sms) override {
+    const CycleInputs& inputs = registers_ ? unit_inputs_.of(*this, from_sms) : from_sms;
     if (registers_) tick_registers(*registers_, inputs.bus);
     for (const SmInputs& driven : inputs.sms) {
       driven_.at(index(driven.sm)) = &driven;
@@ -82,7 +88,7 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
   // A probe is answered from the rules in the cycle in which it is sent.
   void tick_registers(BarrierRegisters& registers, const std::optional<ApbRequest>& bus) {
     for (const SmId sm : active_) registers.observe(sm, outputs(sm), false);
-    RegisterInputs inputs{.bus = bus};
+    RegisterInputs inputs{.bus = bus, .control_taken = unit_inputs_.has_control()};
     const RegisterProbes& probes = registers.probes();
     if (probes.cluster) inputs.cluster = rules_.cluster_reply(0, *probes.cluster);
     if (probes.slot) {
@@ -142,6 +148,7 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
   std::vector<std::uint64_t> scheduled_;  // One bit for each unit that the next tick visits.
   std::vector<SmId> active_;
   std::optional<BarrierRegisters> registers_;
+  UnitInputs unit_inputs_;
   Fifo<NamedReply> named_replies_;
   Cycle now_ = 0;
   Cycle alarm_ = kNever;  // The earliest of the units'.

@@ -1,4 +1,6 @@
 """Writes the header that firmware includes."""
+import re
+
 from .description import NOTICE, Block, Field, Register
 
 
@@ -26,7 +28,7 @@ def register_lines(block: Block, register: Register, enumerated: set[str]) -> li
         if field.constant is not None:
             lines.append(define(f"{name}_value", f"{field.constant:#x}u"))
         if field.values and field.enumeration not in enumerated:
-            lines += enumeration(name, field)
+            lines += enumeration(re.sub(r"\B([A-Z])", r"_\1", field.enumeration).lower() or name, field)
             enumerated.update(filter(None, [field.enumeration]))
     return lines
 

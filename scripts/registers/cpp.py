@@ -58,7 +58,7 @@ def register_test(register: Register) -> list[str]:
         reset = " | ".join(settings) or f"{register.reset >> shift & 0xffffffff:#x}"
         lines.append(f"  expect_value({offset:#05x}, {reset});")
     rule = ACCESSES[register.access].replace("-", "_")
-    for offset, shift in words:
+    for offset, shift in [] if register.access == "wo" and register.notify else words:  # A write would set work going.
         bits = "" if register.access in ("ro", "wo") else f", {register.mask >> shift & 0xffffffff:#x}"
         lines.append(f"  expect_{rule}({offset:#05x}{bits});")
     return lines + ["}", ""]

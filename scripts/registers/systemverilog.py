@@ -1,5 +1,5 @@
 """Writes the APB register block, and the package with the two structs that join it to the hardware."""
-from .description import NOTICE, Block, Field, Register
+from .description import NOTICE, Block, DescriptionError, Field, Register
 
 MODULE = """\
 // Decodes the APB port, with one wait state, and holds the registers that software can change.
@@ -21,13 +21,14 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
   input  status_t     status_i,   // What the hardware shows.
   output control_t    control_o   // What software has written.
 );
-  logic taken, readable, writable, allowed, write;
+  logic taken, readable, writable, allowed, write, high_word;
   logic [31:0] value  /*verilator public_flat_rd*/;  // Of the addressed register, for a debugger too.
 {declarations}
 
   assign taken = psel_i && penable_i && !pready_o;
   assign allowed = pwrite_i ? writable && pstrb_i == 4'hf : readable;
   assign write = taken && pwrite_i && allowed;
+  assign high_word = paddr_i[2];
   assign writable = {writable};
 
 {selects}
@@ -95,7 +96,7 @@ def source(register: Register, field: Field, element: int, half: int) -> str:
     if field.constant is not None:
         return f"{field.width}'h{field.constant:x}"
     if register.access != "ro":
-        return f"{name}_q"
+        return f"{name}_q{select(32 * half, 32) if register.halves == 2 else ''}"
     if register.count == 1 and register.halves == 1:
         return f"status_i.{name}"
     return f"status_i.{name}{select(element * field.width + 32 * half, min(field.width, 32))}"
@@ -119,9 +120,18 @@ def written(register: Register, field: Field) -> str:
 
 def update(register: Register, field: Field) -> str:
     name = register.full_name(field)
+    if register.halves == 2:
+        return f"if (write_{register.name.lower()}) {name}_q[32*high_word+:32] <= pwdata_i;"
     if register.access == "rw":
         return f"if (write_{register.name.lower()}) {name}_q <= pwdata_i{select(field.low, field.width)};"
     return f"{name}_q <= status_i.set_{name} | {name}_q & ~({written(register, field)});"
+
+
+def addressed(register: Register) -> str:
+    if register.halves == 2 and register.offset % 8:
+        raise DescriptionError(f"{register.name}: a register of two words that software writes must be aligned")
+    offsets = ", ".join(f"12'h{offset:03x}" for offset, _, _ in register.words())
+    return f"paddr_i inside {{{offsets}}}" if register.halves == 2 else f"paddr_i == {offsets}"
 
 
 def indent(spaces: int, lines: list[str]) -> str:
@@ -140,8 +150,8 @@ def module(block: Block) -> str:
         notice=NOTICE,
         declarations=indent(2, [declare(1, f"write_{name}") for name in writable]
                             + [declare(field.width, f"{name}_q") for name, (_, field) in stored.items()]),
-        writable=" ||\n      ".join(f"paddr_i == 12'h{register.offset:03x}" for register in writable.values()),
-        selects=indent(2, [f"assign write_{name} = write && paddr_i == 12'h{register.offset:03x};"
+        writable=" ||\n      ".join(map(addressed, writable.values())),
+        selects=indent(2, [f"assign write_{name} = write && {addressed(register)};"
                            for name, register in writable.items()]),
         controls=indent(2, controls),
         reads=indent(6, [f"12'h{offset:03x}: value = {read_value(register, element, half)};"

@@ -7,8 +7,9 @@ cbar_require("${Libdw_FOUND}" "libdw" libdw-dev)
 include(CbarFirmware)
 
 # The bus and its targets.
-cbar_library(cosim SOURCES bus.cpp device.cpp dispatcher_registers.cpp memory.cpp system_devices.cpp
-             LINKS cbar::gpu cbar::registers PRIVATE_LINKS cbar::files fmt::fmt)
+cbar_library(cosim SOURCES bus.cpp command_guard.cpp device.cpp dispatcher_registers.cpp job_watchdog.cpp memory.cpp
+                           system_devices.cpp
+             LINKS cbar::gpu cbar::reference cbar::registers PRIVATE_LINKS cbar::files fmt::fmt)
 
 cbar_firmware(demo_firmware SOURCES firmware/demo/demo.c)
 set(firmware ${CMAKE_CURRENT_BINARY_DIR}/demo_firmware.elf)

@@ -6,6 +6,7 @@
 
 #include "sc_models/registers/word_access.h"
 #include "tb/apps/cosim/clock.h"
+#include "tb/apps/cosim/refusal.h"
 
 namespace cbar {
 namespace {
@@ -13,10 +14,16 @@ namespace {
 constexpr int kStackBytes = 8 << 20;
 constexpr unsigned kWaitStateLimit = 1000;
 
+// Returns whether there is a reason.
+bool refuse(tlm::tlm_generic_payload& payload, std::string_view reason) {
+  if (Refusal* refusal = payload.get_extension<Refusal>(); refusal != nullptr) refusal->reason = reason;
+  return !reason.empty();
+}
+
 }  // namespace
 
-CosimDevice::CosimDevice(const sc_core::sc_module_name& name, Engine& engine, Gpu& gpu, std::vector<PtxModule> modules,
-                         CosimEnd& end)
+CosimDevice::CosimDevice(const sc_core::sc_module_name& name, CommandGuard& engine, Gpu& gpu,
+                         std::vector<PtxModule> modules, CosimEnd& end)
     : sc_module(name),
       engine_(engine),
       gpu_(gpu),
@@ -36,6 +43,7 @@ std::optional<std::string> CosimDevice::look_for_hang() {
   for (unsigned sm = 0; watching && sm < engine_.sizes().sms; ++sm) {
     if (engine_.outputs(static_cast<SmId>(sm)).waiting != 0) return std::nullopt;
   }
+  if (dispatcher_.expects_bark()) return std::nullopt;
   const std::optional<GpuFault> hang = gpu_.look_for_hang();
   return hang ? std::optional(hang->detail) : std::nullopt;
 }
@@ -52,7 +60,10 @@ void CosimDevice::run() {
         continue;
       }
       interrupt.write(engine_.bus().interrupt || dispatcher_.interrupt());
-      wait_until(std::clamp(gpu_.next_activity(), gpu_.now(), kLastCycle) + 1, accessed_);
+      Cycle next = gpu_.next_activity();
+      if (next > dispatcher_.next_look() && (next != kNever || dispatcher_.expects_bark()))
+        next = dispatcher_.next_look();
+      wait_until(std::clamp(next, gpu_.now(), kLastCycle) + 1, accessed_);
     }
   });
 }
@@ -80,16 +91,21 @@ void CosimDevice::serve(sc_core::sc_time& delay, Access access) {
 
 void CosimDevice::barrier_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   const auto read = [this](std::uint32_t offset) { return transfer({.address = offset}); };
-  const auto write = [this](std::uint32_t offset, std::uint32_t value) {
+  const auto write = [&](std::uint32_t offset, std::uint32_t value) {
+    if (refuse(payload, engine_.refuse_write(gpu_, offset, value))) return false;
     return transfer({.write = true, .strobe = 0xf, .address = offset, .data = value}).has_value();
   };
   serve(delay, [&] { transport_word(payload, BarrierMap::kRegisters, read, write); });
 }
 
 void CosimDevice::dispatcher_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  const auto write = [&](std::uint32_t offset, std::uint32_t value) {
+    const std::optional<LaunchId> released = dispatcher_.releases(offset, value);
+    return !(released && refuse(payload, engine_.refuse_release(gpu_, *released))) && dispatcher_.write(offset, value);
+  };
   serve(delay, [&] {
     transport_word(payload, DispatcherMap::kRegisters, std::bind_front(&DispatcherRegisters::read, &dispatcher_),
-                   std::bind_front(&DispatcherRegisters::write, &dispatcher_));
+                   write);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
 
+#include "tb/apps/cosim/command_guard.h"
 #include "tb/apps/cosim/cosim_end.h"
 #include "tb/apps/cosim/dispatcher_registers.h"
 
@@ -18,7 +19,7 @@ class CosimDevice : public sc_core::sc_module {
   sc_core::sc_out<bool> interrupt{"interrupt"};                              // Of either block of registers.
 
   // `engine` has registers, and `gpu` runs on it.
-  CosimDevice(const sc_core::sc_module_name& name, Engine& engine, Gpu& gpu, std::vector<PtxModule> modules,
+  CosimDevice(const sc_core::sc_module_name& name, CommandGuard& engine, Gpu& gpu, std::vector<PtxModule> modules,
               CosimEnd& end);
 
   DispatcherRegisters& dispatcher() { return dispatcher_; }
@@ -40,7 +41,7 @@ class CosimDevice : public sc_core::sc_module {
   std::optional<std::uint32_t> transfer(ApbRequest request);
   std::span<const std::uint8_t> memory_from(std::uint64_t address);
 
-  Engine& engine_;
+  CommandGuard& engine_;
   Gpu& gpu_;
   CosimEnd& end_;
   DispatcherRegisters dispatcher_;

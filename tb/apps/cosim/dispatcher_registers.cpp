@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "tb/apps/cosim/command_guard.h"
 #include "tb/env/files/input_error.h"
 
 namespace cbar {
@@ -22,10 +23,13 @@ constexpr std::array kJobStates = {JobState::kQueued,  JobState::kRunning, JobSt
 }  // namespace
 
 DispatcherRegisters::DispatcherRegisters(Gpu& gpu, std::vector<PtxModule> modules, MemoryReader memory)
-    : gpu_(gpu), modules_(std::move(modules)), memory_(std::move(memory)) {}
+    : gpu_(gpu), modules_(std::move(modules)), memory_(std::move(memory)) {
+  gpu.add_observer(watchdog_);
+}
 
 std::optional<std::uint32_t> DispatcherRegisters::read(std::uint32_t offset) {
   if (offset >= Map::kJob.offset) show_clusters();
+  if (offset >= Map::kHeldBlock.offset && offset < Map::kJob.offset) show_held_block();
   return file_.read(offset);
 }
 
@@ -35,7 +39,14 @@ bool DispatcherRegisters::write(std::uint32_t offset, std::uint32_t value) {
                    static_cast<Map::CommandAction>(Map::kCommandAction.extract(value)));
   }
   if (offset == Map::kJobIntrTest.offset) file_.set(Map::kJobIntrState, file_.get(Map::kJobIntrState) | value);
+  if (offset == Map::kJobWatchdog.offset) next_look_ = value != 0 ? gpu_.now() : kNever;
   return file_.write(offset, value);
+}
+
+std::optional<LaunchId> DispatcherRegisters::releases(std::uint32_t offset, std::uint32_t value) const {
+  const bool release =
+      offset == Map::kCommand.offset && Map::kCommandAction.extract(value) == index(Map::CommandAction::kRelease);
+  return release ? jobs_[Map::kCommandJob.extract(value)].launch : std::nullopt;
 }
 
 bool DispatcherRegisters::interrupt() const {
@@ -51,6 +62,12 @@ bool DispatcherRegisters::command(unsigned job, Map::CommandAction action) {
     if (action == Map::CommandAction::kPreempt) gpu_.preempt(*id);
     if (action == Map::CommandAction::kResume) gpu_.resume(*id);
     if (action == Map::CommandAction::kKill) gpu_.kill(*id);
+    if (action == Map::CommandAction::kHold) gpu_.hold(*id);
+    if (action == Map::CommandAction::kRelease) gpu_.release(*id);
+    if (action == Map::CommandAction::kWatch) {
+      watchdog_.restart(gpu_, *id);
+      file_.set(Map::kJobStuck[job], 0);
+    }
   }
   refresh();
   return true;
@@ -72,9 +89,13 @@ void DispatcherRegisters::launch(unsigned job) {
 }
 
 void DispatcherRegisters::refresh() {
+  if (next_look_ <= gpu_.now()) watch();
   for (unsigned job = 0; job < kJobs; ++job) {
     const std::optional<LaunchId> id = jobs_[job].launch;
     if (!id) continue;
+    const bool held = gpu_.is_held(*id);
+    if (held && file_.get(Map::kJobHeld[job]) == 0) file_.set(Map::kJobIntrStateHeld, 1);
+    file_.set(Map::kJobHeld[job], held);
     const JobState state = kJobStates.at(index(gpu_.launch(*id).state));
     if (index(state) == file_.get(Map::kJobState[job])) continue;
     const auto faults = gpu_.faults();
@@ -92,6 +113,7 @@ void DispatcherRegisters::set_state(unsigned job, JobState state) {
   if (state == JobState::kFaulted) file_.set(Map::kJobIntrStateFaulted, 1);
   if (state < JobState::kDone) return;
   file_.set(Map::kJobIntrStateEnded, 1);
+  file_.set(Map::kJobStuck[job], 0);
   file_.set(Map::kJobCycles[job], saturate(gpu_.now() - jobs_[job].start, Map::kJobCycles.width));
   jobs_[job].launch.reset();
 }
@@ -106,6 +128,56 @@ void DispatcherRegisters::show_clusters() {
     file_.set(Map::kJobResident[job], first != clusters.end());
     file_.set(Map::kJobCluster[job], first != clusters.end() ? index((*first)->id) : 0);
   }
+}
+
+void DispatcherRegisters::show_held_block() {
+  file_.clear(Map::kHeldBlock, Map::kHeldWarps);
+  const std::optional<LaunchId> launch = jobs_[file_.get(Map::kHeldSelectJob)].launch;
+  std::vector<const ClusterRun*> held = gpu_.clusters();
+  std::erase_if(held, [&](const ClusterRun* cluster) { return cluster->launch->id != launch || !cluster->held; });
+  const std::uint64_t position = file_.get(Map::kHeldSelectCluster);
+  const std::uint64_t rank = file_.get(Map::kHeldSelectRank);
+  if (position >= held.size() || rank >= held[position]->blocks.size()) return;
+  const BlockRun& block = held[position]->blocks[rank];
+  const BlockPlace place = place_of(block);
+  file_.set(Map::kHeldBlockValid, 1);
+  file_.set(Map::kHeldBlockSm, index(block.sm));
+  file_.set(Map::kHeldBlockSlot, index(block.slot));
+  file_.set(Map::kHeldPlaceCluster, index(place.cluster));
+  file_.set(Map::kHeldPlaceRank, rank);
+  file_.set(Map::kHeldPlaceClusterSize, place.cluster_size);
+  file_.set(Map::kHeldPlaceGroupSize, place.group_size);
+  file_.set(Map::kHeldNumber, held[position]->number * place.cluster_size + rank);
+  file_.set(Map::kHeldWarps, place.warps);
+}
+
+std::optional<LaunchId> DispatcherRegisters::watched(unsigned job) const {
+  return next_look_ != kNever && file_.get(Map::kJobStuck[job]) == 0 ? jobs_[job].launch : std::nullopt;
+}
+
+void DispatcherRegisters::watch() {
+  constexpr Cycle kLooksInAPeriod = 16;
+  const Cycle period = file_.get(Map::kJobWatchdog);
+  next_look_ = gpu_.now() + period / kLooksInAPeriod + 1;
+  for (unsigned job = 0; job < kJobs; ++job) {
+    const std::optional<LaunchId> launch = watched(job);
+    const auto bark = launch ? watchdog_.look(gpu_, *launch, period) : std::nullopt;
+    if (!bark) continue;
+    file_.set(Map::kJobStuck[job], 1);
+    file_.set(Map::kJobIntrStateStuck, 1);
+    file_.set(Map::kJobBarkSm[job], index(bark->warp->block->sm));
+    file_.set(Map::kJobBarkSlot[job], index(bark->warp->block->slot));
+    file_.set(Map::kJobBarkWarp[job], bark->warp->number);
+    file_.set(Map::kJobBarkMbarrier[job], bark->on_mbarrier);
+  }
+}
+
+bool DispatcherRegisters::expects_bark() const {
+  for (unsigned job = 0; job < kJobs; ++job) {
+    const std::optional<LaunchId> launch = watched(job);
+    if (launch && watchdog_.expects_bark(gpu_, *launch, file_.get(Map::kJobWatchdog))) return true;
+  }
+  return false;
 }
 
 LaunchRequest DispatcherRegisters::request(const std::string& kernel) {

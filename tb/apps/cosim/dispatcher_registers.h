@@ -11,6 +11,7 @@
 
 #include "sc_models/registers/register_file.h"
 #include "sc_models/registers/register_map.h"
+#include "tb/apps/cosim/job_watchdog.h"
 #include "tb/apps/cosim/observer.h"
 #include "tb/apps/cosim/outcome.h"
 #include "tb/harness/gpu/gpu.h"
@@ -33,6 +34,13 @@ class DispatcherRegisters {
   // Follows the launches' states, and interrupts for those that have changed.
   void refresh();
 
+  // The launch that a write would release, if any.
+  std::optional<LaunchId> releases(std::uint32_t offset, std::uint32_t value) const;
+
+  // The cycle of the job watchdog's next look; kNever while it is off.
+  Cycle next_look() const { return next_look_; }
+  bool expects_bark() const;
+
   const std::vector<JobRecord>& records() const { return records_; }
 
  private:
@@ -49,6 +57,9 @@ class DispatcherRegisters {
   void launch(unsigned job);
   void set_state(unsigned job, Map::JobState state);
   void show_clusters();
+  void show_held_block();
+  void watch();
+  std::optional<LaunchId> watched(unsigned job) const;
   LaunchRequest request(const std::string& kernel);
   const KernelProgram& program(const std::string& kernel);
   std::string kernel_name() const;
@@ -63,6 +74,8 @@ class DispatcherRegisters {
   std::map<std::string, KernelProgram> programs_;
   std::array<Job, kJobs> jobs_;
   std::vector<JobRecord> records_;
+  JobWatchdog watchdog_;
+  Cycle next_look_ = kNever;
 };
 
 }  // namespace cbar

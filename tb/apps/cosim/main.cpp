@@ -86,17 +86,18 @@ class CosimRun {
  private:
   void make_device(const GpuConfig& config) {
     if (!options_.waves.path.empty()) waves_ = std::make_unique<Waves>(options_.waves);
-    engine_ = make_engine({.kind = options_.engine,
-                           .sizes = built_rtl_sizes(true),
-                           .assembled = true,
-                           .seed = options_.seed,
-                           .waves = waves_.get()});
+    std::unique_ptr<Engine> engine = make_engine({.kind = options_.engine,
+                                                  .sizes = built_rtl_sizes(true),
+                                                  .assembled = true,
+                                                  .seed = options_.seed,
+                                                  .waves = waves_.get()});
     if (!options_.record.empty()) {
       const TraceSetup setup{.assembled = true, .seed = options_.seed, .allow_faults = true};
-      std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine_), options_.record, setup);
+      std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine), options_.record, setup);
       recorder_ = recorder.get();
-      engine_ = std::move(recorder);
+      engine = std::move(recorder);
     }
+    engine_ = std::make_unique<CommandGuard>(std::move(engine));
     const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
     gpu_ = std::make_unique<Gpu>(
         *engine_, config,
@@ -144,7 +145,7 @@ class CosimRun {
   FirmwareImage firmware_;
   std::unique_ptr<GdbConnection> connection_;
   std::unique_ptr<Waves> waves_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<CommandGuard> engine_;
   RecordingEngine* recorder_ = nullptr;
   std::unique_ptr<Timeline> timeline_;
   std::unique_ptr<WaveLabels> labels_;

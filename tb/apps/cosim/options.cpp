@@ -1,9 +1,7 @@
 #include "tb/apps/cosim/options.h"
 
-#include <fmt/core.h>
-
 #include "tb/apps/input/settings.h"
-#include "tb/env/files/files.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/env/files/input_error.h"
 
 namespace cbar {
@@ -34,20 +32,14 @@ std::vector<OptionGroup> cosim_option_groups(CosimOptions& options) {
 }
 
 void check_outputs(const CosimOptions& options) {
-  std::vector<std::string> taken = options.kernels;
-  taken.push_back(options.firmware);
-  if (names_config_file(options.config)) taken.push_back(options.config);
-  for (const std::string& output : {options.json, options.timeline, options.record, options.waves.path}) {
-    if (output.empty()) continue;
-    for (const std::string& other : taken) {
-      if (!other.empty() && same_file(output, other)) {
-        throw InputError(fmt::format("{}: the run has another use for this file; choose another name", output));
-      }
-    }
-    check_writable(output);
-    taken.push_back(output);
-  }
   check_wave_options(options.waves);
+  std::vector<PathUse> inputs = {{"the firmware", options.firmware}};
+  for (const std::string& file : options.kernels) inputs.push_back({"the kernel", file});
+  if (names_config_file(options.config)) inputs.push_back({"the configuration", options.config});
+  std::vector<PathUse> outputs = wave_outputs(options.waves);
+  outputs.insert(outputs.end(),
+                 {{"--json", options.json}, {"--timeline", options.timeline}, {"--record", options.record}});
+  check_output_paths(outputs, inputs);
 }
 
 }  // namespace cbar

@@ -21,7 +21,7 @@ constexpr Cycle kSliceCycles = 10'000;  // Between two looks for Ctrl-C.
 
 }  // namespace
 
-CosimPlatform::CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine,
+CosimPlatform::CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, CommandGuard& engine,
                              Gpu& gpu, std::vector<PtxModule> kernels)
     : sc_module(name),
       processor("processor", firmware, end),

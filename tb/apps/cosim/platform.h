@@ -17,7 +17,7 @@ class CosimPlatform : public sc_core::sc_module {
   sc_core::sc_signal<bool> device_interrupt{"device_interrupt"};
   Processor processor;
 
-  CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, Engine& engine, Gpu& gpu,
+  CosimPlatform(const sc_core::sc_module_name& name, const FirmwareImage& firmware, CommandGuard& engine, Gpu& gpu,
                 std::vector<PtxModule> kernels);
 
   void add_observer(CosimObserver& observer);

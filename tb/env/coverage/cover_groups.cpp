@@ -201,6 +201,7 @@ std::vector<GroupDefinition> group_definitions() {
       {"link", {numbers(kMaxLinks), {"up", "down"}}},
       {"rank", {numbers(kMaxRanks), {"arrives", "is_target"}}},
       {"top_index", {{"slot", "warp", "cluster"}}},
+      {"control", {all<CommandKind>(), {"taken", "gives_way", "refused"}}},
   };
 }
 

@@ -60,6 +60,7 @@ enum class CoverGroup : std::uint8_t {
   kLink,
   kRank,
   kTopIndex,
+  kControl,
 };
 
 // Positions on the axes that are not an enumeration of the ports or a plain yes or no.

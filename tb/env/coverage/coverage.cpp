@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sc_models/ports/control.h"
 #include "sc_models/ports/forwarding_engine.h"
 #include "sc_models/registers/register_map.h"
 #include "tb/env/coverage/unit_coverage.h"
@@ -9,6 +10,7 @@
 namespace cbar {
 namespace {
 
+constexpr unsigned kCounters = (BarrierMap::kCountPreset.offset - BarrierMap::kCountOperations.offset) / kRegisterBytes;
 constexpr std::string_view kDigits = "0123456789abcdef";
 
 class CoverageEngine final : public ForwardingEngine {
@@ -20,10 +22,16 @@ class CoverageEngine final : public ForwardingEngine {
     for (unsigned sm = 0; sm < units_.size(); ++sm) see_reset(units_[sm], outputs(static_cast<SmId>(sm)));
     units_ = std::vector<UnitCoverage>(sizes().sms, UnitCoverage(sizes(), sample_));
     transferring_ = false;
+    counts_ = {};
     inner().reset();
   }
 
-  void tick(const CycleInputs& inputs) override {
+  void tick(const CycleInputs& from_sms) override {
+    const CycleInputs& inputs = unit_inputs_.of(inner(), from_sms);
+    if (const auto offer = control_offer()) {
+      const bool ready = outputs(offer->sm).command_ready;
+      sample_(CoverGroup::kControl, offer->command.kind, unit_inputs_.has_control() ? 0 : ready ? 1 : 2);
+    }
     for (const SmInputs& driven : inputs.sms) {
       units_[index(driven.sm)].see_inputs(driven, outputs(driven.sm));
       if (outputs(driven.sm).idle && driven.issue) sample_(CoverGroup::kClock, CoverClock::kWakesUp, clock_gating_);
@@ -39,7 +47,7 @@ class CoverageEngine final : public ForwardingEngine {
     }
     transferring_ = inputs.bus.has_value();
     if (inputs.bus && inputs.bus->enable && bus().ready) see_transfer(*inputs.bus, bus());
-    inner().tick(inputs);
+    inner().tick(from_sms);
   }
 
   void skip_to(Cycle cycle) override {
@@ -72,15 +80,25 @@ class CoverageEngine final : public ForwardingEngine {
     if (transferring_) sample_(CoverGroup::kReset, CoverInFlight::kTransfer);
   }
 
-  void see_transfer(const ApbRequest& request, const BusOutputs& reply) const {
+  void see_transfer(const ApbRequest& request, const BusOutputs& reply) {
     sample_(CoverGroup::kBus, request.write, reply.error, reply.interrupt);
     const RegisterInfo* info = find_register(BarrierMap::kRegisters, request.address % kRegisterBlockBytes);
-    if (info == nullptr || reply.error || (!request.write && reply.data == 0)) return;
+    if (info == nullptr || reply.error) return;
+    if (info->offset == BarrierMap::kCountPreset.offset && request.write) counts_.fill(request.data);
+    if (const unsigned counter = (info->offset - BarrierMap::kCountOperations.offset) / kRegisterBytes;
+        counter < kCounters) {
+      const Cycle before = std::exchange(counts_[counter], reply.data);
+      const Cycle after = before + static_cast<std::uint32_t>(reply.data - before);
+      if (after != before) sample_(CoverGroup::kCounterCarry, std::min(carry_between(before, after), kTimeBits));
+    }
+    if (!request.write && reply.data == 0) return;
     sample_(CoverGroup::kRegister, info - BarrierMap::kRegisters.data(), request.write);
   }
 
   bool clock_gating_;
   CoverSampler sample_;
+  UnitInputs unit_inputs_;
+  std::array<std::uint32_t, kCounters> counts_{};  // As they were last read or preset.
   std::vector<UnitCoverage> units_;
   bool transferring_ = false;
 };

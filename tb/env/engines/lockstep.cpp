@@ -90,6 +90,7 @@ class Lockstep final : public ForwardingEngine {
     for (const SmInputs& in : inputs.sms) {
       if (in.command && model().outputs(in.sm).command_ready) watches_[index(in.sm)].see(*in.command);
     }
+    if (const auto taken = taken_control(model(), inputs)) watches_[index(taken->sm)].see(taken->command);
     model().tick(inputs);
     rtl_->tick(inputs);
 

@@ -2,6 +2,8 @@
 #include <Vcbar_top.h>
 #include <Vcbar_top___024root.h>
 
+#include <random>
+
 #include "tb/env/rtl/inspector.h"
 #include "tb/env/rtl/model_ports.h"
 
@@ -80,6 +82,14 @@ class TopEngine final : public Engine {
     return model_.rootp->cbar_top__DOT__u_registers__DOT__u_apb__DOT__value;
   }
 
+  std::optional<ControlOffer> control_offer() const override {
+    const Vcbar_top___024root& inside = *model_.rootp;
+    if (inside.cbar_top__DOT__control_valid == 0) return std::nullopt;
+    ControlOffer offer{static_cast<SmId>(lowest_bit(inside.cbar_top__DOT__control_valid))};
+    packing::unpack(inside.cbar_top__DOT__control, 0, offer.command);
+    return offer;
+  }
+
   void inspect(SmId sm, SlotId slot, SlotState& state) const override {
     inspectors_[index(sm)].inspect(slot, now_, state);
   }
@@ -96,13 +106,19 @@ class TopEngine final : public Engine {
       packing::set_bits(model_.stall_down_i, index(sm.sm), 1, sm.stall_down);
     }
 
-    const ApbRequest request = inputs.bus.value_or(ApbRequest{});
+    const ApbRequest request = inputs.bus ? *inputs.bus : other_traffic();
     model_.psel_i = inputs.bus.has_value();
     model_.penable_i = request.enable;
     model_.pwrite_i = request.write;
     model_.pstrb_i = request.strobe & low_bits(4);
     model_.paddr_i = request.address & kBusAddressMask;
     model_.pwdata_i = request.data;
+  }
+
+  // A bus has other slaves, whose transfers differ only in PSEL.
+  ApbRequest other_traffic() {
+    const auto bits = static_cast<std::uint32_t>(random_());
+    return {.enable = (bits & 1) != 0, .write = (bits & 2) != 0, .strobe = 0xf, .address = bits & 0xfc, .data = bits};
   }
 
   void sample() {
@@ -132,6 +148,7 @@ class TopEngine final : public Engine {
   std::span<const SmId> active_;
   std::array<SmOutputs, kSms> outputs_;
   BusOutputs bus_;
+  std::minstd_rand random_;
   Cycle now_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/ports/control.h"
 #include "sc_models/ports/forwarding_engine.h"
 #include "tb/env/scoreboard/unit_checker.h"
 
@@ -25,7 +26,7 @@ class Scoreboard final : public ForwardingEngine, private RuleEffects {
   }
 
   void tick(const CycleInputs& inputs) override {
-    const bool stalled = take_inputs(inputs);
+    const bool stalled = take_inputs(unit_inputs_.of(inner(), inputs));
     inner().tick(inputs);
     ++clock_.now;
     const bool busy = check_outputs();
@@ -134,6 +135,7 @@ class Scoreboard final : public ForwardingEngine, private RuleEffects {
     unit(at.sm).expect(event);
   }
 
+  UnitInputs unit_inputs_;
   CheckClock clock_;
   DeviceRules rules_;
   QueryBounds bounds_;

@@ -26,6 +26,7 @@ void draw_clusters(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
                                             std::max<unsigned>(knobs.operations / 2 / knobs.clusters, 1));
   knobs.same_sm = rng.one_of({0, 0, 50, 95});
   knobs.preempt_every = rng.one_of({0, 0, 100, 300, 1000});
+  knobs.thaw_every = rng.one_of({0, 0, 50, 300});
   knobs.abort_every = rng.one_of({0, 0, 300, 2000});
   knobs.faulty = rng.one_of({0, 5, 20, 60});
   // Each fault ends a cluster, so the rarer ones need many small clusters that do little else.
@@ -61,6 +62,8 @@ void draw_ports(Rng& rng, StimulusKnobs& knobs) {
   knobs.peek_every = rng.one_of({0, 0, 30});
   const unsigned transfer_every = rng.one_of({0, 2, 10, 100});
   knobs.transfer_every = knobs.registers ? transfer_every : 0;
+  const unsigned by_registers = rng.one_of({0, 0, 3, 20});
+  knobs.by_registers = knobs.registers ? by_registers : 0;
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ struct StimulusKnobs {
   unsigned program_length = 0;  // The most operations of a cluster.
   unsigned same_sm = 0;
   unsigned preempt_every = 0;  // Operations.
+  unsigned thaw_every = 0;     // Operations. The cluster is quiesced, and resumed where it is.
   unsigned abort_every = 0;    // Operations.
   unsigned faulty = 0;
 
@@ -56,6 +57,7 @@ struct StimulusKnobs {
   // The ports.
   unsigned issue_rate = 100;
   unsigned command_rate = 100;
+  unsigned by_registers = 0;  // Of a command going through them.
   unsigned same_warp = 0;
   unsigned garbage = 0;
   unsigned early_offers = 0;  // Of offering something to a port that is not ready.

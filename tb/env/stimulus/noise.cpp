@@ -1,7 +1,7 @@
 #include "tb/env/stimulus/noise.h"
 
 #include "sc_models/ports/names.h"
-#include "sc_models/registers/register_map.h"
+#include "sc_models/registers/control_registers.h"
 
 namespace cbar {
 namespace {
@@ -28,10 +28,24 @@ void PortNoise::disturb() {
     if (driver_.engine().outputs(sm).memory) driver_.set_latency(sm, rng_.skewed(1, knobs_.longest_latency));
   }
   if (driver_.transferring()) return;
-  if (transfers_.empty() && rng_.once_in(knobs_.transfer_every)) plan_transfers();
+  if (transfers_.empty() && rng_.once_in(knobs_.transfer_every)) {
+    plan_transfers();
+    std::erase_if(transfers_, [this](const ApbRequest& planned) {
+      const bool commands = planned.address == BarrierMap::kControlCommand.offset;
+      return planned.write && planned.strobe == 15 && (commands || (relaying_ && is_control_register(planned.address)));
+    });
+  }
   if (transfers_.empty()) return;
   driver_.begin_transfer(transfers_.front());
   transfers_.pop_front();
+}
+
+void PortNoise::relay(const ControlOffer& offer) {
+  relaying_ = true;
+  std::ranges::copy(control_writes(offer), std::back_inserter(transfers_));
+  for (unsigned reads = rng_.below(4); reads > 0; --reads) {
+    transfers_.push_back({.address = BarrierMap::kControlStatus.offset + rng_.one_of({0U, 0U, 4U, 8U})});
+  }
 }
 
 void PortNoise::write(std::uint32_t address, std::uint64_t data) {
@@ -40,7 +54,7 @@ void PortNoise::write(std::uint32_t address, std::uint64_t data) {
 
 void PortNoise::plan_transfers() {
   const std::uint64_t data = rng_.bits() & low_bits(rng_.one_of({4U, 8U, 32U}));
-  switch (rng_.below(9)) {
+  switch (rng_.below(10)) {
     case 0:
     case 1:
       return plan_snapshot();
@@ -55,6 +69,8 @@ void PortNoise::plan_transfers() {
            .data = static_cast<std::uint32_t>(data)});
     case 5:
       return plan_watchdog();
+    case 6:
+      return plan_counters();
     default:
       return transfers_.push_back({.address = any_register(rng_, 0, false)});
   }
@@ -66,6 +82,14 @@ void PortNoise::plan_watchdog() {
   transfers_.push_back({.address = BarrierMap::kWatchdogPlace.offset});
   write(BarrierMap::kWatchdogStatus.offset, 1);
   if (rng_.percent(50)) write(BarrierMap::kWatchdogPeriod.offset, rng_.corner(low_bits(rng_.one_of({8, 8, 24, 30}))));
+}
+
+// Reads each counter, and starts them all again just before a carry.
+void PortNoise::plan_counters() {
+  for (auto at = BarrierMap::kCountOperations.offset; at < BarrierMap::kCountPreset.offset; at += kRegisterBytes) {
+    transfers_.push_back({.address = at});
+  }
+  write(BarrierMap::kCountPreset.offset, rng_.before_carry(BarrierMap::kCountPreset.width, 4));
 }
 
 // Asks for the block that has a random warp, and for its cluster, and reads some of the answer.

@@ -17,16 +17,23 @@ class PortNoise {
   // Call once in a cycle.
   void disturb();
 
+  // Sends a command through the registers. Until a unit has taken it, there can be no other.
+  void relay(const ControlOffer& offer);
+  bool relaying() const { return relaying_; }
+  void end_relay() { relaying_ = false; }
+
  private:
   void plan_transfers();
   void plan_snapshot();
   void plan_watchdog();
+  void plan_counters();
   void write(std::uint32_t address, std::uint64_t data);
 
   PortDriver& driver_;
   const StimulusKnobs& knobs_;
   Rng& rng_;
   std::deque<ApbRequest> transfers_;
+  bool relaying_ = false;
 };
 
 void add_garbage(Operation& operation, const HardwareSizes& sizes, Rng& rng);

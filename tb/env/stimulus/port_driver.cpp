@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "sc_models/reference/port_duties.h"
+#include "tb/env/files/input_error.h"
+
 namespace cbar {
 namespace {
 
@@ -41,10 +44,14 @@ bool PortDriver::offer(SmId sm, const Command& command) {
   sms_[index(sm)].inputs.command = command;
   idle_ticks_ = 0;
   if (!engine_.outputs(sm).command_ready) return false;
+  accept(sm, command);
+  return true;
+}
+
+void PortDriver::accept(SmId sm, const Command& command) {
   tracker_.accept(sm, command);
   if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) words(sm, command.slot).clear();
   silent_ticks_ = 0;
-  return true;
 }
 
 void PortDriver::stall(SmId sm, StalledPort port, Cycle cycles) {
@@ -95,6 +102,13 @@ void PortDriver::tick() {
   idle_ticks_ = idle ? idle_ticks_ + 1 : 0;
   silent_ticks_ = busy_until_ > now() ? 0 : silent_ticks_ + 1;
 
+  last_control_ = taken_control(engine_, inputs_);
+  if (last_control_) {
+    const std::string_view duty = broken_duty(tracker_, last_control_->sm, last_control_->command);
+    if (!duty.empty()) throw InputError(fmt::format("the CONTROL registers give a command, but {}", duty));
+    accept(last_control_->sm, last_control_->command);
+  }
+
   const bool transfer_ends = inputs_.bus && inputs_.bus->enable && engine_.bus().ready;
   if (transfer_ends) last_transfer_ = engine_.bus();
   engine_.tick(inputs_);
@@ -109,6 +123,7 @@ void PortDriver::tick() {
 }
 
 void PortDriver::advance(Cycle next_input) {
+  last_control_.reset();
   if (idle()) {
     const Cycle target = std::min(next_input, engine_.next_activity());
     if (target > now() && target != kNever) return engine_.skip_to(target);

@@ -45,6 +45,9 @@ class PortDriver {
   bool transferring() const { return inputs_.bus.has_value(); }
   const BusOutputs& last_transfer() const { return last_transfer_; }
 
+  // The command that a unit took from the registers in the last cycle.
+  const std::optional<ControlOffer>& last_control() const { return last_control_; }
+
   // Ends the cycle. If the hardware has long been idle, goes on instead to its next activity or to `next_input`.
   void advance(Cycle next_input = 0);
 
@@ -74,6 +77,7 @@ class PortDriver {
   };
 
   bool in_flight() const;
+  void accept(SmId sm, const Command& command);
   void complete_inputs(Sm& sm);
   void tick();
 
@@ -83,6 +87,7 @@ class PortDriver {
   std::vector<Sm> sms_;
   CycleInputs inputs_;
   BusOutputs last_transfer_;
+  std::optional<ControlOffer> last_control_;
   std::uint64_t operations_ = 0;
   Cycle busy_until_ = 0;       // The end of the last stall or memory access.
   unsigned idle_ticks_ = 0;    // Since anything was driven or the hardware was active.

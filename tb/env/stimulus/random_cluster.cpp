@@ -50,7 +50,7 @@ void RandomCluster::operation_taken(unsigned rank, WarpId warp) {
 
 void RandomCluster::stop(ClusterFate fate, Rng& rng) {
   fate_ = fate;
-  const bool orderly = fate == ClusterFate::kFinished || fate == ClusterFate::kSuspended;
+  const bool orderly = is_among<ClusterFate::kFinished, ClusterFate::kSuspended, ClusterFate::kPaused>(fate);
   const unsigned aborts = orderly ? 0 : rng.one_of({100, 100, 50, 0});
   for (unsigned rank = 0; rank < blocks_.size(); ++rank) {
     blocks_[rank].reader.reset();
@@ -66,8 +66,8 @@ void RandomCluster::receive(unsigned rank, const SlotEvent& event) {
       return;
     case SlotEventKind::kQuiet:
       ++answered_;
-      if (fate_ != ClusterFate::kSuspended) return send(rank, CommandKind::kFree);
-      if (all_answered()) begin_saving();
+      if (fate_ != ClusterFate::kSuspended && fate_ != ClusterFate::kPaused) return send(rank, CommandKind::kFree);
+      if (all_answered()) fate_ == ClusterFate::kPaused && !frozen_ ? thaw() : begin_saving();
       return;
     case SlotEventKind::kSaved:
       // Without a reader it answers a peek at the running block.
@@ -79,6 +79,12 @@ void RandomCluster::receive(unsigned rank, const SlotEvent& event) {
       ++freed_;
       return;
   }
+}
+
+void RandomCluster::thaw() {
+  fate_ = ClusterFate::kRunning;
+  answered_ = 0;
+  for (unsigned rank = 0; rank < blocks_.size(); ++rank) send(rank, CommandKind::kResume);
 }
 
 void RandomCluster::begin_saving() {

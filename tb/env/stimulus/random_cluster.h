@@ -13,7 +13,7 @@
 
 namespace cbar {
 
-enum class ClusterFate : std::uint8_t { kRunning, kFinished, kSuspended, kFaulted, kAborted, kHung };
+enum class ClusterFate : std::uint8_t { kRunning, kFinished, kSuspended, kFaulted, kAborted, kHung, kPaused };
 
 class RandomCluster {
  public:
@@ -39,7 +39,7 @@ class RandomCluster {
   bool frozen() const { return frozen_; }
   void receive(unsigned rank, const SlotEvent& event);
 
-  // Makes every block leave. A suspended cluster is saved first, unless it faults on the way.
+  // Makes every block leave. A suspended cluster is saved first and a paused one resumes, unless it faults on the way.
   void stop(ClusterFate fate, Rng& rng);
 
   // Puts a suspended cluster back, perhaps as if it had lived for many more rounds.
@@ -59,6 +59,7 @@ class RandomCluster {
   BlockPlace place(unsigned rank) const;
   void send(unsigned rank, CommandKind kind) { commands(rank).push_back({kind, seats_.blocks[rank].slot}); }
   void begin_saving();
+  void thaw();
   void go_on_saving(unsigned rank, ContextReader& reader);
 
   ClusterPlan plan_;

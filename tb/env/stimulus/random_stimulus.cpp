@@ -83,9 +83,9 @@ class StimulusEpoch {
       may_seat_ |= steering_.review(driver_, rng_);
       if (may_seat_) seat_cluster();
       if (next_give_up_ <= driver_.now()) give_up();
-      bool restless = may_seat_;
+      bool restless = may_seat_ || noise_.relaying();
       for (unsigned sm = 0; sm < sizes_.sms; ++sm) restless |= drive(static_cast<SmId>(sm));
-      if (restless && !driver_.settled()) noise_.disturb();
+      if (noise_.relaying() || (restless && !driver_.settled())) noise_.disturb();
       advance(restless ? 0 : next_give_up_);
 
       if (restless && rng_.once_in(knobs_.reset_every)) return false;
@@ -239,6 +239,7 @@ class StimulusEpoch {
     cluster.operation_taken(rank, warp);
     look_ahead(*resident);
     if (rng_.once_in(knobs_.preempt_every)) stop(*resident, ClusterFate::kSuspended);
+    if (rng_.once_in(knobs_.thaw_every)) stop(*resident, ClusterFate::kPaused);
     if (rng_.once_in(knobs_.abort_every)) stop(*resident, ClusterFate::kAborted);
     return true;
   }
@@ -255,12 +256,24 @@ class StimulusEpoch {
     RandomCluster& cluster = occupant.resident->cluster;
     std::deque<Command>& commands = cluster.commands(occupant.rank);
     if (commands.empty() || driver_.tracker().objection(sm, commands.front())) return false;
-    const Command command = commands.front();
-    if (!offer(sm, command)) return true;
-    commands.pop_front();
+    if (&occupant == relayed_) return false;
+    if (noise_.relaying() || !rng_.percent(knobs_.by_registers)) {
+      if (offer(sm, commands.front())) command_taken(sm, occupant);
+      return true;
+    }
+    ControlOffer relayed{sm, commands.front()};
+    if (rng_.percent(knobs_.garbage)) add_garbage(relayed.command, sizes_, rng_);
+    noise_.relay(relayed);
+    relayed_ = &occupant;
+    return true;
+  }
+
+  void command_taken(SmId sm, const Occupant& occupant) {
+    RandomCluster& cluster = occupant.resident->cluster;
+    const Command command = cluster.commands(occupant.rank).front();
+    cluster.commands(occupant.rank).pop_front();
     if (command.kind == CommandKind::kFree) cluster.saved_words(occupant.rank) = driver_.words(sm, command.slot);
     if (command.kind == CommandKind::kLoad) driver_.words(sm, command.slot) = cluster.saved_words(occupant.rank);
-    return true;
   }
 
   void peek(SmId sm, const StimulusSm& state) {
@@ -285,6 +298,12 @@ class StimulusEpoch {
       stir(*resident);
     }
     driver_.advance(next_input);
+    if (const std::optional<ControlOffer>& taken = driver_.last_control()) {
+      if (relayed_ == nullptr) throw CheckFailure("the registers give a command that nobody wrote");
+      command_taken(taken->sm, *relayed_);
+      stir(*std::exchange(relayed_, nullptr)->resident);
+      noise_.end_relay();
+    }
     for (const SmId sm : driver_.engine().active()) observe(sm, driver_.engine().outputs(sm));
   }
 
@@ -351,6 +370,7 @@ class StimulusEpoch {
   std::vector<StimulusSm> sms_;
   std::list<Resident> residents_;
   std::list<Resident> suspended_;
+  const Occupant* relayed_ = nullptr;  // Its next command is in the registers.
   bool may_seat_ = true;
   Cycle next_give_up_ = kNever;
   Cycle rest_at_ = kNever;  // Then nothing is driven, so that timers cross the carry while the clocks may stop.

@@ -45,6 +45,7 @@ class Recorder final : public RecordingEngine {
   void tick(const CycleInputs& inputs) override {
     ticked_ = true;
     for (const SmInputs& driven : inputs.sms) record(driven);
+    if (const auto taken = taken_control(inner(), inputs)) take_command(taken->sm, taken->command);
     for (const SmId sm : active()) {
       const std::optional<WordRequest>& request = outputs(sm).memory;
       if (request && sms_[index(sm)].stalls[index(StalledPort::kMemory)].end <= now()) take_access(sm, *request);
@@ -100,13 +101,16 @@ class Recorder final : public RecordingEngine {
     if (driven.issue) add(sm, line_of(*driven.issue, sizes()), outputs(sm).issue_ready);
     if (driven.command) {
       add(sm, line_of(*driven.command, sizes()), outputs(sm).command_ready);
-      const bool places = driven.command->kind == CommandKind::kLaunch || driven.command->kind == CommandKind::kLoad;
-      if (places && outputs(sm).command_ready) queue(sm, {driven.command->slot});
+      if (outputs(sm).command_ready) take_command(sm, *driven.command);
     }
     if (driven.word) answer(sm, *driven.word);
     for (std::size_t port = 0; port < kStallInputs.size(); ++port) {
       if (driven.*kStallInputs[port]) stall(sm, port);
     }
+  }
+
+  void take_command(SmId sm, const Command& command) {
+    if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) queue(sm, {command.slot});
   }
 
   void record(const ApbRequest& request) {

@@ -45,7 +45,7 @@ struct System : sc_core::sc_module {
   tlm_utils::simple_initiator_socket<System> socket{"socket"};
   sc_core::sc_signal<bool> interrupt{"interrupt"};
   CosimEnd end;
-  std::unique_ptr<Engine> engine = make_tlm_engine({}, true);
+  std::unique_ptr<CommandGuard> engine = std::make_unique<CommandGuard>(make_tlm_engine({}, true));
   Gpu gpu{*engine, {}};
   TlmBus bus{"bus"};
   TlmMemory memory{"memory", kMemoryBytes};

@@ -20,8 +20,8 @@ class Demonstration(CosimTest):
                 report = self.report()
                 self.assertEqual((report["format"], report["status"], report["engine"]), (1, "success", engine))
                 self.assertEqual([job["state"] for job in report["firmware"]["jobs"]],
-                                 ["done", "done", "done", "done", "killed", "done"])
-                self.assertEqual(report["preemptions"], 1)
+                                 ["done", "done", "done", "done", "killed", "done", "done", "done"])
+                self.assertEqual(report["preemptions"], 2)
                 cycles[engine] = report["cycles"]
         self.assertEqual(cycles["model"], cycles["rtl"])
         self.assertEqual(cycles["model"], cycles["lockstep"])
@@ -37,7 +37,7 @@ class Demonstration(CosimTest):
         self.assertRegex(log, r"\d+ +read +ID +0xcba20001")
         self.assertRegex(log, r"\d+ +write +COMMAND +0x00000404 +job=4 action=kill\n")
         self.assertRegex(log, r"\d+ +read +JOB_INTR_STATE +0x00000002 +preempted\n")
-        self.assertRegex(log, r"\d+ +write +WATCHDOG_PERIOD +0x00001388")
+        self.assertRegex(log, r"\d+ +write +JOB_WATCHDOG +0x00001388")
         self.assertRegex(log, r"\d+ +read +NAMED_WAITERS\[3\]\.lo +0x0*[1248]0*\n")
         self.assertRegex(log, r"\d+ +pc +0x8[0-9a-f]{7} \(cbar_trap\)")
 
@@ -47,7 +47,7 @@ class Demonstration(CosimTest):
         self.assertLessEqual({"model", "rtl", "bus", "processor", "interrupts"},
                              set(re.findall(r"\$scope module (\w+)", vcd)))
         code = re.search(r"\$scope module interrupts.*?\$var \w+ 1 (\S+) device", vcd, re.DOTALL)[1]
-        self.assertGreaterEqual(vcd.count(f"\n1{code}\n"), 7, "six jobs end, and one is preempted")
+        self.assertGreaterEqual(vcd.count(f"\n1{code}\n"), 10, "eight jobs end, and two are preempted")
         self.assertTrue((self.folder / "run.gtkw").exists())
 
 

@@ -35,15 +35,15 @@ class Gdb(CosimTest):
                                         server.stderr.readline())[1])
 
     def test_stops_in_the_interrupt_handler_of_the_demonstration_and_reads_a_barrier(self):
-        out = self.debug(DEMO, [], "break cbar_on_interrupt if barrier & 4", "continue", "backtrace", "monitor jobs",
-                         "monitor barriers 4", "monitor registers watchdog", "x/wx 0x40000044", "p/x $mcause",
+        out = self.debug(DEMO, [], "break cbar_on_interrupt if dispatcher & 16", "continue", "backtrace", "monitor jobs",
+                         "monitor barriers 4", "monitor registers job[4]", "x/wx 0x40001070", "p/x $mcause",
                          "delete", "p cbar_read_cluster(cbar_job_cluster(4)).arrived", "continue")
         self.assertRegex(out, r"(?s)#0 +cbar_on_interrupt .* cbar_trap|<signal handler called>")
         self.assertRegex(out, r"(?s)cbar_sleep_until .*cbar_wait .*recover_from_a_deadlock .*main ")
         self.assertIn("job 4 (stuck) is running", out)
         self.assertRegex(out, r"rank 2, .*\n +barrier 3: 1 of 2 warps have arrived\n +waiting at barrier 3: warp 1\n")
-        self.assertRegex(out, r"WATCHDOG_STATUS +0x00000001 +barked")
-        self.assertRegex(out, r"0x40000044:\s+0x00000001\n\$1 = 0x8000000b\n\$2 = 11\n")
+        self.assertRegex(out, r"JOB\[4\] +0x\w+ +state=running stuck")
+        self.assertRegex(out, r"0x40001070:\s+0x00001388\n\$1 = 0x8000000b\n\$2 = 11\n")
         self.assertRegex(out, r"(?s)All checks passed.*exited normally")
 
     def test_a_debugged_run_gives_the_same_result(self):

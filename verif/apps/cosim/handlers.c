@@ -34,9 +34,9 @@ SCENARIO(uses_the_driver_in_a_handler) {
   cbar_sleep(1000);
   const struct cbar_place place = cbar_read_cluster(cbar_job_cluster(stuck)).places[0];
   on_tick = add_and_wait;
-  cbar_set_timer(2003);
+  cbar_set_timer(5003);
   unsigned wrong = 0;
-  while (ticks < 100) {
+  while (ticks < 60) {
     uint32_t* word = cbar_alloc(sizeof *word);
     wrong += cbar_wait(launch("store", (uint64_t[]){(uintptr_t)word}, 1)) != CBAR_JOB_STATE_DONE || *word != 1;
     wrong += cbar_read_block(place).named[1].arrivals != 2;

@@ -51,17 +51,30 @@ static void describe_a_launch(void) {
   if (below(3) == 0) cbar_write(CBAR_LAUNCH_NAME + 4 * below(17), any_value());
 }
 
+/* Gives a command to the blocks of a held cluster, or to most of them. */
+static void control(void) {
+  const unsigned job = below(6), kind = below(8);
+  for (unsigned rank = 0; rank < 4; rank += 1 + (below(10) == 0)) {
+    cbar_write(CBAR_HELD_SELECT, cbar_put(CBAR_HELD_SELECT_JOB, job) | cbar_put(CBAR_HELD_SELECT_RANK, rank));
+    cbar_write(CBAR_CONTROL_SELECT, cbar_read(CBAR_HELD_BLOCK) | (below(2) == 0 ? below(0) & 0x3f3ff000 : 0));
+    cbar_write(CBAR_CONTROL_PLACE, cbar_read(CBAR_HELD_PLACE));
+    cbar_write64(CBAR_CONTROL_WARPS, cbar_read64(CBAR_HELD_WARPS));
+    cbar_write(CBAR_CONTROL_COMMAND, kind);
+  }
+}
+
 SCENARIO(acts_at_random) {
   __asm__ volatile("csrw mtvec, %0" : : "r"(skip_instruction));
   for (const volatile char* at = seed; *at; ++at) state = state * 31 + *at;
   for (unsigned step = 0; step < 500; ++step) {
-    const unsigned choice = below(16);
+    const unsigned choice = below(20);
     if (choice < 5) cbar_write(any_address(), any_value());
     if (choice == 5) cbar_read(any_address());
     if (choice == 6) *(volatile uint8_t*)any_address() = any_value();
     if (choice == 7 || choice == 8) describe_a_launch();
     if (choice >= 7 && choice <= 9) command(CBAR_COMMAND_ACTION_LAUNCH);
-    if (choice >= 10) command(below(8));
+    if (choice >= 10 && choice < 16) command(below(8));
+    if (choice >= 16) control();
   }
   cbar_printf("%lu bus errors\n", errors);
 }

@@ -108,6 +108,10 @@ TEST_P(RegisterTest, CountWaitingHasItsResetValueAndIsReadOnly) {
   expect_read_only(0x074);
 }
 
+TEST_P(RegisterTest, CountPresetHasItsResetValueAndIsWriteOnly) {
+  expect_value(0x078, 0x0);
+}
+
 TEST_P(RegisterTest, SelectHasItsResetValueAndIsReadWrite) {
   expect_value(0x080, 0x0);
   expect_read_write(0x080, 0x1ff0f1f);
@@ -121,6 +125,46 @@ TEST_P(RegisterTest, SnapshotHasItsResetValueAndIsWriteOnly) {
 TEST_P(RegisterTest, SnapshotBusyHasItsResetValueAndIsReadOnly) {
   expect_value(0x088, 0x0);
   expect_read_only(0x088);
+}
+
+TEST_P(RegisterTest, ControlSelectHasItsResetValueAndIsReadWrite) {
+  expect_value(0x0a0, 0x0);
+  expect_read_write(0x0a0, 0x3f3fff1f);
+}
+
+TEST_P(RegisterTest, ControlPlaceHasItsResetValueAndIsReadWrite) {
+  expect_value(0x0a4, 0x0);
+  expect_read_write(0x0a4, 0x1f1ff1ff);
+}
+
+TEST_P(RegisterTest, ControlWarpsHasItsResetValueAndIsReadWrite) {
+  expect_value(0x0a8, 0x0);
+  expect_value(0x0ac, 0x0);
+  expect_read_write(0x0a8, 0xffffffff);
+  expect_read_write(0x0ac, 0xffffffff);
+}
+
+TEST_P(RegisterTest, ControlDataHasItsResetValueAndIsReadWrite) {
+  expect_value(0x0b0, 0x0);
+  expect_value(0x0b4, 0x0);
+  expect_read_write(0x0b0, 0xffffffff);
+  expect_read_write(0x0b4, 0xffffffff);
+}
+
+TEST_P(RegisterTest, ControlCommandHasItsResetValueAndIsWriteOnly) {
+  expect_value(0x0b8, 0x0);
+}
+
+TEST_P(RegisterTest, ControlStatusHasItsResetValueAndIsReadOnly) {
+  expect_value(0x0bc, 0x0);
+  expect_read_only(0x0bc);
+}
+
+TEST_P(RegisterTest, ControlSavedHasItsResetValueAndIsReadOnly) {
+  expect_value(0x0c0, 0x0);
+  expect_value(0x0c4, 0x0);
+  expect_read_only(0x0c0);
+  expect_read_only(0x0c4);
 }
 
 TEST_P(RegisterTest, BlockHasItsResetValueAndIsReadOnly) {

@@ -1,4 +1,4 @@
-/* The demonstration: four things that firmware does with the barrier hardware, each checked. It prints no times, so
+/* The demonstration: five things that firmware does with the barrier hardware, each checked. It prints no times, so
  * its output is the same on every engine. */
 #include "cbar.h"
 
@@ -14,8 +14,9 @@ struct run {
 static volatile unsigned job_interrupts, watchdog_interrupts;
 
 void cbar_on_interrupt(uint32_t barrier, uint32_t dispatcher) {
+  (void)barrier;
   if (dispatcher & CBAR_JOB_INTR_STATE_ENDED) ++job_interrupts;
-  if (barrier & CBAR_INTR_STATE_WATCHDOG) ++watchdog_interrupts;
+  if (dispatcher & CBAR_JOB_INTR_STATE_STUCK) ++watchdog_interrupts;
 }
 
 static void expect(bool holds, const char* what) {
@@ -152,14 +153,14 @@ static bool holds_place(const struct cbar_cluster* cluster, struct cbar_place pl
 
 static void recover_from_a_deadlock(void) {
   cbar_printf("4. Find and kill a deadlock\n");
-  cbar_set_watchdog(WATCHDOG_CYCLES);
+  cbar_watch_jobs(WATCHDOG_CYCLES);
   const int job = launch("stuck", 2, 1);
-  struct cbar_place place;
+  struct cbar_stuck bark;
   expect(cbar_wait(job) == CBAR_JOB_STATE_RUNNING && watchdog_interrupts == 1, "the watchdog interrupts");
-  cbar_set_watchdog(0);
-  expect(cbar_take_bark(&place), "the watchdog names a block");
+  cbar_watch_jobs(0);
+  expect(cbar_take_stuck(&bark) && bark.job == job, "the watchdog names the job");
 
-  const struct cbar_cluster stuck = cbar_read_cluster(cbar_read_block(place).cluster);
+  const struct cbar_cluster stuck = cbar_read_cluster(cbar_read_block(bark.place).cluster);
   cbar_printf("   the watchdog has barked: %d of %u blocks have arrived\n", __builtin_popcount(stuck.arrived),
               stuck.size);
   unsigned missing = 0;
@@ -174,6 +175,22 @@ static void recover_from_a_deadlock(void) {
   finish(run, 1);
 }
 
+static void preempt_by_hand(void) {
+  cbar_printf("5. Preempt a cluster through the barrier registers\n");
+  const struct run run = start_gated();
+  open_gates(run, 3);
+  show_groups("before", await(run.job, 0, 0x7), 0x3, 0x1);
+  struct cbar_word words[32];
+  struct cbar_context context = {words, sizeof words / sizeof *words};
+  expect(cbar_swap_out(run.job, &context), "the job is saved");
+  cbar_printf("   job %d is %s, and the firmware has its %u words of barrier state\n", run.job,
+              cbar_state_name(cbar_job_state(run.job)), context.count);
+  finish(start_ring(2), 2);
+  cbar_swap_in(run.job, &context);
+  show_groups("restored", await(run.job, 0, 0x7), 0x3, 0x1);
+  finish(run, 1);
+}
+
 int main(void) {
   expect(cbar_init(), "the device is there");
   const struct cbar_sizes sizes = cbar_read_sizes();
@@ -182,6 +199,7 @@ int main(void) {
   watch_a_round();
   preempt_at_a_barrier();
   recover_from_a_deadlock();
+  preempt_by_hand();
   cbar_printf("All checks passed.\n");
   return 0;
 }

@@ -17,19 +17,10 @@ bool cbar_init(void) {
   const uint32_t id = cbar_put(CBAR_ID_MAGIC, CBAR_ID_MAGIC_VALUE) | cbar_put(CBAR_ID_VERSION, CBAR_ID_VERSION_VALUE);
   if (cbar_read(CBAR_ID) != id) return false;
   cbar_write(CBAR_INTR_ENABLE, CBAR_INTR_ENABLE_FAULT | CBAR_INTR_ENABLE_WATCHDOG);
-  cbar_write(CBAR_JOB_INTR_ENABLE,
-             CBAR_JOB_INTR_ENABLE_ENDED | CBAR_JOB_INTR_ENABLE_PREEMPTED | CBAR_JOB_INTR_ENABLE_FAULTED);
+  cbar_write(CBAR_JOB_INTR_ENABLE, CBAR_JOB_INTR_ENABLE_ENDED | CBAR_JOB_INTR_ENABLE_PREEMPTED |
+                                       CBAR_JOB_INTR_ENABLE_FAULTED | CBAR_JOB_INTR_ENABLE_HELD |
+                                       CBAR_JOB_INTR_ENABLE_STUCK);
   return true;
-}
-
-struct cbar_sizes cbar_read_sizes(void) {
-  const uint32_t device = cbar_read(CBAR_DEVICE_SIZES);
-  const uint32_t unit = cbar_read(CBAR_UNIT_SIZES);
-  return (struct cbar_sizes){.sms = cbar_get(device, CBAR_DEVICE_SIZES_SMS),
-                             .slots = cbar_get(device, CBAR_DEVICE_SIZES_SLOTS),
-                             .lanes = cbar_get(unit, CBAR_UNIT_SIZES_LANES),
-                             .warps = cbar_get(unit, CBAR_UNIT_SIZES_WARPS),
-                             .block_warps = cbar_get(unit, CBAR_UNIT_SIZES_BLOCK_WARPS)};
 }
 
 static uint32_t acknowledge(uintptr_t state, uintptr_t enable) {
@@ -93,7 +84,10 @@ static bool is_free(void* job) {
   return state == CBAR_JOB_STATE_UNUSED || state >= CBAR_JOB_STATE_DONE;
 }
 
-static bool needs_attention(void* job) { return has_stopped(job) || cbar_read(CBAR_WATCHDOG_STATUS) != 0; }
+static bool needs_attention(void* job) {
+  return has_stopped(job) || read_job(*(int*)job) & (CBAR_JOB_HELD | CBAR_JOB_STUCK) ||
+         cbar_read(CBAR_WATCHDOG_STATUS) != 0;
+}
 
 static int find_free_job(void) {
   for (unsigned tries = 0; tries < CBAR_JOB_COUNT; ++tries) {
@@ -148,99 +142,87 @@ enum cbar_job_state cbar_kill(int job) {
 void cbar_resume(int job) { command(job, CBAR_COMMAND_ACTION_RESUME); }
 
 const char* cbar_state_name(enum cbar_job_state state) { return (const char* const[])CBAR_JOB_STATE_NAMES[state]; }
-const char* cbar_fault_name(enum cbar_fault_kind kind) { return (const char* const[])CBAR_FAULT_KIND_NAMES[kind]; }
 
-/* Snapshots */
+/* The job watchdog */
 
-static void take_snapshot(uint32_t selection, uint32_t kind) {
-  cbar_write(CBAR_SELECT, selection);
-  cbar_write(CBAR_SNAPSHOT, kind);
-  while (cbar_read(CBAR_SNAPSHOT_BUSY) != 0) {
+void cbar_watch_jobs(uint32_t period) { cbar_write(CBAR_JOB_WATCHDOG, period); }
+
+bool cbar_take_stuck(struct cbar_stuck* stuck) {
+  CBAR_ATOMIC;
+  for (int job = 0; job < CBAR_JOB_COUNT; ++job) {
+    if (!(read_job(job) & CBAR_JOB_STUCK)) continue;
+    const uint32_t bark = cbar_read(CBAR_JOB_BARK(job));
+    *stuck = (struct cbar_stuck){.job = job,
+                                 .place = {cbar_get(bark, CBAR_JOB_BARK_SM), cbar_get(bark, CBAR_JOB_BARK_SLOT)},
+                                 .warp = cbar_get(bark, CBAR_JOB_BARK_WARP),
+                                 .on_mbarrier = bark & CBAR_JOB_BARK_MBARRIER};
+    command(job, CBAR_COMMAND_ACTION_WATCH);
+    return true;
   }
+  return false;
 }
 
-struct cbar_block cbar_read_block(struct cbar_place place) {
-  CBAR_ATOMIC;
-  take_snapshot(cbar_put(CBAR_SELECT_SM, place.sm) | cbar_put(CBAR_SELECT_SLOT, place.slot), CBAR_SNAPSHOT_BLOCK);
-  const uint32_t state = cbar_read(CBAR_BLOCK);
-  const uint32_t in_cluster = cbar_read(CBAR_BLOCK_PLACE);
-  struct cbar_block block = {.occupied = state & CBAR_BLOCK_OCCUPIED,
-                             .frozen = state & CBAR_BLOCK_FROZEN,
-                             .cluster = cbar_get(in_cluster, CBAR_BLOCK_PLACE_CLUSTER),
-                             .rank = cbar_get(in_cluster, CBAR_BLOCK_PLACE_RANK),
-                             .rounds = cbar_get(state, CBAR_BLOCK_ROUNDS),
-                             .warps = cbar_read64(CBAR_BLOCK_WARPS),
-                             .live = cbar_read64(CBAR_BLOCK_LIVE),
-                             .gathering = cbar_read64(CBAR_BLOCK_GATHERING),
-                             .arrived = cbar_read64(CBAR_BLOCK_ARRIVED),
-                             .cluster_wait = cbar_read64(CBAR_BLOCK_CLUSTER_WAIT),
-                             .group_wait = cbar_read64(CBAR_BLOCK_GROUP_WAIT),
-                             .parked = cbar_read64(CBAR_BLOCK_PARKED)};
-  for (uint32_t open = cbar_read(CBAR_BLOCK_OPEN); open != 0; open &= open - 1) {
-    const unsigned id = __builtin_ctz(open);
-    const uint32_t counts = cbar_read(CBAR_NAMED(id));
-    block.named[id] = (struct cbar_named){cbar_get(counts, CBAR_NAMED_ARRIVALS), cbar_get(counts, CBAR_NAMED_TARGET),
-                                          cbar_read64(CBAR_NAMED_WAITERS(id))};
-  }
-  return block;
+/* Holding */
+
+static bool is_held(int job) { return read_job(job) & CBAR_JOB_HELD; }
+static bool is_held_or_stopped(void* job) { return is_held(*(int*)job) || has_stopped(job); }
+
+/* A cluster that is starting is held when it has started. */
+bool cbar_hold(int job) {
+  do {
+    command(job, CBAR_COMMAND_ACTION_HOLD);
+  } while (!is_held(job) && cbar_job_cluster(job) >= 0);
+  return is_held(job);
 }
 
-struct cbar_cluster cbar_read_cluster(unsigned id) {
+bool cbar_held_cluster(int job, unsigned index, struct cbar_seats* cluster) {
   CBAR_ATOMIC;
-  take_snapshot(cbar_put(CBAR_SELECT_CLUSTER, id), CBAR_SNAPSHOT_CLUSTER);
-  const uint32_t state = cbar_read(CBAR_CLUSTER);
-  const uint32_t members = cbar_read(CBAR_CLUSTER_MEMBERS);
-  const uint32_t arrived = cbar_read(CBAR_CLUSTER_ARRIVED);
-  const uint32_t groups = cbar_read(CBAR_CLUSTER_GROUPS);
-  struct cbar_cluster cluster = {.valid = state & CBAR_CLUSTER_VALID,
-                                 .phase = state & CBAR_CLUSTER_PHASE,
-                                 .size = cbar_get(state, CBAR_CLUSTER_SIZE),
-                                 .group_size = cbar_get(state, CBAR_CLUSTER_GROUP_SIZE),
-                                 .joined = cbar_get(members, CBAR_CLUSTER_MEMBERS_JOINED),
-                                 .arrived = cbar_get(arrived, CBAR_CLUSTER_ARRIVED_CLUSTER),
-                                 .group_arrived = cbar_get(arrived, CBAR_CLUSTER_ARRIVED_GROUP),
-                                 .exited = cbar_get(members, CBAR_CLUSTER_MEMBERS_EXITED),
-                                 .groups_begun = cbar_get(groups, CBAR_CLUSTER_GROUPS_BEGUN),
-                                 .groups_complete = cbar_get(groups, CBAR_CLUSTER_GROUPS_COMPLETE),
-                                 .groups_exited = cbar_read(CBAR_CLUSTER_EXITED_GROUPS)};
-  for (unsigned rank = 0; rank < cluster.size; ++rank) {
-    const uint32_t place = cbar_read(CBAR_RANK(rank));
-    cluster.places[rank] = (struct cbar_place){cbar_get(place, CBAR_RANK_SM), cbar_get(place, CBAR_RANK_SLOT)};
+  for (unsigned rank = 0; rank == 0 || rank < cluster->size; ++rank) {
+    cbar_write(CBAR_HELD_SELECT, cbar_put(CBAR_HELD_SELECT_JOB, job) | cbar_put(CBAR_HELD_SELECT_CLUSTER, index) |
+                                     cbar_put(CBAR_HELD_SELECT_RANK, rank));
+    const uint32_t block = cbar_read(CBAR_HELD_BLOCK);
+    if (!(block & CBAR_HELD_BLOCK_VALID)) return false;
+    const uint32_t place = cbar_read(CBAR_HELD_PLACE);
+    cluster->id = cbar_get(place, CBAR_HELD_PLACE_CLUSTER);
+    cluster->size = cbar_get(place, CBAR_HELD_PLACE_CLUSTER_SIZE);
+    cluster->group_size = cbar_get(place, CBAR_HELD_PLACE_GROUP_SIZE);
+    cluster->blocks[rank] =
+        (struct cbar_seat){.place = {cbar_get(block, CBAR_HELD_BLOCK_SM), cbar_get(block, CBAR_HELD_BLOCK_SLOT)},
+                           .warps = cbar_read64(CBAR_HELD_WARPS),
+                           .number = cbar_read(CBAR_HELD_NUMBER)};
   }
-  return cluster;
-}
-
-/* Faults and the watchdog */
-
-bool cbar_take_fault(struct cbar_fault* fault) {
-  CBAR_ATOMIC;
-  const uint32_t status = cbar_read(CBAR_FAULT_STATUS);
-  if (!(status & CBAR_FAULT_STATUS_VALID)) return false;
-  const uint32_t first = cbar_read(CBAR_FAULT);
-  *fault = (struct cbar_fault){.kind = cbar_get(first, CBAR_FAULT_KIND),
-                               .place = {cbar_get(first, CBAR_FAULT_SM), cbar_get(first, CBAR_FAULT_SLOT)},
-                               .origin = cbar_get(first, CBAR_FAULT_ORIGIN),
-                               .warp = cbar_get(first, CBAR_FAULT_WARP),
-                               .tag = cbar_read(CBAR_FAULT_TAG),
-                               .time = cbar_read(CBAR_FAULT_TIME),
-                               .lanes = cbar_read64(CBAR_FAULT_LANES),
-                               .more = status & CBAR_FAULT_STATUS_MORE};
-  cbar_write(CBAR_FAULT_STATUS, status);
   return true;
 }
 
-void cbar_set_watchdog(uint32_t period) { cbar_write(CBAR_WATCHDOG_PERIOD, period); }
+void cbar_release(int job) { command(job, CBAR_COMMAND_ACTION_RELEASE); }
 
-bool cbar_take_bark(struct cbar_place* place) {
-  CBAR_ATOMIC;
-  if (cbar_read(CBAR_WATCHDOG_STATUS) == 0) return false;
-  const uint32_t bark = cbar_read(CBAR_WATCHDOG_PLACE);
-  const uint64_t warp = 1ull << cbar_get(bark, CBAR_WATCHDOG_PLACE_WARP);
-  const unsigned slots = cbar_read_sizes().slots;
-  *place = (struct cbar_place){.sm = cbar_get(bark, CBAR_WATCHDOG_PLACE_SM)};
-  while (place->slot < slots && !(cbar_read_block(*place).warps & warp)) ++place->slot;
-  cbar_write(CBAR_WATCHDOG_STATUS, CBAR_WATCHDOG_STATUS_BARKED);
+bool cbar_swap_out(int job, struct cbar_context* context) {
+  if (cbar_job_state(job) == CBAR_JOB_STATE_FAULTED || !cbar_hold(job)) return false;
+  struct cbar_seats cluster;
+  context->count = context->clusters = 0;
+  for (unsigned index = 0; cbar_held_cluster(job, index, &cluster); ++index) {
+    cbar_freeze(&cluster);
+    cbar_save(&cluster, context);
+  }
+  /* An operation that was on its way may have faulted since, and such a cluster cannot be thawed. */
+  const bool faulted = cbar_job_state(job) == CBAR_JOB_STATE_FAULTED;
+  const bool leaves = faulted || context->count <= context->room;
+  for (unsigned index = 0; cbar_held_cluster(job, index, &cluster); ++index)
+    (leaves ? cbar_vacate : cbar_thaw)(&cluster);
+  cbar_release(job);
+  if (leaves) cbar_sleep_until(has_stopped, &job);
+  return leaves && !faulted;
+}
 
-  /* A block that has left its slot since the bark is not stuck. */
-  return place->slot < slots;
+void cbar_swap_in(int job, const struct cbar_context* context) {
+  cbar_resume(job);
+  struct cbar_seats cluster;
+  for (unsigned restored = 0; restored < context->clusters; cbar_release(job)) {
+    cbar_sleep_until(is_held_or_stopped, &job);
+    if (!is_held(job)) return;
+    for (unsigned index = 0; cbar_held_cluster(job, index, &cluster); ++index, ++restored) {
+      cbar_restore(&cluster, context);
+      cbar_thaw(&cluster);
+    }
+  }
 }

@@ -2,19 +2,14 @@
  * Every function may be called from a handler, and while a handler may interrupt it. */
 #pragma once
 
-#include "cbar_runtime.h"
+#include "cbar_barriers.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-struct cbar_sizes {
-  unsigned sms, slots, lanes, warps, block_warps;
-};
-
 /* Enables the device's interrupts. False if no device of this version is there. */
 bool cbar_init(void);
-struct cbar_sizes cbar_read_sizes(void);
 
 /* Buffers. A kernel and the firmware use the same pointer. */
 
@@ -44,7 +39,7 @@ int cbar_launch(const struct cbar_launch* launch);
 enum cbar_job_state cbar_job_state(int job);
 int cbar_job_cluster(int job); /* The id of its first resident cluster, or -1. */
 
-/* Sleeps while the job is queued or running, unless the watchdog has barked. */
+/* Sleeps while the job is queued or running, unless it is held or stuck, or the barrier block has barked. */
 enum cbar_job_state cbar_wait(int job);
 
 /* These sleep until they have taken effect, or the job has stopped for another reason. */
@@ -54,55 +49,29 @@ enum cbar_job_state cbar_kill(int job);
 void cbar_resume(int job);
 
 const char* cbar_state_name(enum cbar_job_state state);
-const char* cbar_fault_name(enum cbar_fault_kind kind);
 
-/* Snapshots. Sets of warps number them in their SM. */
+/* The job watchdog. It counts only the cycles in which a job runs, and never minds one that has faulted. */
 
-struct cbar_place {
-  unsigned sm, slot;
+struct cbar_stuck {
+  int job;
+  struct cbar_place place; /* Of the block, at the time of the bark. */
+  unsigned warp;           /* Numbered in the block. */
+  bool on_mbarrier;
 };
 
-struct cbar_named {
-  unsigned arrivals, target; /* In warps. A target of 0 stands for all live warps. */
-  uint64_t waiters;
-};
+void cbar_watch_jobs(uint32_t period);          /* 0 turns it off. */
+bool cbar_take_stuck(struct cbar_stuck* stuck); /* False unless a job is stuck. Otherwise watches that job anew. */
 
-struct cbar_block {
-  bool occupied, frozen;
-  unsigned cluster, rank, rounds;
-  uint64_t warps, live, gathering, arrived, cluster_wait, group_wait, parked;
-  struct cbar_named named[CBAR_NAMED_COUNT];
-};
+/* Commanding a job's barriers. While a job is held, the control calls of cbar_barriers.h may be used on it. */
 
-struct cbar_cluster {
-  bool valid, phase;
-  unsigned size, group_size;
-  uint16_t joined, arrived, group_arrived, exited;       /* Ranks. */
-  uint16_t groups_begun, groups_complete, groups_exited; /* Groups. */
-  struct cbar_place places[CBAR_RANK_COUNT];
-};
+bool cbar_hold(int job); /* Sleeps until it is held. False if it has no cluster on the SMs. */
+bool cbar_held_cluster(int job, unsigned index, struct cbar_seats* cluster); /* False if there are no more. */
+void cbar_release(int job); /* Each cluster must be thawed, or its slots free. */
 
-struct cbar_block cbar_read_block(struct cbar_place place);
-struct cbar_cluster cbar_read_cluster(unsigned id);
-
-/* Faults and the watchdog */
-
-struct cbar_fault {
-  enum cbar_fault_kind kind;
-  struct cbar_place place;
-  unsigned origin, warp;
-  uint32_t tag, time;
-  uint64_t lanes;
-  bool more;
-};
-
-/* False if no fault is latched. Otherwise makes room for the next. */
-bool cbar_take_fault(struct cbar_fault* fault);
-
-void cbar_set_watchdog(uint32_t period); /* 0 turns it off. */
-
-/* False unless the watchdog has barked. Otherwise finds the block of the warp that waits, and watches again. */
-bool cbar_take_bark(struct cbar_place* place);
+/* Preemption by those means. The first is false if the job has nothing on the SMs, has faulted, or does not fit the
+ * context; the second sleeps until there has been room for all that was saved. */
+bool cbar_swap_out(int job, struct cbar_context* context);
+void cbar_swap_in(int job, const struct cbar_context* context);
 
 /* Define this to hear of each interrupt, with the bits of INTR_STATE and JOB_INTR_STATE that the driver has cleared. */
 void cbar_on_interrupt(uint32_t barrier, uint32_t dispatcher);

@@ -119,6 +119,9 @@ enum cbar_fault_kind {
 /* ro: Cycles in which any warp has waited at a barrier. */
 #define CBAR_COUNT_WAITING                           (CBAR_BARRIER_BASE + 0x074u)
 
+/* wo: Gives all the counters above this value. */
+#define CBAR_COUNT_PRESET                            (CBAR_BARRIER_BASE + 0x078u)
+
 /* rw: What the next snapshots show. One of something that does not exist is all zero. */
 #define CBAR_SELECT                                  (CBAR_BARRIER_BASE + 0x080u)
 #define CBAR_SELECT_SLOT                             0x0000001fu
@@ -134,6 +137,66 @@ enum cbar_fault_kind {
 #define CBAR_SNAPSHOT_BUSY                           (CBAR_BARRIER_BASE + 0x088u)
 #define CBAR_SNAPSHOT_BUSY_BLOCK                     0x00000001u
 #define CBAR_SNAPSHOT_BUSY_CLUSTER                   0x00000002u
+
+/* rw: The slot that the next command is for, and the context word of a `save` or a `restore`. */
+#define CBAR_CONTROL_SELECT                          (CBAR_BARRIER_BASE + 0x0a0u)
+#define CBAR_CONTROL_SELECT_SLOT                     0x0000001fu
+#define CBAR_CONTROL_SELECT_SM                       0x00000f00u
+#define CBAR_CONTROL_SELECT_PART                     0x0000f000u
+enum cbar_context_part {
+  CBAR_CONTEXT_PART_BLOCK,
+  CBAR_CONTEXT_PART_NAMED,
+  CBAR_CONTEXT_PART_SEEN,
+  CBAR_CONTEXT_PART_LIVE,
+  CBAR_CONTEXT_PART_FLAGS,
+  CBAR_CONTEXT_PART_GATHERED,
+  CBAR_CONTEXT_PART_GATHER,
+  CBAR_CONTEXT_PART_VOTES,
+  CBAR_CONTEXT_PART_SYNCING,
+  CBAR_CONTEXT_PART_SYNC_MASK,
+  CBAR_CONTEXT_PART_PARKED,
+  CBAR_CONTEXT_PART_PARK,
+  CBAR_CONTEXT_PART_SYNC_KIND,
+};
+#define CBAR_CONTEXT_PART_NAMES                      {"block", "named", "seen", "live", "flags", "gathered", "gather", "votes", "syncing", "sync_mask", "parked", "park", "sync_kind"}
+#define CBAR_CONTROL_SELECT_WARP                     0x003f0000u
+#define CBAR_CONTROL_SELECT_ITEM                     0x3f000000u
+
+/* rw: For `launch` and `load`, laid out as `BLOCK_PLACE`. */
+#define CBAR_CONTROL_PLACE                           (CBAR_BARRIER_BASE + 0x0a4u)
+#define CBAR_CONTROL_PLACE_CLUSTER                   0x000001ffu
+#define CBAR_CONTROL_PLACE_RANK                      0x0000f000u
+#define CBAR_CONTROL_PLACE_CLUSTER_SIZE              0x001f0000u
+#define CBAR_CONTROL_PLACE_GROUP_SIZE                0x1f000000u
+
+/* rw, 64 bits: For `launch` and `load`: the block's warps. */
+#define CBAR_CONTROL_WARPS                           (CBAR_BARRIER_BASE + 0x0a8u)
+
+/* rw, 64 bits: For `launch`, the lanes of the last warp; for `restore`, the word. */
+#define CBAR_CONTROL_DATA                            (CBAR_BARRIER_BASE + 0x0b0u)
+
+/* wo: Gives a unit a command, as its SM could. Write no `CONTROL` register while one is pending. */
+#define CBAR_CONTROL_COMMAND                         (CBAR_BARRIER_BASE + 0x0b8u)
+#define CBAR_CONTROL_COMMAND_KIND                    0x00000007u
+enum cbar_command_kind {
+  CBAR_COMMAND_KIND_LAUNCH,
+  CBAR_COMMAND_KIND_QUIESCE,
+  CBAR_COMMAND_KIND_ABORT,
+  CBAR_COMMAND_KIND_FREE,
+  CBAR_COMMAND_KIND_SAVE,
+  CBAR_COMMAND_KIND_LOAD,
+  CBAR_COMMAND_KIND_RESTORE,
+  CBAR_COMMAND_KIND_RESUME,
+};
+#define CBAR_COMMAND_KIND_NAMES                      {"launch", "quiesce", "abort", "free", "save", "load", "restore", "resume"}
+
+/* ro: All commands have taken effect when this is zero. */
+#define CBAR_CONTROL_STATUS                          (CBAR_BARRIER_BASE + 0x0bcu)
+#define CBAR_CONTROL_STATUS_PENDING                  0x00000001u
+#define CBAR_CONTROL_STATUS_AWAITING                 0x00000002u
+
+/* ro, 64 bits: The last word that the selected slot has saved. */
+#define CBAR_CONTROL_SAVED                           (CBAR_BARRIER_BASE + 0x0c0u)
 
 /* ro: The block's state. All of the snapshot is zero for a free slot. */
 #define CBAR_BLOCK                                   (CBAR_BARRIER_BASE + 0x100u)
@@ -236,20 +299,27 @@ enum cbar_fault_kind {
 #define CBAR_JOB_INTR_STATE_ENDED                    0x00000001u
 #define CBAR_JOB_INTR_STATE_PREEMPTED                0x00000002u
 #define CBAR_JOB_INTR_STATE_FAULTED                  0x00000004u
+#define CBAR_JOB_INTR_STATE_HELD                     0x00000008u
+#define CBAR_JOB_INTR_STATE_STUCK                    0x00000010u
 
 /* rw: The pending interrupts that raise the line. */
 #define CBAR_JOB_INTR_ENABLE                         (CBAR_DISPATCHER_BASE + 0x004u)
 #define CBAR_JOB_INTR_ENABLE_ENDED                   0x00000001u
 #define CBAR_JOB_INTR_ENABLE_PREEMPTED               0x00000002u
 #define CBAR_JOB_INTR_ENABLE_FAULTED                 0x00000004u
+#define CBAR_JOB_INTR_ENABLE_HELD                    0x00000008u
+#define CBAR_JOB_INTR_ENABLE_STUCK                   0x00000010u
 
 /* wo: Makes interrupts pending. */
 #define CBAR_JOB_INTR_TEST                           (CBAR_DISPATCHER_BASE + 0x008u)
 #define CBAR_JOB_INTR_TEST_ENDED                     0x00000001u
 #define CBAR_JOB_INTR_TEST_PREEMPTED                 0x00000002u
 #define CBAR_JOB_INTR_TEST_FAULTED                   0x00000004u
+#define CBAR_JOB_INTR_TEST_HELD                      0x00000008u
+#define CBAR_JOB_INTR_TEST_STUCK                     0x00000010u
 
-/* wo: A `launch` of a job that is in use is a bus error. Any other action that does not apply is ignored. */
+/* wo: A `launch` of a job that is in use is a bus error, as is a `release` while a held cluster is neither running nor free.
+Any other action that does not apply is ignored. Only `release` and `watch` apply to a job that is held. */
 #define CBAR_COMMAND                                 (CBAR_DISPATCHER_BASE + 0x010u)
 #define CBAR_COMMAND_JOB                             0x0000000fu
 #define CBAR_COMMAND_ACTION                          0x00000700u
@@ -259,8 +329,11 @@ enum cbar_command_action {
   CBAR_COMMAND_ACTION_PREEMPT,
   CBAR_COMMAND_ACTION_RESUME,
   CBAR_COMMAND_ACTION_KILL,
+  CBAR_COMMAND_ACTION_HOLD,
+  CBAR_COMMAND_ACTION_RELEASE,
+  CBAR_COMMAND_ACTION_WATCH,
 };
-#define CBAR_COMMAND_ACTION_NAMES                    {"none", "launch", "preempt", "resume", "kill"}
+#define CBAR_COMMAND_ACTION_NAMES                    {"none", "launch", "preempt", "resume", "kill", "hold", "release", "watch"}
 
 /* rw: The address of the kernel's name, which ends with a zero byte. */
 #define CBAR_LAUNCH_NAME                             (CBAR_DISPATCHER_BASE + 0x020u)
@@ -292,6 +365,34 @@ enum cbar_command_action {
 #define CBAR_LAUNCH_OPTIONS_PRIORITY                 0x0000ff00u
 #define CBAR_LAUNCH_OPTIONS_COOPERATIVE              0x00010000u
 
+/* rw: Cycles that a warp may wait at one barrier, mbarriers included, while its job runs; 0 is off. */
+#define CBAR_JOB_WATCHDOG                            (CBAR_DISPATCHER_BASE + 0x070u)
+
+/* rw: The block that the registers below show. */
+#define CBAR_HELD_SELECT                             (CBAR_DISPATCHER_BASE + 0x080u)
+#define CBAR_HELD_SELECT_JOB                         0x0000000fu
+#define CBAR_HELD_SELECT_RANK                        0x0000f000u
+#define CBAR_HELD_SELECT_CLUSTER                     0x01ff0000u
+
+/* ro: Where the block is, laid out as in `CONTROL_SELECT`. */
+#define CBAR_HELD_BLOCK                              (CBAR_DISPATCHER_BASE + 0x084u)
+#define CBAR_HELD_BLOCK_SLOT                         0x0000001fu
+#define CBAR_HELD_BLOCK_SM                           0x00000f00u
+#define CBAR_HELD_BLOCK_VALID                        0x80000000u
+
+/* ro: Its place in its cluster, laid out as `CONTROL_PLACE`. */
+#define CBAR_HELD_PLACE                              (CBAR_DISPATCHER_BASE + 0x088u)
+#define CBAR_HELD_PLACE_CLUSTER                      0x000001ffu
+#define CBAR_HELD_PLACE_RANK                         0x0000f000u
+#define CBAR_HELD_PLACE_CLUSTER_SIZE                 0x001f0000u
+#define CBAR_HELD_PLACE_GROUP_SIZE                   0x1f000000u
+
+/* ro: Its number in the grid, which stays the same wherever it is placed. */
+#define CBAR_HELD_NUMBER                             (CBAR_DISPATCHER_BASE + 0x08cu)
+
+/* ro, 64 bits: Its warps. */
+#define CBAR_HELD_WARPS                              (CBAR_DISPATCHER_BASE + 0x090u)
+
 /* ro: Each job's state or result. A job is in use while it is `queued`, `running`, `preempted` or `faulted`. */
 #define CBAR_JOB_COUNT                               16
 #define CBAR_JOB(I)                                  (CBAR_DISPATCHER_BASE + 0x100u + 4u * (I))
@@ -307,6 +408,8 @@ enum cbar_job_state {
   CBAR_JOB_STATE_REFUSED,
 };
 #define CBAR_JOB_STATE_NAMES                         {"unused", "queued", "running", "preempted", "faulted", "done", "killed", "refused"}
+#define CBAR_JOB_HELD                                0x00000010u
+#define CBAR_JOB_STUCK                               0x00000020u
 #define CBAR_JOB_FAULT                               0x00001f00u
 #define CBAR_JOB_RESIDENT                            0x00008000u
 #define CBAR_JOB_CLUSTER                             0x01ff0000u
@@ -314,6 +417,14 @@ enum cbar_job_state {
 /* ro: Cycles from each job's launch to its end; 0 until then. */
 #define CBAR_JOB_CYCLES_COUNT                        16
 #define CBAR_JOB_CYCLES(I)                           (CBAR_DISPATCHER_BASE + 0x140u + 4u * (I))
+
+/* ro: For each job that is `stuck`, the warp that had waited longest. */
+#define CBAR_JOB_BARK_COUNT                          16
+#define CBAR_JOB_BARK(I)                             (CBAR_DISPATCHER_BASE + 0x180u + 4u * (I))
+#define CBAR_JOB_BARK_SLOT                           0x0000001fu
+#define CBAR_JOB_BARK_SM                             0x00000f00u
+#define CBAR_JOB_BARK_WARP                           0x003f0000u
+#define CBAR_JOB_BARK_MBARRIER                       0x01000000u
 
 #ifndef CBAR_SYSTEM_BASE
 #define CBAR_SYSTEM_BASE                             0x10000000u

@@ -17,8 +17,13 @@ void* memmove(void* to, const void* from, size_t bytes);
 int memcmp(const void* left, const void* right, size_t bytes);
 #endif
 
+#ifdef CBAR_OWN_BUS /* The platform's registers are not in this program's address space. */
+uint32_t cbar_read(uintptr_t address);
+void cbar_write(uintptr_t address, uint32_t value);
+#else
 static inline uint32_t cbar_read(uintptr_t address) { return *(volatile uint32_t*)address; }
 static inline void cbar_write(uintptr_t address, uint32_t value) { *(volatile uint32_t*)address = value; }
+#endif
 
 /* From a register's value to a field's, and back. */
 static inline uint32_t cbar_get(uint32_t value, uint32_t field) { return (value & field) / (field & -field); }
