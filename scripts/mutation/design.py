@@ -2,6 +2,7 @@
 from pathlib import Path
 
 from mutation.mutants import SELECTOR, Mutant, find_mutants, plant
+from mutation.signals import Signals, read_signals
 from mutation.syntax import RtlError
 
 FILE_LIST = "cbar.f"
@@ -14,12 +15,14 @@ class Design:
         lines = (line.split("//")[0].strip() for line in (folder / FILE_LIST).read_text("utf-8").splitlines())
         self.sources = {Path(name).stem: (folder / name).read_text("utf-8") for name in lines if name.endswith(".sv")}
         self.headers = {file.name: file.read_text("utf-8") for file in folder.glob("*.svh")}
+        self.signals = read_signals(folder / FILE_LIST)
 
     def mutants(self) -> list[Mutant]:
         found = []
         for module, text in self.sources.items():
             try:
-                found += [] if module.endswith("_checker") else find_mutants(module, text)
+                if not module.endswith("_checker"):
+                    found += find_mutants(module, text, self.signals.get(module, Signals()))
             except RtlError as error:
                 raise RtlError(f"{module}.sv: {error}") from error
         return found

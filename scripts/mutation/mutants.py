@@ -5,15 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-from mutation.syntax import PATTERN, Expression, Site, find_sites
+from mutation.signals import Signals
+from mutation.slips import LATE, site_slips
+from mutation.syntax import PATTERN, Change, Expression, Site, find_sites
 
 SWAPS = {"&&": "||", "||": "&&", "&": "|", "|": "&", "^": "|", "==": "!=", "!=": "==", "+": "-", "-": "+",
          "<<": ">>", ">>": "<<"}
 BOUNDS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 TERMS = {"&&", "||", "&", "|", "^", "+", "-"}
 ZERO = re.compile(r"\d*'[bdh]?0+")
+BYPASS = re.compile(r"bypass|forward|write_row_i == read_row_i")
 
 VARIABLE = "CBAR_MUTANT"
 SELECTOR = f"""// Which planted fault is active: a number from the environment, or 0 for none.
@@ -21,13 +23,6 @@ package cbar_mutation;
   int active = $c32("std::getenv(\\"{VARIABLE}\\") ? std::atoi(std::getenv(\\"{VARIABLE}\\")) : 0");
 endpackage
 """
-
-
-class Change(NamedTuple):
-    kind: str
-    start: int
-    end: int
-    replacement: str  # Empty if a statement is dropped.
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,7 @@ def site_changes(site: Site, text: str) -> Iterator[Change]:
     if site.role == "condition":
         yield from stuck(site.value, text)
     elif site.role == "override":
-        yield Change("dropped assignment", site.start, site.end, "")
+        yield Change("missing reset" if site.resets else "dropped assignment", site.start, site.end, "")
     elif site.value.operator == PATTERN:  # It takes its type from the assignment, so nothing may come between them.
         for field in site.value.operands:
             yield from site_changes(replace(site, value=field), text)
@@ -91,12 +86,15 @@ def brief(code: str) -> str:
     return " ".join(code.split())
 
 
-def find_mutants(module: str, text: str) -> list[Mutant]:
+def find_mutants(module: str, text: str, signals: Signals = Signals()) -> list[Mutant]:
     mutants = []
     seen: Counter[str] = Counter()
     for site in find_sites(text):
-        for change in dict.fromkeys(site_changes(site, text)):
-            name = brief(f"{module}: {site.target}: {text[change.start:change.end]} -> {change.replacement or ';'}")
+        for change in dict.fromkeys([*site_changes(site, text), *site_slips(site, text, signals)]):
+            if change.replacement == "1'b0" and BYPASS.search(text[change.start:change.end]):
+                change = change._replace(kind="lost bypass")
+            becomes = change.label or change.replacement or ";"
+            name = brief(f"{module}: {site.target}: {text[change.start:change.end]} -> {becomes}")
             seen[name] += 1
             repeat = f" #{seen[name]}" if seen[name] > 1 else ""
             mutants.append(Mutant(module, text.count("\n", 0, change.start) + 1, change, name + repeat))
@@ -104,17 +102,18 @@ def find_mutants(module: str, text: str) -> list[Mutant]:
 
 
 def draw(candidates: list[Mutant], count: int, seed: int) -> list[Mutant]:
-    """Gives each module a share that grows with the root of its candidates, so that small ones are not left out.
-
-    A module's mutants are ranked by a hash of their names, so an edit changes little of the sample.
+    """Gives each module, and each kind of fault, a share that grows with the root of its candidates, so that small
+    ones are not left out. Mutants are ranked by a hash of their names, so an edit changes little of the sample.
     """
-    ranked: list[tuple[float, str]] = []
-    for module in {mutant.module for mutant in candidates}:
-        names = [mutant.name for mutant in candidates if mutant.module == module]
-        names.sort(key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
-        ranked += [(rank / math.sqrt(len(names)), name) for rank, name in enumerate(names)]
-    drawn = {name for _, name in sorted(ranked)[:count]}
-    return [mutant for mutant in candidates if mutant.name in drawn]
+    modules = Counter(mutant.module for mutant in candidates)
+    kinds = Counter(mutant.change.kind for mutant in candidates)
+
+    def rank(mutant: Mutant) -> float:
+        chance = int.from_bytes(hashlib.sha256(f"{seed} {mutant.name}".encode()).digest())
+        return chance * math.sqrt(modules[mutant.module] * kinds[mutant.change.kind])
+
+    drawn = set(sorted(candidates, key=rank)[:count])
+    return [mutant for mutant in candidates if mutant in drawn]
 
 
 def plant(text: str, changes: dict[int, Change]) -> str:
@@ -128,6 +127,10 @@ def plant(text: str, changes: dict[int, Change]) -> str:
         else:
             before, after = f"begin if (cbar_mutation::active != {number}) ", " end "
         insertions += [(change.start, 1, order, before), (change.end, 0, -order, after)]
+    for late in sorted({change.replacement for change in changes.values() if change.replacement.startswith(LATE)}):
+        port = late.removeprefix(LATE)
+        copy = f" logic [$bits({port})-1:0] {late}; always_ff @(posedge clk_i) {late} <= {port};"
+        insertions.append((text.index("\n);") + len("\n);"), 0, 0, copy))
     for position, _, _, inserted in sorted(insertions, reverse=True):
         text = text[:position] + inserted + text[position:]
     return text

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mutation.mutants import Mutant
 
-GOAL_PERCENT = 98
+GOAL_PERCENT = 99
 KINDS = ("equivalent", "missed")
 COLUMNS = ("planted", "caught", *KINDS, "unexplained")
 

@@ -5,7 +5,7 @@ because they must stay constant.
 """
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 # Assertions are checks, and a fault in a check is no fault of the design.
@@ -31,6 +31,14 @@ class Token(NamedTuple):
     end: int
 
 
+class Change(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    replacement: str  # Empty if a statement is dropped.
+    label: str = ""  # Stands for a replacement that is too long for a name.
+
+
 @dataclass(frozen=True)
 class Expression:
     """A span of the source. A prefix operator has one operand, an infix two, and `?` three."""
@@ -51,6 +59,9 @@ class Site:
     value: Expression
     start: int
     end: int
+    otherwise: Expression | None = None  # The condition of the `else if` that follows this one.
+    in_function: bool = False
+    resets: bool = False
 
 
 class Reader:
@@ -159,8 +170,30 @@ class Reader:
         self.take(")")
         return value
 
+    def skip_statement(self) -> None:
+        if self.peek() == "begin":
+            depth = 0
+            while depth := depth + {"begin": 1, "end": -1}.get(self.take().text, 0):
+                pass
+        elif self.peek() == "case":
+            self.skip_past("endcase")
+        else:
+            self.skip_past(";")
+
+    def read_ahead(self) -> tuple[int, Expression | None]:
+        """After the condition of an `if`: where its statement ends, and the condition of an `else if` there."""
+        start = self.at
+        self.skip_statement()
+        end, otherwise = self.end(), None
+        if (self.peek(), self.peek(1)) == ("else", "if"):
+            self.at += 2
+            otherwise = self.bracketed()
+        self.at = start
+        return end, otherwise
+
     def sites(self) -> Iterator[Site]:
-        conditions: list[Expression] = []
+        conditions: list[tuple[Expression, Expression | None]] = []
+        reset_end = 0
         assigned: set[str] = set()
         function = ""
         while word := self.peek():
@@ -175,7 +208,7 @@ class Reader:
             elif word == "return":
                 self.take()
                 value = self.expression()
-                yield Site("wire", function, value, value.start, value.end)
+                yield Site("wire", function, value, value.start, value.end, in_function=True)
             elif word in HEADERS:
                 self.take()
                 self.skip()
@@ -183,19 +216,23 @@ class Reader:
                 self.take()
                 condition = self.bracketed()
                 if (self.peek(), self.peek(1)) != ("begin", ":"):  # Only generate blocks have labels.
-                    conditions.append(condition)
+                    end, otherwise = self.read_ahead()
+                    conditions.append((condition, otherwise))
+                    if self.text[condition.start:condition.end] == "!rst_ni":
+                        reset_end = end
             elif word == "." and self.peek(1).endswith("_i") and self.peek(2) == "(":
                 self.take()
                 port = self.take().text
                 value = self.bracketed()
                 yield Site("input", f".{port}", value, value.start, value.end)
             elif word in ("always_comb", "endfunction"):
-                self.take()
+                function = "" if self.take().text == "endfunction" else function
                 assigned.clear()
             elif site := self.assignment(assigned):
-                yield from (Site("condition", f"if {site.target}", each, each.start, each.end) for each in conditions)
+                for each, otherwise in conditions:
+                    yield Site("condition", f"if {site.target}", each, each.start, each.end, otherwise, bool(function))
                 conditions.clear()
-                yield site
+                yield replace(site, in_function=bool(function), resets=site.end <= reset_end)
 
     def assignment(self, assigned: set[str]) -> Site | None:
         """Reads an assignment, or passes something else. `assigned` has the variables that the block has set so far."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mutation.design import Design
 from mutation.mutants import draw, find_mutants, plant
+from mutation.signals import Signals
 from mutation.syntax import RtlError
 from mutation.score import ReasonError, Score, read_reasons
 
@@ -72,6 +73,33 @@ class Generator(unittest.TestCase):
             names("\nassign y = a dist {1};")
 
 
+class Slips(unittest.TestCase):
+    SIGNALS = Signals({"clk_i": 1, "go_i": 1, "a": 8, "b": 8, "q": 8}, {"lanes": 32})
+
+    def of_kind(self, kind, text):
+        return [mutant.name for mutant in find_mutants("m", text, self.SIGNALS) if mutant.change.kind == kind]
+
+    def test_bits_are_dropped_from_vectors_and_comparisons_alone(self):
+        dropped = self.of_kind("dropped bit", "assign y = go_i && a == b && |x[s].lanes;")
+        self.assertEqual([re.sub(r"\d+", "N", name) for name in dropped],
+                         ["m: y: a == b -> ignoring bit N", "m: y: a -> without bit N", "m: y: b -> without bit N",
+                          "m: y: x[s].lanes -> without bit N"])
+
+    def test_a_sum_loses_its_top_bit_or_a_carry(self):
+        self.assertEqual(self.of_kind("truncated width", "assign q = a + 1;"), ["m: q: a + 1 -> in 7 bits"])
+        self.assertRegex(*self.of_kind("broken carry", "assign q = a + 1;"), "no carry into bit [1-7]$")
+
+    def test_a_reset_is_missed_but_keeps_its_priority(self):
+        text = "if (!rst_ni) q <= '0; else if (x) begin q <= a; end else if (y) q <= b;"
+        self.assertEqual(self.of_kind("missing reset", text), ["m: q: q <= '0; -> ;"])
+        self.assertEqual(self.of_kind("swapped priority", text), ["m: if q: x -> after the next test"])
+
+    def test_a_late_input_gets_a_flip_flop(self):
+        text = "module m (\n);\nassign y = go_i;"
+        late, = (each.change for each in find_mutants("m", text, self.SIGNALS) if each.change.kind == "one cycle late")
+        self.assertRegex(plant(text, {1: late}), r"(?s)late__go_i <= go_i;.*\? \(late__go_i\)")
+
+
 class RealRtl(unittest.TestCase):
     design = Design(ROOT / "rtl")
     candidates = design.mutants()
@@ -79,8 +107,9 @@ class RealRtl(unittest.TestCase):
     def test_a_sample_reaches_every_module_that_is_hardware(self):
         modules = {name for name, text in self.design.sources.items() if re.search("^module ", text, re.MULTILINE)}
         hardware = {name for name in modules if not name.endswith(("_checker", "_check"))}
-        sample = draw(self.candidates, 200, 1)
-        self.assertEqual(len(sample), 200)
+        sample = draw(self.candidates, 600, 1)
+        self.assertEqual(len(sample), 600)
+        self.assertEqual(len({mutant.change.kind for mutant in sample}), 14)
         self.assertEqual({mutant.module for mutant in sample}, hardware | {"cbar_pkg"})
 
     def test_a_sample_depends_on_its_seed_alone(self):
@@ -112,7 +141,7 @@ class RealRtl(unittest.TestCase):
 
 
 class Scores(unittest.TestCase):
-    mutants = find_mutants("m", "assign y = !a;" * 25)
+    mutants = find_mutants("m", "assign y = !a;" * 50)
     first, second = (mutant.name for mutant in mutants[:2])
 
     def score(self, survivors, reasons):
@@ -129,12 +158,12 @@ class Scores(unittest.TestCase):
 
     def test_missed_mutants_count_against_the_goal_and_equivalent_ones_do_not(self):
         both = [self.first, self.second]
-        self.assertEqual(self.score(both, dict.fromkeys(both, "missed")).complaints(), ["fewer than 98% are caught"])
-        self.assertEqual(self.score(both, dict.fromkeys(both, "equivalent")).totals(), (48, 48))
+        self.assertEqual(self.score(both, dict.fromkeys(both, "missed")).complaints(), ["fewer than 99% are caught"])
+        self.assertEqual(self.score(both, dict.fromkeys(both, "equivalent")).totals(), (98, 98))
 
     def test_the_table_counts_each_outcome(self):
         table = self.score([self.first, self.second], {self.first: "equivalent"}).table("module", lambda m: m.module)
-        self.assertEqual(table.splitlines()[1].split(), ["m", "50", "48", "1", "0", "1"])
+        self.assertEqual(table.splitlines()[1].split(), ["m", "100", "98", "1", "0", "1"])
 
     def test_malformed_reasons_are_refused(self):
         entry = '[[missed]]\nmutants = ["a"]\nreason = "Because."\n'
