@@ -38,7 +38,8 @@ std::string describe_fields(const RegisterInfo& info, std::uint32_t value) {
   std::string text;
   for (const FieldInfo& field : info.fields) {
     const std::uint64_t part = RegisterField{0, field.low, field.width}.extract(value);
-    if (field.width == 1 && part == 0) continue;
+    const bool qualifies = !field.values.empty() && &field != info.fields.data();  // As a job's fault does its state.
+    if (part == 0 && (field.width == 1 || qualifies)) continue;
     text += fmt::format("{}{}", text.empty() ? "" : " ", field.name);
     if (part < field.values.size()) {
       text += fmt::format("={}", field.values[part]);

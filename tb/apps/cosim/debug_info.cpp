@@ -63,8 +63,11 @@ DebugInfo::DebugInfo(std::string elf_file)
 
 std::vector<SourceFrame> DebugInfo::source(std::uint32_t address) const {
   Dwarf_Die unit;
-  Dwarf_Line* line =
-      dwarf_addrdie(dwarf_.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
+  Dwarf_Line* line = nullptr;
+  // The table of address ranges is no help: the linker leaves those of discarded functions in it.
+  for (Dwarf_CU* next = nullptr; line == nullptr && dwarf_get_units(dwarf_.get(), next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) > 0) line = dwarf_getsrc_die(&unit, address);
+  }
   Dwarf_Files* files = nullptr;
   if (line == nullptr || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return {};
   std::vector<SourceFrame> frames = {{.file = text_of(dwarf_linesrc(line, nullptr, nullptr))}};

@@ -98,7 +98,9 @@ void GdbServer::finish(const CosimOutcome& outcome, int exit_status) {
     stop_ = outcome.kind == "firmware_trap" ? kFaulted : kAborted;
     serve();
   }
-  if (attached_) connection_.send(fmt::format("W{:02x}", exit_status));
+  if (!attached_) return;
+  connection_.send(fmt::format("W{:02x}", exit_status));
+  connection_.receive();  // The debugger acknowledges that, and then hangs up.
 }
 
 bool GdbServer::wants_attention() {

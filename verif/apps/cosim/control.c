@@ -1,9 +1,9 @@
 /* Scenarios in which firmware commands the barrier units itself, and those of the job watchdog. */
 #include "scenario.h"
 
-enum { ROUNDS = 12, THREADS = 64, ROOM = 4096, PERIOD = 4000 };
+enum { ROUNDS = 12, THREADS = 64, ROOM = 1024, PERIOD = 4000 };
 
-static struct cbar_word words[ROOM];
+static struct cbar_word* const words = (struct cbar_word*)0x98000000; /* In device memory, which nobody need clear. */
 
 static int launch_mixed(uint32_t* sum, uint32_t blocks, uint32_t shared_bytes) {
   return cbar_launch(&(struct cbar_launch){.kernel = "mixed",

@@ -98,7 +98,7 @@ class Driver(CosimTest):
 class FaultyFirmware(CosimTest):
     CASES = [
         ("exits_with_seven", "firmware_exit", "status 7", "cbar_exit"),
-        ("is_not_a_scenario", "firmware_exit", "status 101", "cbar_exit"),
+        ("is_not_a_scenario", "firmware_exit", "status 101", "_exit"),
         ("illegal", "firmware_trap", "illegal instruction", "illegal"),
         ("breaks", "firmware_trap", "breakpoint", "breaks"),
         ("calls_the_environment", "firmware_trap", "ecall", "calls_the_environment"),

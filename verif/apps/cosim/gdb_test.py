@@ -52,7 +52,7 @@ class Gdb(CosimTest):
         plain = self.report(), (self.folder / "run.trace").read_text()
         (self.folder / "report.json").unlink()
         out = self.debug(DEMO, outputs, "tbreak cbar_sleep_until", "continue", "stepi 60", "watch job_interrupts",
-                         "continue", "continue", "monitor barriers", "monitor registers", "delete",
+                         "continue", "monitor barriers", "monitor registers", "delete",
                          "tbreak cbar_preempt", "continue", "next", "next", "monitor barriers", "finish", "detach")
         self.assertIn("Old value = 1\nNew value = 2", out)
         self.assertIn("= CBAR_JOB_STATE_PREEMPTED", out)

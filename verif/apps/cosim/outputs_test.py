@@ -27,7 +27,7 @@ class Outputs(CosimTest):
     def test_the_timeline_has_the_waits_of_the_kernels(self):
         self.assertEqual(self.cosim("--engine", "tlm", "--timeline", "run.json").returncode, 0)
         events = json.loads((self.folder / "run.json").read_text())["traceEvents"]
-        self.assertTrue(any("barrier 3" in event["name"] for event in events))
+        self.assertTrue(any(event["name"] == "sync" and "kernels.ptx" in json.dumps(event) for event in events))
 
     def test_settings_change_the_timing_within_the_sizes_of_the_rtl(self):
         def cycles(*options):
@@ -35,7 +35,7 @@ class Outputs(CosimTest):
             self.assertEqual(run.returncode, 0, run.stderr)
             return self.report()["cycles"], run.stderr
 
-        (self.folder / "slow.toml").write_text("[latency]\nglobal = 9000\n")
+        (self.folder / "slow.toml").write_text("[latency]\nalu = 2000\n")
         self.assertGreater(cycles("--config", "slow.toml")[0], cycles()[0] + 5000)
         self.assertRegex(cycles("--config", "h100")[1], r"note: the RTL has \d+ SMs")
         self.assertEqual(self.cosim("--config", "slow.toml", "--record", "slow.toml").returncode, 2)
