@@ -77,7 +77,7 @@ ExitStatus replay(const TestBench& bench, const ReplayArguments& arguments) {
   std::vector<PathUse> outputs = wave_outputs(trial.waves);
   outputs.push_back({"--rtl-coverage", trial.rtl_coverage});
   check_output_paths(outputs, {{"the trace", arguments.path}});
-  const Trace trace = read_trace(arguments.path, bench.top);
+  const Trace trace = open_trace(arguments.path, bench.top);
   trial.bench = &bench;
   trial.trace = &trace;
   trial.timeout = std::chrono::seconds(arguments.timeout);

@@ -71,8 +71,10 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
   return bytes;
 }
 
-std::string read_text_file(const std::string& path, std::uint64_t limit) {
-  std::string text;
+namespace {
+
+// Appends each piece to `text` as UTF-8, and then calls `grown`.
+void decode_pieces(const std::string& path, std::uint64_t limit, std::string& text, const std::function<void()>& grown) {
   icu::LocalUConverterPointer decoder;
   std::vector<UChar> units(2 * kPieceBytes);
   read_pieces(path, limit, [&](std::string_view piece) {
@@ -88,8 +90,33 @@ std::string read_text_file(const std::string& path, std::uint64_t limit) {
     const icu::UnicodeString decoded(false, units.data(), end - units.data());
     if (decoded.indexOf(u'\0') >= 0) refuse("read", path, "it holds binary data, or UTF-16 without its mark");
     decoded.toUTF8String(text);
+    grown();
   });
+}
 
+}  // namespace
+
+void read_text_lines(const std::string& path, std::uint64_t limit, const std::function<void(std::string_view)>& take) {
+  std::string text;
+  const auto take_whole_lines = [&] {
+    std::size_t begin = 0;
+    for (std::size_t end = 0; (end = text.find_first_of("\r\n", begin)) != std::string::npos;) {
+      const std::size_t after_returns = text.find_first_not_of('\r', end);
+      if (after_returns == std::string::npos) break;
+      take(std::string_view(text).substr(begin, end - begin));
+      begin = (text[after_returns] == '\n' ? after_returns : end) + 1;
+    }
+    text.erase(0, begin);
+    if (text.size() > limit) refuse("read", path, fmt::format("a line is longer than {} bytes", limit));
+  };
+  decode_pieces(path, UINT64_MAX, text, take_whole_lines);
+  text += '\n';
+  take_whole_lines();
+}
+
+std::string read_text_file(const std::string& path, std::uint64_t limit) {
+  std::string text;
+  decode_pieces(path, limit, text, [] {});
   const bool has_line_feeds = text.find('\n') != std::string::npos;
   if (has_line_feeds) std::erase(text, '\r');
   std::replace(text.begin(), text.end(), '\r', '\n');

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ std::string read_file(const std::string& path, std::uint64_t limit);
 
 // Gives UTF-8 with "\n" line ends, whichever line ends the file has. A byte-order mark tells another encoding.
 std::string read_text_file(const std::string& path, std::uint64_t limit);
+
+// The same, a line at a time and without its end, for a file of any length. A line may have `limit` bytes.
+void read_text_lines(const std::string& path, std::uint64_t limit, const std::function<void(std::string_view)>& take);
 
 // Whether a path leads to a device or a pipe, beside which no file can be put.
 bool is_stream(const std::string& path);

@@ -34,7 +34,7 @@ class Player {
   Player(Engine& engine, const Trace& trace) : trace_(trace), sizes_(engine.sizes()), driver_(engine), log_(sizes_) {}
 
   ReplayTotals run() {
-    for (const TraceLine& line : trace_.lines) {
+    const auto play_and_quote = [&](const TraceLine& line) {
       const auto quoted = [&](const std::exception& error) {
         return fmt::format("{}:{}: {}\n  {}", trace_.path, line.number, error.what(), format_line(line));
       };
@@ -45,7 +45,9 @@ class Player {
       } catch (const InputError& error) {
         throw InputError(quoted(error));
       }
-    }
+    };
+    if (trace_.read_lines) trace_.read_lines(play_and_quote);
+    for (const TraceLine& line : trace_.lines) play_and_quote(line);
     wait_for([] { return false; });
     check_no_fault_is_left();
     totals_.operations = driver_.operations();

@@ -1,6 +1,7 @@
 // A trace as data: what to drive at the ports and what to expect, line by line. docs/traces.md describes the text.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -96,15 +97,21 @@ struct TraceHeader {
   bool operator==(const TraceHeader&) const = default;
 };
 
+using TraceLineTaker = std::function<void(TraceLine)>;
+
 struct Trace {
   std::string path;
   TraceHeader header;
   std::vector<TraceLine> lines;
+  std::function<void(const TraceLineTaker&)> read_lines;  // Instead of `lines`, if they were left in the file.
 };
 
 // `top` has the sizes for a trace that states none. These throw InputError, with the file and the line.
 Trace parse_trace(std::string_view text, const std::string& path, const HardwareSizes& top);
 Trace read_trace(const std::string& path, const HardwareSizes& top);
+
+// Checks the whole file, but keeps none of its lines unless it is a pipe, which cannot be read again.
+Trace open_trace(const std::string& path, const HardwareSizes& top);
 
 std::string format_header(const TraceHeader& header);
 std::string format_line(const TraceLine& line);  // Without a line end.

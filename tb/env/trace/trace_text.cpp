@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <span>
 
 #include "tb/env/files/files.h"
@@ -17,7 +18,7 @@ using Words = std::span<const std::string_view>;
 
 constexpr std::string_view kMagic = "cbar-trace";
 constexpr std::string_view kVersion = "1";
-constexpr std::uint64_t kLargestFile = bit(32);
+constexpr std::uint64_t kLongestLine = 1 << 20;
 constexpr Cycle kLastCycle = bit(48);
 constexpr Cycle kLongestDelay = bit(kCountBits + 1);
 
@@ -169,31 +170,44 @@ std::string format_field(TraceKey key, std::uint64_t value) {
 
 class TraceReader {
  public:
-  TraceReader(const std::string& path, const HardwareSizes& top)
-      : trace_{path, {top, {.assembled = true, .seed = 1}}} {}
+  // Without `take`, the lines are kept.
+  TraceReader(const std::string& path, const HardwareSizes& top, TraceLineTaker take = {})
+      : trace_{path, {top, {.assembled = true, .seed = 1}}}, take_(std::move(take)) {}
 
   Trace read(std::string_view text) && {
-    std::vector<std::string_view> line_words;
-    bool begun = false;
-    for (unsigned number = 1; !text.empty(); ++number) {
-      std::string_view line = take_until(text, "\n");
-      line_words.clear();
-      for (line = take_until(line, "#"); !line.empty();) {
-        if (const std::string_view word = take_until(line, " \t\r"); !word.empty()) line_words.push_back(word);
-      }
-      if (line_words.empty()) continue;
-      try {
-        std::exchange(begun, true) ? read_line(line_words, number) : read_version(line_words);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("{}:{}: {}", trace_.path, number, error.what()));
-      }
-    }
-    if (!begun)
-      throw InputError(fmt::format("{}: is empty; a trace begins with '{} {}'", trace_.path, kMagic, kVersion));
-    return std::move(trace_);
+    while (!text.empty()) add(take_until(text, "\n"));
+    return finish();
+  }
+
+  Trace read_file() && {
+    read_text_lines(trace_.path, kLongestLine, [this](std::string_view line) { add(line); });
+    return finish();
   }
 
  private:
+  void add(std::string_view text) {
+    if (++number_ == 0) throw InputError(fmt::format("{}: has more than {} lines", trace_.path, UINT_MAX));
+    words_.clear();
+    for (text = take_until(text, "#"); !text.empty();) {
+      if (const std::string_view word = take_until(text, " \t\r"); !word.empty()) words_.push_back(word);
+    }
+    if (words_.empty()) return;
+    std::optional<TraceLine> action;
+    try {
+      std::exchange(begun_, true) ? read_line(words_, action) : read_version(words_);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", trace_.path, number_, error.what()));
+    }
+    if (!action) return;
+    has_actions_ = true;
+    take_ ? take_(std::move(*action)) : trace_.lines.push_back(std::move(*action));
+  }
+
+  Trace finish() {
+    if (begun_) return std::move(trace_);
+    throw InputError(fmt::format("{}: is empty; a trace begins with '{} {}'", trace_.path, kMagic, kVersion));
+  }
+
   static void read_version(Words line) {
     if (line.size() != 2 || line[0] != kMagic) {
       throw InputError(fmt::format("this is no trace; a trace begins with '{} {}'", kMagic, kVersion));
@@ -203,9 +217,12 @@ class TraceReader {
     }
   }
 
-  void read_line(Words line, unsigned number) {
-    if (line[0] != "hardware" && line[0] != "allow") return trace_.lines.push_back(read_action(line, number));
-    if (!trace_.lines.empty()) throw InputError(fmt::format("'{}' must come before the first action", line[0]));
+  void read_line(Words line, std::optional<TraceLine>& action) {
+    if (line[0] != "hardware" && line[0] != "allow") {
+      action = read_action(line, number_);
+      return;
+    }
+    if (has_actions_) throw InputError(fmt::format("'{}' must come before the first action", line[0]));
     if (line[0] == "hardware") return read_hardware(line.subspan(1));
     for (const std::string_view word : line.subspan(1)) {
       const bool skips = parse_choice(word, {"faults", "skips"}) == 1;
@@ -325,6 +342,11 @@ class TraceReader {
   }
 
   Trace trace_;
+  TraceLineTaker take_;
+  std::vector<std::string_view> words_;
+  unsigned number_ = 0;
+  bool begun_ = false;
+  bool has_actions_ = false;
 };
 
 }  // namespace
@@ -334,7 +356,14 @@ Trace parse_trace(std::string_view text, const std::string& path, const Hardware
 }
 
 Trace read_trace(const std::string& path, const HardwareSizes& top) {
-  return parse_trace(read_text_file(path, kLargestFile), path, top);
+  return TraceReader(path, top).read_file();
+}
+
+Trace open_trace(const std::string& path, const HardwareSizes& top) {
+  if (is_stream(path)) return read_trace(path, top);
+  Trace trace = TraceReader(path, top, [](const TraceLine& /*line*/) {}).read_file();
+  trace.read_lines = [path, top](const TraceLineTaker& take) { TraceReader(path, top, take).read_file(); };
+  return trace;
 }
 
 std::string format_header(const TraceHeader& header) {

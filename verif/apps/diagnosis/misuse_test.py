@@ -82,6 +82,14 @@ class Misuses(ProgramCase):
             self.assert_says(self.cbar("run", *self.kernel(body), status=2).stderr, f"k.ptx:{BODY_LINE}:", phrase)
 
 
+class Limits(ProgramCase):
+    def test_endless_recursion_in_many_threads_ends_at_a_depth_that_all_have_room_for(self):
+        self.write("k.ptx", """.version 8.0\n.target sm_90a\n.address_size 64
+            .func again() { .local .b8 frame[64]; st.local.u8 [frame], 1; call again; }\n.entry k() { call again; }""")
+        run = self.cbar("run", "k.ptx", "--grid", 64, "--block", 1024, "--engine", "tlm", status=1)
+        self.assertRegex(run.stderr, r"calls are limited to a depth of \d\d\d?\b")
+
+
 class Directives(ProgramCase):
     def with_directives(self, directives, body, **shape):
         launch = self.kernel(body, **shape)

@@ -144,6 +144,19 @@ TEST_F(InputFiles, TextKeepsItsCharactersInEveryEncodingAndAcrossThePiecesThatAr
   EXPECT_THAT(refusal([] { read_text_file("/dev/zero", bit(40)); }), HasSubstr("binary data"));
 }
 
+TEST_F(InputFiles, LinesComeOneByOneWhateverEndsThem) {
+  const auto lines_of = [&](const std::string& bytes) {
+    std::vector<std::string> lines;
+    read_text_lines(write("lines", bytes), bit(16), [&](std::string_view line) { lines.emplace_back(line); });
+    return lines;
+  };
+  for (const std::string end : {"\n", "\r\n", "\r", "\r\r\n"}) {
+    const std::string first(bit(16) - 4, 'a');  // The next line's end lies across two reads.
+    EXPECT_TRUE(lines_of(first + end + "b" + end + end + "c") == (std::vector<std::string>{first, "b", "", "c"}));
+  }
+  EXPECT_THAT(refusal([&] { lines_of(std::string(bit(18), 'a')); }), HasSubstr("a line is longer than 65536"));
+}
+
 TEST_F(InputFiles, AWrongBufferFileIsRefusedWithItsCause) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"in.txt", "1\n2\nx", "in.txt:3: 'x' is not a number"},

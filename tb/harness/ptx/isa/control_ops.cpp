@@ -33,13 +33,24 @@ void decode_branch(PtxDecoder& d) {
     d.op.targets.push_back(d.builder.label(name.name).statement);
 }
 
-// Keeps endless recursion in every thread at once from exhausting the host's memory.
-std::uint64_t stack_limit(const BlockEnvironment& block) {
+std::uint64_t resident_threads(const BlockEnvironment& block) {
   const std::uint64_t warps = std::uint64_t{block.device->sms} * block.device->warps_per_sm;
   const std::uint64_t launched =
       std::min(block.launch->grid.volume(), warps) * align_to(block.launch->block.volume(), kPtxLanes);
-  return std::min<std::uint64_t>(PtxLimits::kStackBytes,
-                                 PtxLimits::kAllStackBytes / std::min(launched, warps * kPtxLanes));
+  return std::min(launched, warps * kPtxLanes);
+}
+
+std::uint64_t stack_limit(const BlockEnvironment& block) {
+  return std::min<std::uint64_t>(PtxLimits::kStackBytes, PtxLimits::kAllStackBytes / resident_threads(block));
+}
+
+// Keeps endless recursion in every thread at once from exhausting the host's memory. A GPU's default stack has 1 KiB.
+void check_depth(PtxContext& context, std::uint32_t frame_bytes) {
+  constexpr std::uint64_t kAllBytes = 256U << 20;
+  constexpr std::uint64_t kAnyDepth = 64;
+  const std::uint64_t fits = kAllBytes / resident_threads(context.block) / (sizeof(CallFrame) + frame_bytes);
+  const std::uint64_t limit = std::clamp<std::uint64_t>(fits, kAnyDepth, PtxLimits::kCallDepth);
+  if (context.depth >= limit) context.trap(fmt::format("in this launch, calls are limited to a depth of {}", limit));
 }
 
 // Moves one lane's stack pointer, and makes sure that there is memory below it.
@@ -98,8 +109,7 @@ const PtxRoutine& callee_of(const PtxOp& op, PtxContext& context) {
 void call(const PtxOp& op, PtxContext& context) {
   const PtxRoutine& callee = callee_of(op, context);
   const PtxRoutine& caller = context.code.routines[op.function];
-  if (context.depth == PtxLimits::kCallDepth)
-    context.trap(fmt::format("calls are limited to a depth of {}", PtxLimits::kCallDepth));
+  check_depth(context, op.flags.recursive ? saved_bytes(caller) + callee.frame_bytes : 0);
   if (context.threads.calls.size() <= context.depth) context.threads.calls.emplace_back();
   for_each_lane(context.lanes, [&](unsigned lane) {
     const CallFrame& saved = context.threads.calls[context.depth][lane] = {
