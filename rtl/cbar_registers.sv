@@ -237,7 +237,7 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
 
   command_e command_kind;
 
-  cbar_registers_control #(.Sms(Sms), `CBAR_SIZES) u_control (
+  cbar_registers_control #(.Sms(Sms), `CBAR_CONFIG) u_control (
     .clk_i, .rst_ni,
     .start_i   (control.control_command_written),
     .kind_i    (command_e'(control.control_command_kind)),

@@ -1,7 +1,7 @@
 // Turns what software has written into a command for one unit, and follows it to the event that answers it.
 module cbar_registers_control import cbar_pkg::*; #(
   parameter int Sms = 4,  // SMs: 1 to 16.
-  `include "cbar_sizes.svh"
+  `include "cbar_config.svh"
 ) (
   input  logic             clk_i,          // Everything acts on its rising edge.
   input  logic             rst_ni,         // Synchronous, active low.

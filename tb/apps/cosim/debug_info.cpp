@@ -65,7 +65,8 @@ std::vector<SourceFrame> DebugInfo::source(std::uint32_t address) const {
   Dwarf_Die unit;
   Dwarf_Line* line = nullptr;
   // The table of address ranges is no help: the linker leaves those of discarded functions in it.
-  for (Dwarf_CU* next = nullptr; line == nullptr && dwarf_get_units(dwarf_.get(), next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+  for (Dwarf_CU* next = nullptr;
+       line == nullptr && dwarf_get_units(dwarf_.get(), next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
     if (dwarf_haspc(&unit, address) > 0) line = dwarf_getsrc_die(&unit, address);
   }
   Dwarf_Files* files = nullptr;

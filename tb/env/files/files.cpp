@@ -74,7 +74,8 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
 namespace {
 
 // Appends each piece to `text` as UTF-8, and then calls `grown`.
-void decode_pieces(const std::string& path, std::uint64_t limit, std::string& text, const std::function<void()>& grown) {
+void decode_pieces(const std::string& path, std::uint64_t limit, std::string& text,
+                   const std::function<void()>& grown) {
   icu::LocalUConverterPointer decoder;
   std::vector<UChar> units(2 * kPieceBytes);
   read_pieces(path, limit, [&](std::string_view piece) {

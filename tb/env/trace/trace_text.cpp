@@ -355,9 +355,7 @@ Trace parse_trace(std::string_view text, const std::string& path, const Hardware
   return TraceReader(path, top).read(text);
 }
 
-Trace read_trace(const std::string& path, const HardwareSizes& top) {
-  return TraceReader(path, top).read_file();
-}
+Trace read_trace(const std::string& path, const HardwareSizes& top) { return TraceReader(path, top).read_file(); }
 
 Trace open_trace(const std::string& path, const HardwareSizes& top) {
   if (is_stream(path)) return read_trace(path, top);
