@@ -6,7 +6,9 @@ cbar_registers_pkg.sv
 // Cells that a technology may replace, and small building blocks.
 cbar_ram.sv
 cbar_clock_gate.sv
+cbar_parity_ram.sv
 cbar_fifo.sv
+cbar_operand_queue.sv
 cbar_round_robin.sv
 cbar_warp_cam.sv
 cbar_size_check.sv
@@ -17,7 +19,9 @@ cbar_sequencer.sv
 cbar_context_port.sv
 cbar_live_lanes.sv
 cbar_lane_gather.sv
+cbar_sync_masks.sv
 cbar_warp_sync.sv
+cbar_named_totals.sv
 cbar_named_barriers.sv
 cbar_cluster_barrier.sv
 cbar_mbarrier_queue.sv
@@ -34,6 +38,8 @@ cbar_cluster_status.sv
 cbar_cluster_table.sv
 cbar_multicast.sv
 cbar_interconnect.sv
+cbar_pipeline.sv
+cbar_link.sv
 
 // The registers.
 cbar_registers_apb.sv

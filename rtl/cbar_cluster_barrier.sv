@@ -11,6 +11,8 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
   input  warps_t      warp_i,            // Its warp, as a set.
   input  warps_t      block_i,           // The warps of its slot.
   input  rank_t       rank_i,            // Its block's rank.
+  input  logic        occupied_i,        // The slot has a block.
+  input  logic        halts_i,           // The step has met a parity error.
   input  lanes_t      op_lanes_i,        // Its lanes, if it is an operation.
   input  command_t    command_i,         // Its operands, if it is a command.
   input  down_t       message_i,         // Its operands, if it is a down message.
@@ -28,6 +30,7 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
   output warps_t      arrived_o,         // Warps that have arrived in the open round.
   output warps_t      cluster_wait_o,    // Warps that wait at the cluster barrier.
   output warps_t      group_wait_o,      // Warps that wait at the group barrier.
+  output logic        parity_error_o,    // A row that the step uses has a flipped bit.
   output word_t       saved_o            // This part's bits of the word that a save asks for.
 );
   warps_t owes_wait_q;
@@ -36,15 +39,15 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
 
   assign does_arrive     = arrives_i && arrival_opcode_i == OpClusterArrive;
   assign does_wait       = arrives_i && arrival_opcode_i == OpClusterWait;
-  assign does_group_sync = arrives_i && arrival_opcode_i == OpGroupSync;
+  assign does_group_sync = HasGroups && arrives_i && arrival_opcode_i == OpGroupSync;
   assign launches        = step_i.action == DoLaunch;
   assign resumes         = step_i.action == DoResume;
   assign restores        = step_i.action == DoRestore;
   assign opens           = step_i.action == DoRelease && message_i.opened;
-  assign group_opens     = step_i.action == DoRelease && message_i.group_ranks[rank_i];
+  assign group_opens     = HasGroups && step_i.action == DoRelease && message_i.group_ranks[rank_i];
 
-  assign has_arrived   = arrived_o[step_i.warp];
-  assign owes_wait_o   = owes_wait_q[step_i.warp];
+  assign has_arrived   = |(arrived_o & warp_i);
+  assign owes_wait_o   = |(owes_wait_q & warp_i);
   assign round_is_over = owes_wait_o && !has_arrived;
   assign some_arrived  = (arrived_o & block_i) != '0;
 
@@ -56,23 +59,27 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
   logic [15:0] rounds_d;
   logic clears_rounds, restores_rounds;
 
-  cbar_ram #(.Width(16), .Depth(Slots)) u_rounds (
+  cbar_parity_ram #(.Width(16), .Depth(Slots), .HasParity(HasParity)) u_rounds (
     .clk_i,
     .read_i(next_i.action != DoNothing), .read_row_i(next_i.slot), .read_data_o(rounds_o),
+    .in_use_i(occupied_i), .error_o(parity_error_o),
     .write_i(opens || clears_rounds || restores_rounds), .write_row_i(step_i.slot), .write_data_i(rounds_d)
   );
 
   assign block_word      = command_i.data;
   assign clears_rounds   = launches || step_i.action == DoLoad;
   assign restores_rounds = restores && command_i.part == PartBlock;
-  assign rounds_d        = clears_rounds ? '0 : restores ? block_word.rounds : rounds_o + 1'b1;
+  assign rounds_d        = clears_rounds ? '0 : restores_rounds ? block_word.rounds : rounds_o + 1'b1;
 
   // A warp whose round is over asks about that round, not the open one.
   assign phase_o = !launches && rounds_o[0] != (step_i.action == DoStatus && round_is_over);
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begun_o <= '0;
-    else if (does_arrive || launches || resumes) begun_o[step_i.slot] <= phase_o != (does_arrive || some_arrived);
+    if (!rst_ni || !HasGroups) begin
+      begun_o <= '0;
+    end else if ((does_arrive || launches || resumes) && !halts_i) begin
+      begun_o[step_i.slot] <= phase_o != (does_arrive || some_arrived);
+    end
   end
 
   /////////////
@@ -89,7 +96,7 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
 
   assign report_o.arrived       = others_arrived &&
                                   (does_arrive || (some_arrived && (resumes || (warp_exits_i && !has_arrived))));
-  assign report_o.group_arrived = others_group_wait &&
+  assign report_o.group_arrived = HasGroups && others_group_wait &&
                                   (does_group_sync || (others != '0 && (resumes || warp_exits_i)));
   assign report_o.exited        = others == '0 && (resumes || warp_exits_i);
 
@@ -112,9 +119,9 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
 
   always_comb begin
     wake_o = '0;
-    if (step_i.action == DoTest) begin
+    if (HasGroups && step_i.action == DoTest) begin
       wake_o = '{warps: warp_i, lanes: op_lanes_i, result: 32'(round_is_over)};
-    end else if (step_i.action == DoAnswer) begin
+    end else if (HasGroups && step_i.action == DoAnswer) begin
       wake_o = '{warps: Warps'(1) << message_i.errand.warp, lanes: message_i.errand.lanes, result: message_i.status};
     end else if (step_i.action == DoRelease) begin
       wake_o.warps = released | group_wait_o & only_if(group_opens, block_i);
@@ -140,13 +147,14 @@ module cbar_cluster_barrier import cbar_pkg::*; #(
       group_wait_o   <= group_wait_o & ~only_if(frees || group_opens, block_i) |
                         only_if(does_group_sync || flags.group_wait, warp_i);
     end
+    if (!HasGroups) group_wait_o <= '0;
   end
 
   always_comb begin
     case (command_i.part)
       PartBlock: saved_o = block_word_t'{rounds: rounds_o, default: '0};
-      PartFlags: saved_o = flags_word_t'{group_wait: group_wait_o[step_i.warp], owes_wait: owes_wait_o,
-                                         cluster_wait: cluster_wait_o[step_i.warp], arrived: has_arrived, default: '0};
+      PartFlags: saved_o = flags_word_t'{group_wait: |(group_wait_o & warp_i), owes_wait: owes_wait_o,
+                                         cluster_wait: |(cluster_wait_o & warp_i), arrived: has_arrived, default: '0};
       default:   saved_o = '0;
     endcase
   end

@@ -20,7 +20,8 @@ module cbar_cluster_table import cbar_pkg::*; #(
   output logic               send_o,            // A down message follows.
   output multicast_t         multicast_o,       // That message and its receivers.
   output logic               reply_valid_o,     // The reply to a probe.
-  output cluster_reply_t     reply_o            // The cluster's state.
+  output cluster_reply_t     reply_o,           // The cluster's state.
+  output logic               parity_error_o     // The entry has a flipped bit.
 );
   localparam int Clusters = Links * Slots;
   localparam int RowW     = $clog2(Clusters);
@@ -28,11 +29,12 @@ module cbar_cluster_table import cbar_pkg::*; #(
   cluster_entry_t      row, entry;
   logic [Clusters-1:0] used_q;
   logic [RowW-1:0]     index_q;
-  logic in_use, frees;
+  logic in_use, frees, group_opens, sends;
 
-  cbar_ram #(.Width($bits(row)), .Depth(Clusters)) u_entries (
+  cbar_parity_ram #(.Width($bits(row)), .Depth(Clusters), .HasParity(HasParity)) u_entries (
     .clk_i,
     .read_i(select_i), .read_row_i(RowW'(select_cluster_i)), .read_data_o(row),
+    .in_use_i((message_valid_i || probe_i) && in_use), .error_o(parity_error_o),
     .write_i(message_valid_i), .write_row_i(index_q), .write_data_i(entry)
   );
 
@@ -55,7 +57,7 @@ module cbar_cluster_table import cbar_pkg::*; #(
   assign queries = message_valid_i && message_i.kind == UpQuery;
 
   cbar_cluster_status #(.Links(Links), `CBAR_CONFIG) u_status (
-    .enable_i(queries || probe_i || reply_valid_o), .entry_i(row), .begun_i,
+    .enable_i(HasGroups && (queries || probe_i || reply_valid_o)), .entry_i(row), .begun_i,
     .past_round_i(queries && message_i.phase != row.phase),
     .status_o(status), .exited_groups_o(exited_groups)
   );
@@ -82,7 +84,8 @@ module cbar_cluster_table import cbar_pkg::*; #(
   assign sender = Ranks'(1) << message_i.rank;
 
   always_comb begin
-    {entry, members, group, receivers, down, frees} = '0;
+    {entry, members, group, receivers, down, frees, group_opens} = '0;
+    sends = 1'b1;
     if (message_valid_i) begin
       if (in_use) entry = row;
       else entry = '{phase: message_i.phase, cluster_size: message_i.cluster_size, group_size: message_i.group_size,
@@ -91,6 +94,7 @@ module cbar_cluster_table import cbar_pkg::*; #(
       members = ~({Ranks{1'b1}} << entry.cluster_size);
       if (message_i.arrived) entry.arrived |= sender;
       if (message_i.group_arrived) entry.group_arrived |= sender;
+      if (!HasGroups) entry.group_arrived = '0;
       if (message_i.exited) entry.exited |= sender;
 
       case (message_i.kind)
@@ -103,13 +107,16 @@ module cbar_cluster_table import cbar_pkg::*; #(
           end
           entry.joined |= sender;
           down.kind = DownStart;
-          if (entry.joined == members) receivers = members;
+          receivers = members;
+          sends     = entry.joined == members;
         end
         UpArrive: begin
           group       = group_of(message_i.rank, row.group_size);
           down.kind   = DownRelease;
           down.opened = entry.arrived != '0 && (entry.arrived | entry.exited) == members;
-          if ((group & ~entry.group_arrived & ~entry.exited) == '0) down.group_ranks = group & entry.group_arrived;
+          group_opens = (group & ~entry.group_arrived & ~entry.exited) == '0 && (group & entry.group_arrived) != '0;
+          sends       = down.opened || group_opens;
+          if (group_opens) down.group_ranks = group & entry.group_arrived;
           entry.group_arrived &= ~down.group_ranks;
           if (down.opened) begin
             entry.phase   = !row.phase;
@@ -120,13 +127,16 @@ module cbar_cluster_table import cbar_pkg::*; #(
         UpQuery: begin
           down.kind   = DownAnswer;
           down.status = status;
-          down.errand = message_i.errand;
           receivers   = sender;
+          if (HasGroups) begin
+            down.errand.warp  = message_i.errand.warp;
+            down.errand.lanes = message_i.errand.lanes;
+          end
         end
         UpRemote: begin
           down.kind   = DownRemote;
           down.origin = message_i.rank;
-          down.errand = message_i.errand;
+          down.errand = HasMbarriers ? message_i.errand : '0;
           receivers   = Ranks'(1) << message_i.target;
         end
         UpFault: begin
@@ -137,13 +147,14 @@ module cbar_cluster_table import cbar_pkg::*; #(
           entry.left |= sender;
           down.kind = DownDrained;
           frees     = entry.left == members;
-          if (frees) receivers = members;
+          receivers = members;
+          sends     = frees;
         end
       endcase
     end
   end
 
-  assign send_o      = receivers != '0;
+  assign send_o      = message_valid_i && sends;
   assign multicast_o = '{ranks: receivers, links: entry.links, slots: entry.slots, message: down};
 
   ////////////
@@ -160,7 +171,7 @@ module cbar_cluster_table import cbar_pkg::*; #(
 
   always_comb begin
     reply_o = '0;
-    if (reply_valid_o && in_use) begin
+    if (HasSnapshots && reply_valid_o && in_use) begin
       reply_o = '{valid: 1'b1, phase: row.phase, cluster_size: row.cluster_size, group_size: row.group_size,
                   joined: row.joined, arrived: row.arrived, group_arrived: row.group_arrived, exited: row.exited,
                   exited_groups: exited_groups, status: status_q, links: row.links, slots: row.slots};

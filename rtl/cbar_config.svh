@@ -1,10 +1,13 @@
-// The size parameters, and the types that depend on them. A module includes this at the end of its parameter list, and
-// passes its sizes on with #(`CBAR_CONFIG). So instances of different sizes can stand in one design.
+// The sizes and options, and the types that depend on them. A module includes this at the end of its parameter list,
+// and passes them on with #(`CBAR_CONFIG). So instances that differ can stand in one design.
 // docs/interfaces.md describes each port field, and sc_models/ports has the same types, with the fields in this order.
 
 `ifndef CBAR_CONFIG
 `define CBAR_CONFIG \
-  .Lanes(Lanes), .Warps(Warps), .Slots(Slots), .BlockWarps(BlockWarps), .Barriers(Barriers), .Ranks(Ranks)
+  .Lanes(Lanes), .Warps(Warps), .Slots(Slots), .BlockWarps(BlockWarps), .Barriers(Barriers), .Ranks(Ranks), \
+  .HasMbarriers(HasMbarriers), .HasWarpSync(HasWarpSync), .HasGroups(HasGroups), .HasContexts(HasContexts), \
+  .HasSnapshots(HasSnapshots), .HasInputQueues(HasInputQueues), .HasParity(HasParity), .QueueDepth(QueueDepth), \
+  .SyncMasks(SyncMasks)
 `endif
 
 // These hide the names that cbar_pkg has for the default sizes, and no module needs them all.
@@ -16,6 +19,16 @@ parameter int Slots      = cbar_pkg::Slots,       // Blocks in an SM: 2 to 32.
 parameter int BlockWarps = cbar_pkg::BlockWarps,  // In the largest block: 2 to 64.
 parameter int Barriers   = cbar_pkg::Barriers,    // Named barriers of a block: 2, 4, 8 or 16. PTX needs 16.
 parameter int Ranks      = cbar_pkg::Ranks,       // Blocks in the largest cluster: 2, 4, 8 or 16.
+
+parameter bit HasMbarriers   = 1'b1,  // The mbarrier engine and its parked waits.
+parameter bit HasWarpSync    = 1'b1,  // Warp syncs and collectives.
+parameter bit HasGroups      = 1'b1,  // The group barrier, and the test and status queries.
+parameter bit HasContexts    = 1'b1,  // Save and restore.
+parameter bit HasSnapshots   = 1'b1,  // Probes, and the registers that keep their replies.
+parameter bit HasInputQueues = 1'b1,  // In the interconnect. Without them it grants one link at a time.
+parameter bit HasParity      = 1'b0,  // A parity bit in each row of each RAM. It needs CBAR_EXTENDED_PORTS.
+parameter int QueueDepth     = 4,     // Of a unit's up, memory and mbarrier queues: 2 or 4.
+parameter int SyncMasks      = 64,    // Different masks that the lanes of a warp may wait under: 2 to 64.
 
 ////////////
 // Public //
@@ -254,13 +267,17 @@ localparam type gather_t = struct packed {
 
 // A round of a named barrier.
 localparam type round_t = struct packed {
-  logic [BlockWarps-1:0] seen;       // The warps that have arrived, numbered within the block.
-  tag_t                  tag;        // Of the first arrival, as is `aligned`.
-  logic                  aligned;
-  logic [SumW-1:0]       sum;        // Lanes that voted true; for an AND, false.
-  logic [1:0]            reduction;
-  tally_t                arrivals;
-  tally_t                target;     // Zero stands for all live warps.
+  tag_t       tag;       // Of the first arrival, as is `aligned`.
+  logic       aligned;
+  reduction_e reduction;
+  tally_t     arrivals;
+  tally_t     target;    // Zero stands for all live warps.
+},
+
+// What the arrivals of a round have brought.
+localparam type totals_t = struct packed {
+  logic [BlockWarps-1:0] seen;  // The warps, numbered within the block.
+  logic [SumW-1:0]       sum;   // Lanes that voted true; for an AND, false.
 },
 
 // An operation in the mbarrier queue.

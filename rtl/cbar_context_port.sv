@@ -19,6 +19,7 @@ module cbar_context_port import cbar_pkg::*; #(
   output slots_t aborted_o,         // Slots that are freed once they have drained.
   output slots_t unsent_o,          // Slots with a fault that the interconnect has yet to hear of.
   output warps_t held_o,            // Warps whose block is not running.
+  output logic   parity_error_o,    // A row that the step uses has a flipped bit.
 
   output logic   event_valid_o,     // A command has had its effect. It cannot be held up.
   output event_t event_o            // Which effect, and for which slot.
@@ -26,9 +27,10 @@ module cbar_context_port import cbar_pkg::*; #(
   slots_t slot, leaving_q;
 
   // A placement is written as its command is selected. The bypass then gives it to that command like any other step.
-  cbar_ram #(.Width(PlaceW), .Depth(Slots)) u_placements (
+  cbar_parity_ram #(.Width(PlaceW), .Depth(Slots), .HasParity(HasParity)) u_placements (
     .clk_i,
     .read_i(next_i.action != DoNothing), .read_row_i(next_i.slot), .read_data_o(placement_o),
+    .in_use_i(occupied_o[step_i.slot]), .error_o(parity_error_o),
     .write_i(next_i.action == DoLaunch || next_i.action == DoLoad),
     .write_row_i(next_i.slot), .write_data_i(next_placement_i)
   );
@@ -78,13 +80,14 @@ module cbar_context_port import cbar_pkg::*; #(
   end
 
   always_ff @(posedge clk_i) begin
-    event_valid_o <= rst_ni;
+    event_valid_o <= rst_ni && step_i.action inside {DoStart, DoDrained, DoFree, DoSave};
+    event_o.slot  <= step_i.slot;
+    event_o.data  <= step_i.action == DoSave ? saved_i : '0;
     case (step_i.action)
-      DoStart:   event_o <= '{kind: EventStarted, slot: step_i.slot, data: '0};
-      DoDrained: event_o <= '{kind: EventQuiet, slot: step_i.slot, data: '0};
-      DoFree:    event_o <= '{kind: EventFreed, slot: step_i.slot, data: '0};
-      DoSave:    event_o <= '{kind: EventSaved, slot: step_i.slot, data: saved_i};
-      default:   event_valid_o <= 1'b0;
+      DoStart:   event_o.kind <= EventStarted;
+      DoDrained: event_o.kind <= EventQuiet;
+      DoFree:    event_o.kind <= EventFreed;
+      default:   event_o.kind <= EventSaved;
     endcase
   end
 

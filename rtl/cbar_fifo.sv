@@ -1,8 +1,9 @@
 // A queue in flip-flops. What is pushed in one cycle is the head in the next at the earliest, and a full queue takes
 // nothing even in a cycle in which it is popped, so no combinational path runs from one end to the other.
 module cbar_fifo #(
-  parameter int Width = 1,  // Bits in an entry.
-  parameter int Depth = 2   // Entries.
+  parameter int Width    = 1,    // Bits in an entry.
+  parameter int Depth    = 2,    // Entries.
+  parameter bit LatePush = 1'b0  // `push_i` settles late, and only with `reserve_i`: keep it off the data's enables.
 ) (
   input  logic             clk_i,      // Everything acts on its rising edge.
   input  logic             rst_ni,     // Synchronous, active low.
@@ -32,7 +33,7 @@ module cbar_fifo #(
   assign head_o  = entries_q[first_q];
 
   always_ff @(posedge clk_i) begin
-    if (push_i) entries_q[free_q] <= data_i;
+    if (LatePush ? reserve_i && level_q != LevelW'(Depth) : push_i) entries_q[free_q] <= data_i;
   end
 
   always_ff @(posedge clk_i) begin
@@ -52,6 +53,8 @@ module cbar_fifo #(
     if (rst_ni) begin
       // Whoever pushes has made sure of room.
       if (push_i) no_overflow: assert (level_q != LevelW'(Depth));
+      // Otherwise the data would not have been written.
+      if (LatePush && push_i) late_push_was_reserved: assert (reserve_i);
       // Whoever pops has seen an entry.
       if (pop_i) no_underflow: assert (valid_o);
     end

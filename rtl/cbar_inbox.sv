@@ -33,8 +33,8 @@ module cbar_inbox import cbar_pkg::*; #(
 );
   operation_t op;
   command_t   command;
-  down_t      message;
-  slots_t     message_slots;
+  down_t      down, message, last_message;
+  slots_t     message_slots, last_slots;
   logic has_op, has_command, has_message, issue_queue_ready;
   logic pop_op, pop_command, pop_message;
 
@@ -44,24 +44,48 @@ module cbar_inbox import cbar_pkg::*; #(
     .valid_o(has_op), .head_o(op), .pop_i(pop_op)
   );
 
+  // The longest paths start here, so it is a copy. It counts only in the cycle after a pop, and needs no enable.
+  always_ff @(posedge clk_i) op_o <= op;
+
   cbar_fifo #(.Width(CommandW), .Depth(1)) u_command_queue (
     .clk_i, .rst_ni,
     .reserve_i(1'b0), .ready_o(command_ready_o), .push_i(command_valid_i && command_ready_o), .data_i(command_i),
     .valid_o(has_command), .head_o(command), .pop_i(pop_command)
   );
 
-  cbar_fifo #(.Width(Slots + DownW), .Depth(2)) u_down_queue (
+  // An answer and a release have no use for most of `errand`, so their own fields are queued there.
+  always_comb begin
+    down             = down_i;
+    down.status      = '0;
+    down.group_ranks = '0;
+    if (down_i.kind == DownAnswer) {down.errand.count[7:0], down.errand.value} = down_i.status;
+    if (down_i.kind == DownRelease) down.errand.tag[Ranks-1:0] = down_i.group_ranks;
+  end
+
+  cbar_operand_queue #(.Width(Slots + DownW)) u_down_queue (
     .clk_i, .rst_ni,
-    .reserve_i(1'b0), .ready_o(down_ready_o), .push_i(down_valid_i && down_ready_o), .data_i({down_slots_i, down_i}),
-    .valid_o(has_message), .head_o({message_slots, message}), .pop_i(pop_message)
+    .ready_o(down_ready_o), .push_i(down_valid_i && down_ready_o), .data_i({down_slots_i, down}),
+    .valid_o(has_message), .head_o({message_slots, message}), .pop_i(pop_message),
+    .last_o({last_slots, last_message})
   );
+
+  always_comb begin
+    message_o             = last_message;
+    message_o.status      = {last_message.errand.count[7:0], last_message.errand.value};
+    message_o.group_ranks = last_message.errand.tag[Ranks-1:0];
+  end
 
   // A command waits for the operations before it, so those after it must wait outside.
   assign issue_ready_o = issue_queue_ready && !has_command;
   assign empty_o       = !has_op && !has_command && !has_message;
 
   // The queue's one entry cannot be overwritten before the command has executed, so it needs no copy.
-  assign command_o     = command;
+  // Without contexts it names a part that does not exist, which lets synthesis remove all that saves and restores.
+  always_comb begin
+    command_o = command;
+    if (!HasContexts) command_o.part = part_e'('1);
+  end
+
   assign offer_placement_o = command.place;
 
   ///////////////////
@@ -69,7 +93,10 @@ module cbar_inbox import cbar_pkg::*; #(
   ///////////////////
 
   step_t sm_step;
-  logic sm_has_room, sm_eligible;
+  logic sm_has_room, sm_eligible, is_built_in;
+
+  assign is_built_in = (HasMbarriers || !is_mbarrier(op.opcode)) && (HasWarpSync || !is_warp_sync(op.opcode)) &&
+                       (HasGroups || !needs_groups(op.opcode));
 
   always_comb begin
     sm_step     = '0;
@@ -78,7 +105,8 @@ module cbar_inbox import cbar_pkg::*; #(
       sm_step.slot = op.slot;
       sm_step.warp = op.warp;
       sm_step.id   = BarrierW'(op.id);
-      if (is_warp_sync(op.opcode))           sm_step.action = DoWarpSync;
+      if (!is_built_in)                      sm_step.action = DoRefuse;
+      else if (is_warp_sync(op.opcode))      sm_step.action = DoWarpSync;
       else if (is_mbarrier(op.opcode))       sm_step.action = DoMbarrierIssue;
       else if (gathers_lanes(op.opcode))     sm_step.action = DoGather;
       else if (is_exit(op.opcode))           sm_step.action = DoExit;
@@ -100,6 +128,7 @@ module cbar_inbox import cbar_pkg::*; #(
         CmdRestore: sm_step.action = DoRestore;
         default:    sm_step.action = DoResume;
       endcase
+      if (!HasContexts && needs_contexts(command.kind)) sm_step.action = DoRefuseCommand;
       // The one warp that a launch treats specially is the highest, which may lack some lanes.
       if (command.kind == CmdLaunch) begin
         sm_step.warp = WarpW'(highest(64'(command.place.warps)));
@@ -167,10 +196,8 @@ module cbar_inbox import cbar_pkg::*; #(
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    if (pop_op) op_o <= op;
-    if (take_message) message_o <= message;
-  end
+  logic unused;
+  assign unused = ^{message, last_slots};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

@@ -4,26 +4,27 @@
 module cbar_lane_gather import cbar_pkg::*; #(
   `include "cbar_config.svh"
 ) (
-  input  logic       clk_i,        // Everything acts on its rising edge.
-  input  logic       rst_ni,       // Synchronous, active low.
+  input  logic       clk_i,           // Everything acts on its rising edge.
+  input  logic       rst_ni,          // Synchronous, active low.
 
-  input  step_t      next_i,       // The step that is being selected, whose rows are read now.
-  input  step_t      step_i,       // The step that is executing.
-  input  warps_t     warp_i,       // Its warp, as a set.
-  input  warps_t     block_i,      // The warps of its slot.
-  input  operation_t op_i,         // Its operands, if it is an operation.
-  input  command_t   command_i,    // Its operands, if it is a command.
-  input  lanes_t     live_i,       // The warp's live lanes, before the step.
-  input  logic       owes_wait_i,  // The warp has arrived at the cluster barrier and has yet to wait.
+  input  step_t      next_i,          // The step that is being selected, whose rows are read now.
+  input  step_t      step_i,          // The step that is executing.
+  input  warps_t     warp_i,          // Its warp, as a set.
+  input  warps_t     block_i,         // The warps of its slot.
+  input  operation_t op_i,            // Its operands, if it is an operation.
+  input  command_t   command_i,       // Its operands, if it is a command.
+  input  lanes_t     live_i,          // The warp's live lanes, before the step.
+  input  logic       owes_wait_i,     // The warp has arrived at the cluster barrier and has yet to wait.
 
-  output logic       arrives_o,    // All live lanes have come.
-  output gather_t    arrival_o,    // What they came with.
-  input  logic       refused_i,    // The arrival faults, so the gather stays as it was.
+  output logic       arrives_o,       // All live lanes have come.
+  output gather_t    arrival_o,       // What they came with.
+  input  logic       refused_i,       // The arrival faults, so the gather stays as it was.
 
-  output exception_t exception_o,  // The step's fault or warning, or zero.
-  output follow_up_t follow_up_o,  // What the step leaves to do, or zero.
-  output warps_t     gathering_o,  // Warps of which only some lanes have come.
-  output word_t      saved_o       // This part's bits of the word that a save asks for.
+  output exception_t exception_o,     // The step's fault or warning, or zero.
+  output follow_up_t follow_up_o,     // What the step leaves to do, or zero.
+  output warps_t     gathering_o,     // Warps of which only some lanes have come.
+  output logic       parity_error_o,  // A row that the step uses has a flipped bit.
+  output word_t      saved_o          // This part's bits of the word that a save asks for.
 );
   localparam int MaxCount = BlockWarps * Lanes;
 
@@ -31,13 +32,14 @@ module cbar_lane_gather import cbar_pkg::*; #(
   gather_word_t word;
   logic gathering, write;
 
-  cbar_ram #(.Width($bits(gather_t)), .Depth(Warps)) u_rows (
+  cbar_parity_ram #(.Width($bits(gather_t)), .Depth(Warps), .HasParity(HasParity)) u_rows (
     .clk_i,
     .read_i(next_i.action != DoNothing), .read_row_i(next_i.warp), .read_data_o(row),
+    .in_use_i(gathering), .error_o(parity_error_o),
     .write_i(write), .write_row_i(step_i.warp), .write_data_i(gather_d)
   );
 
-  assign gathering = gathering_o[step_i.warp];
+  assign gathering = |(gathering_o & warp_i);
   assign gather    = gathering ? row : '0;
   assign word      = command_i.data;
 
@@ -96,7 +98,7 @@ module cbar_lane_gather import cbar_pkg::*; #(
   always_comb begin
     arrival_o = gather;
     if (step_i.action == DoGather) begin
-      arrival_o.opcode  = gathering && other_opcode ? OpSync : op_i.opcode;
+      arrival_o.opcode  = op_i.opcode == OpArrive && gathering && row.opcode != OpArrive ? OpSync : op_i.opcode;
       arrival_o.id      = id;
       arrival_o.target  = target;
       arrival_o.aligned = op_i.aligned;

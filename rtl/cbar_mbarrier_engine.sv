@@ -111,7 +111,7 @@ module cbar_mbarrier_engine import cbar_pkg::*; #(
   // Queues //
   ////////////
 
-  word_request_t access;
+  word_request_t access, head;
   logic in_flight, queue_room, memory_room;
 
   assign access = '{write: applies, slot: step_i.slot, data: applies ? new_word : '0,
@@ -125,16 +125,17 @@ module cbar_mbarrier_engine import cbar_pkg::*; #(
     .write_i(writes), .write_word_i(new_word)
   );
 
-  cbar_fifo #(.Width(WordRequestW), .Depth(4)) u_memory_queue (
+  cbar_fifo #(.Width(WordRequestW), .Depth(QueueDepth), .LatePush(1'b1)) u_memory_queue (
     .clk_i, .rst_ni,
     .reserve_i(executing_i), .ready_o(memory_room), .push_i(enters || writes),
     .data_i(access),
-    .valid_o(memory_valid_o), .head_o(memory_o), .pop_i(memory_valid_o && memory_ready_i)
+    .valid_o(memory_valid_o), .head_o(head), .pop_i(memory_valid_o && memory_ready_i)
   );
 
-  assign room_o  = queue_room && memory_room;
-  assign due_o   = answered && memory_room;
-  assign empty_o = !in_flight && !memory_valid_o;
+  assign memory_o = memory_valid_o ? head : '0;
+  assign room_o   = queue_room && memory_room;
+  assign due_o    = answered && memory_room;
+  assign empty_o  = !in_flight && !memory_valid_o;
 
   logic unused;
   assign unused = ^{step_i, placement_i, op_i, message_i};

@@ -23,23 +23,37 @@ module cbar_mbarrier_queue import cbar_pkg::*; #(
   input  logic         write_i,       // The oldest entry writes its object.
   input  word_t        write_word_i   // The new word.
 );
-  localparam int Depth = 4;
-  localparam int KeyW  = SlotW + AddressW;
+  localparam int IndexW = $clog2(QueueDepth);
 
-  logic [KeyW-1:0]  keys_q [Depth];
-  logic [63:0]      words_q [Depth];
-  logic [Depth-1:0] forwarded_q;
-  logic [1:0]       free_q;
-  logic [2:0]       first_q, unanswered_q;  // One bit more than an index, so that all answered differs from none.
+  // What names an object. Every entry's is compared with the oldest's, so it is kept apart from the rest.
+  typedef struct packed {
+    slot_t    slot;
+    address_t address;
+  } key_t;
 
-  cbar_fifo #(.Width($bits(mbarrier_op_t)), .Depth(Depth)) u_ops (
+  key_t                  keys_q [QueueDepth];
+  word_t                 words_q [QueueDepth];
+  logic [QueueDepth-1:0] forwarded_q;
+  logic [IndexW:0]       first_q, unanswered_q;  // One bit more than an index, so that all answered differs from none.
+  logic [IndexW-1:0]     first, unanswered, free_q;
+  mbarrier_op_t          head;
+
+  cbar_fifo #(.Width($bits(mbarrier_op_t)), .Depth(QueueDepth), .LatePush(1'b1)) u_ops (
     .clk_i, .rst_ni,
     .reserve_i, .ready_o, .push_i, .data_i(op_i),
-    .valid_o, .head_o(op_o), .pop_i
+    .valid_o, .head_o(head), .pop_i
   );
 
+  always_comb begin
+    op_o                 = head;
+    op_o.slot            = keys_q[first].slot;
+    op_o.request.address = keys_q[first].address;
+  end
+
+  assign first      = first_q[IndexW-1:0];
+  assign unanswered = unanswered_q[IndexW-1:0];
   assign answered_o = first_q != unanswered_q;
-  assign word_o     = words_q[first_q[1:0]];
+  assign word_o     = words_q[first];
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
@@ -54,17 +68,17 @@ module cbar_mbarrier_queue import cbar_pkg::*; #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (word_valid_i && !forwarded_q[unanswered_q[1:0]]) words_q[unanswered_q[1:0]] <= word_i;
+    if (word_valid_i && !forwarded_q[unanswered]) words_q[unanswered] <= word_i;
     if (write_i) begin
-      for (int e = 0; e < Depth; e++) begin
-        if (keys_q[e] == {op_o.slot, op_o.request.address}) begin
+      for (int e = 0; e < QueueDepth; e++) begin
+        if (keys_q[e] == keys_q[first]) begin
           words_q[e]     <= write_word_i;
           forwarded_q[e] <= 1'b1;
         end
       end
     end
     if (push_i) begin
-      keys_q[free_q]      <= {op_i.slot, op_i.request.address};
+      keys_q[free_q]      <= '{slot: op_i.slot, address: op_i.request.address};
       forwarded_q[free_q] <= 1'b0;
     end
   end

@@ -22,7 +22,7 @@ module cbar_multicast import cbar_pkg::*; #(
   logic [Links-1:0] addressed, taken_q;
   logic             pop;
 
-  cbar_fifo #(.Width($bits(multicast_i)), .Depth(3)) u_queue (
+  cbar_fifo #(.Width($bits(multicast_i)), .Depth(3), .LatePush(1'b1)) u_queue (
     .clk_i, .rst_ni,
     .reserve_i, .ready_o, .push_i, .data_i(multicast_i),
     .valid_o(busy_o), .head_o(head), .pop_i(pop)

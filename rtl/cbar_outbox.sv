@@ -39,12 +39,12 @@ module cbar_outbox import cbar_pkg::*; #(
       DoStatus: begin
         message.kind         = UpQuery;
         message.phase        = phase_i;
-        message.errand.warp  = op_i.warp;
-        message.errand.lanes = op_i.lanes;
+        message.errand.warp  = HasGroups ? op_i.warp : '0;
+        message.errand.lanes = HasGroups ? op_i.lanes : '0;
       end
       DoMbarrierIssue: begin
         message.kind   = UpRemote;
-        message.target = RankW'(op_i.rank);
+        message.target = HasMbarriers ? RankW'(op_i.rank) : '0;
         message.errand = request_i;
         sends          = sends_remote_i;
       end
@@ -59,7 +59,7 @@ module cbar_outbox import cbar_pkg::*; #(
     endcase
   end
 
-  cbar_fifo #(.Width(UpW), .Depth(4)) u_up_queue (
+  cbar_fifo #(.Width(UpW), .Depth(QueueDepth), .LatePush(1'b1)) u_up_queue (
     .clk_i, .rst_ni,
     .reserve_i(executing_i), .ready_o(room_o), .push_i(sends), .data_i(message),
     .valid_o(up_valid_o), .head_o(up_o), .pop_i(up_valid_o && up_ready_i)

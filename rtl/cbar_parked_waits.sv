@@ -4,27 +4,28 @@
 module cbar_parked_waits import cbar_pkg::*; #(
   `include "cbar_config.svh"
 ) (
-  input  logic     clk_i,          // Everything acts on its rising edge.
-  input  logic     rst_ni,         // Synchronous, active low.
-  input  cycle_t   time_i,         // The cycle number, from a counter whose clock is not gated.
+  input  logic     clk_i,           // Everything acts on its rising edge.
+  input  logic     rst_ni,          // Synchronous, active low.
+  input  cycle_t   time_i,          // The cycle number, from a counter whose clock is not gated.
 
-  input  step_t    next_i,         // The step that is being selected, whose rows are read now.
-  input  step_t    step_i,         // The step that is executing.
-  input  warps_t   warp_i,         // Its warp, as a set.
-  input  warps_t   block_i,        // The warps of its slot.
-  input  command_t command_i,      // Its operands, if it is a command.
-  input  warps_t   held_i,         // Warps whose block is not running.
+  input  step_t    next_i,          // The step that is being selected, whose rows are read now.
+  input  step_t    step_i,          // The step that is executing.
+  input  warps_t   warp_i,          // Its warp, as a set.
+  input  warps_t   block_i,         // The warps of its slot.
+  input  command_t command_i,       // Its operands, if it is a command.
+  input  warps_t   held_i,          // Warps whose block is not running.
 
-  input  errand_t  request_i,      // The operands of an mbarrier step.
-  input  logic     parks_i,        // It is a try_wait that is suspended.
-  input  logic     phase_ends_i,   // It ends its object's phase.
+  input  errand_t  request_i,       // The operands of an mbarrier step.
+  input  logic     parks_i,         // It is a try_wait that is suspended.
+  input  logic     phase_ends_i,    // It ends its object's phase.
 
-  output wake_t    wake_o,         // Whom the step wakes, or zero.
-  output warps_t   parked_o,       // Warps with a suspended try_wait.
-  output warps_t   to_scan_o,      // Those that are due a look.
-  output logic     timer_valid_o,  // A time-out is pending.
-  output cycle_t   timer_o,        // The time of the earliest.
-  output word_t    saved_o         // This part's bits of the word that a save asks for.
+  output wake_t    wake_o,          // Whom the step wakes, or zero.
+  output warps_t   parked_o,        // Warps with a suspended try_wait.
+  output warps_t   to_scan_o,       // Those that are due a look.
+  output logic     timer_valid_o,   // A time-out is pending.
+  output cycle_t   timer_o,         // The time of the earliest.
+  output logic     parity_error_o,  // A row that the step uses has a flipped bit.
+  output word_t    saved_o          // This part's bits of the word that a save asks for.
 );
   localparam int KeyW = AddressW - 3;  // Objects are aligned to 8 bytes.
 
@@ -42,8 +43,8 @@ module cbar_parked_waits import cbar_pkg::*; #(
   logic is_parked, has_passed, restores_lanes, restores_rest, write, saves;
 
   assign word           = command_i.data;
-  assign is_parked      = parked_o[step_i.warp];
-  assign has_passed     = passed_q[step_i.warp];
+  assign is_parked      = |(parked_o & warp_i);
+  assign has_passed     = |(passed_q & warp_i);
   assign saves          = step_i.action == DoSave && is_parked;
   assign restores_lanes = step_i.action == DoRestore && command_i.part == PartParked;
   assign restores_rest  = step_i.action == DoRestore && command_i.part == PartPark;
@@ -56,10 +57,11 @@ module cbar_parked_waits import cbar_pkg::*; #(
   assign row_d.lanes    = restores_rest ? row.lanes : restores_lanes ? Lanes'(command_i.data) : request_i.lanes;
 
   // The row repeats the address, which costs less than reading it out of the searchable copy.
-  cbar_ram #(.Width($bits(row_t)), .Depth(Warps)) u_rows (
+  cbar_parity_ram #(.Width($bits(row_t)), .Depth(Warps), .HasParity(HasParity)) u_rows (
     .clk_i,
     .read_i(next_i.action == DoScan || is_command(next_i.action)),
     .read_row_i(next_i.warp), .read_data_o(row),
+    .in_use_i(is_parked), .error_o(parity_error_o),
     .write_i(write), .write_row_i(step_i.warp), .write_data_i(row_d)
   );
 
@@ -75,11 +77,14 @@ module cbar_parked_waits import cbar_pkg::*; #(
   // Scans //
   ///////////
 
+  cycle_t since_timer;
   logic expires, timed_out, scans, wakes;
 
-  assign expires   = timer_valid_o && reached(time_i, timer_o);
+  assign since_timer = time_i - timer_o;
+
+  assign expires   = timer_valid_o && reached(since_timer, '0);
   assign timed_out = reached(time_i, row.deadline);
-  assign scans     = step_i.action == DoScan && is_parked && !held_i[step_i.warp];
+  assign scans     = step_i.action == DoScan && is_parked && ~|(held_i & warp_i);
   assign wakes     = scans && (has_passed || timed_out);
   assign wake_o    = wakes ? wake_t'{warps: warp_i, lanes: row.lanes, result: 32'(has_passed)} : '0;
   assign to_scan_o = scan_q & ~held_i;
@@ -113,11 +118,13 @@ module cbar_parked_waits import cbar_pkg::*; #(
   assign stays_armed = timer_valid_o && !expires;
   assign none_left   = (step_i.action == DoFree || wakes) && (parked_o & ~done) == '0;
 
-  assign parks_sooner = !reached(time_i + 32'(request_i.value), timer_o);
+  assign parks_sooner = !reached(since_timer + 32'(request_i.value), '0);
   assign scans_sooner = !reached(row.deadline, timer_o);
 
   always_ff @(posedge clk_i) begin
-    if (parks_i) begin
+    if (!rst_ni) begin
+      timer_o <= '0;
+    end else if (parks_i) begin
       if (!stays_armed || parks_sooner) timer_o <= row_d.deadline;
     end else if (scans && !wakes) begin
       if (!stays_armed || scans_sooner) timer_o <= row.deadline;

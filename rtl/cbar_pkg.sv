@@ -305,12 +305,14 @@ package cbar_pkg;
   // What a step does. Each part of the unit acts on those that concern it.
   typedef enum logic [4:0] {
     DoNothing,
-    DoExit, DoWarpSync, DoGather, DoTest, DoStatus, DoMbarrierIssue,            // Operations.
+    DoExit, DoWarpSync, DoGather, DoTest, DoStatus, DoRefuse, DoMbarrierIssue,  // Operations.
     DoLaunch, DoQuiesce, DoAbort, DoFree, DoSave, DoLoad, DoRestore, DoResume,  // Commands.
     DoStart, DoRelease, DoAnswer, DoRemote, DoFreeze, DoDrained,                // Messages.
-    DoMbarrier, DoScan, DoSendFault, DoProbe,                                   // The unit's own work.
+    DoMbarrier, DoScan, DoSendFault, DoProbe, DoRefuseCommand,                  // The unit's own work.
     DoFollowGather, DoFollowSync, DoFollowNamed, DoFollowReply                  // Follow-ups.
   } action_e;
+
+  typedef enum logic [1:0] {NoReduction, ReducePopc, ReduceAnd, ReduceOr} reduction_e;
 
   // What a part has found wrong with a step. Zero if nothing.
   typedef struct packed {
@@ -448,6 +450,11 @@ package cbar_pkg;
     return opcode inside {OpMbarArrive, OpMbarDrop, OpMbarExpectTx, OpMbarCompleteTx, OpMbarAddPending};
   endfunction
 
+  // Exists only in hardware that has the option `groups`.
+  function automatic logic needs_groups(input logic [4:0] opcode);
+    return opcode inside {OpGroupSync, OpClusterTest, OpClusterStatus};
+  endfunction
+
   // Lowers an mbarrier's pending count.
   function automatic logic is_arrival(input logic [4:0] opcode);
     return opcode inside {OpMbarArrive, OpMbarDrop};
@@ -469,6 +476,10 @@ package cbar_pkg;
 
   function automatic logic is_warning(input fault_e kind);
     return kind inside {WarnArrivedTwice, WarnDifferentSites, WarnMbarrierReinit, WarnIncompleteBarrier};
+  endfunction
+
+  function automatic logic needs_contexts(input command_e kind);
+    return kind inside {CmdSave, CmdLoad, CmdRestore};
   endfunction
 
   function automatic logic is_command(input action_e action);

@@ -1,7 +1,9 @@
 // The register block: listens to the units, takes snapshots, and raises the interrupt. docs/registers.md lists the
 // registers. Each vector has SM 0 lowest, and every output comes from flip-flops alone.
 module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
-  parameter int Sms = 4,  // SMs: 1 to 16.
+  parameter int Sms            = 4,     // SMs: 1 to 16.
+  parameter bit PrivilegedOnly = 1'b0,  // A transfer that is not privileged is an error.
+  parameter bit SecureOnly     = 1'b0,  // So is one that is not secure.
   `include "cbar_config.svh"
 ) (
   input  logic                   clk_i,                  // Everything acts on its rising edge.
@@ -13,6 +15,7 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   input  logic                   penable_i,              // PENABLE.
   input  logic                   pwrite_i,               // PWRITE.
   input  logic [3:0]             pstrb_i,                // PSTRB. A write must have all four.
+  input  logic [2:0]             pprot_i,                // PPROT.
   input  logic [11:0]            paddr_i,                // PADDR.
   input  logic [31:0]            pwdata_i,               // PWDATA.
   output logic                   pready_o,               // PREADY, after one wait state.
@@ -27,6 +30,8 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   input  logic [Sms-1:0]         fault_valid_i,          // A unit reports a fault or a warning.
   input  fault_t [Sms-1:0]       fault_i,                // The fault or warning.
   input  warps_t [Sms-1:0]       waiting_i,              // The warps that wait.
+  input  logic [Sms-1:0]         unit_error_i,           // A unit is halted by a parity error.
+  input  logic                   interconnect_error_i,   // The interconnect is.
 
   // Probes of the units, and their replies.
   output logic [Sms-1:0]         probe_valid_o,          // Asks a unit for a snapshot.
@@ -60,6 +65,7 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   cbar_registers_apb u_apb (
     .clk_i, .rst_ni,
     .psel_i, .penable_i, .pwrite_i, .pstrb_i, .paddr_i, .pwdata_i, .pready_o, .pslverr_o, .prdata_o,
+    .permitted_i((pprot_i[0] || !PrivilegedOnly) && (!pprot_i[1] || !SecureOnly)),
     .status_i (status),
     .control_o(control)
   );
@@ -69,6 +75,16 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   assign status.unit_sizes_lanes       = 7'(Lanes);
   assign status.unit_sizes_warps       = 7'(Warps);
   assign status.unit_sizes_block_warps = 7'(BlockWarps);
+
+  assign status.built_in_mbarriers  = HasMbarriers;
+  assign status.built_in_warp_sync  = HasWarpSync;
+  assign status.built_in_groups     = HasGroups;
+  assign status.built_in_contexts   = HasContexts;
+  assign status.built_in_snapshots  = HasSnapshots;
+  assign status.built_in_sync_masks = 7'(SyncMasks);
+
+  assign status.parity_errors_sms          = 16'(unit_error_i);
+  assign status.parity_errors_interconnect = interconnect_error_i;
 
   ////////////
   // Faults //
@@ -274,14 +290,17 @@ module cbar_registers import cbar_pkg::*, cbar_registers_pkg::*; #(
   assign status.set_intr_state_warning  = control.intr_test_warning || |warnings;
   assign status.set_intr_state_watchdog = control.intr_test_watchdog || bark;
   assign status.set_intr_state_snapshot = control.intr_test_snapshot || snapshot_ended;
+  assign status.set_intr_state_parity   = control.intr_test_parity || |unit_error_i || interconnect_error_i;
 
   assign interrupt_o = control.intr_state_fault && control.intr_enable_fault ||
                        control.intr_state_warning && control.intr_enable_warning ||
                        control.intr_state_watchdog && control.intr_enable_watchdog ||
-                       control.intr_state_snapshot && control.intr_enable_snapshot;
+                       control.intr_state_snapshot && control.intr_enable_snapshot ||
+                       control.intr_state_parity && control.intr_enable_parity;
   assign idle_o = !pready_o && !block_busy && !cluster_busy && !status.control_status_pending;
 
-  // Only software reads `more`, and smaller sizes leave the top bits of a command's fields over.
+  // Only software reads `more`, smaller sizes leave the top bits of a command's fields over, and an instruction fetch
+  // is like any other read.
   logic unused;
-  assign unused = ^control;
+  assign unused = ^{control, pprot_i[2]};
 endmodule

@@ -22,7 +22,7 @@ module cbar_registers_control import cbar_pkg::*; #(
   input  logic [Sms-1:0]   event_valid_i,  // A unit reports an event.
   input  event_t [Sms-1:0] event_i         // The event.
 );
-  logic             pending_q, taken;
+  logic             pending_q, taken, has_answer;
   slots_t [Sms-1:0] awaited_q;
   slot_t            slot;
 
@@ -30,6 +30,7 @@ module cbar_registers_control import cbar_pkg::*; #(
   assign pending_o  = pending_q && 32'(sm_i) < Sms && 32'(slot_i) < Slots;
   assign valid_o    = pending_o ? Sms'(1) << sm_i : '0;
   assign taken      = |(valid_o & ready_i);
+  assign has_answer = !(kind_o inside {CmdLoad, CmdRestore}) && (HasContexts || kind_o != CmdSave);
   assign awaiting_o = awaited_q != '0;
 
   always_ff @(posedge clk_i) begin
@@ -43,7 +44,7 @@ module cbar_registers_control import cbar_pkg::*; #(
           saved_o <= event_i[sm].data;
         end
       end
-      if (valid_o[sm] && ready_i[sm] && !(kind_o inside {CmdLoad, CmdRestore})) awaited_q[sm][slot] <= 1'b1;
+      if (valid_o[sm] && ready_i[sm] && has_answer) awaited_q[sm][slot] <= 1'b1;
     end
 
     if (!rst_ni) begin

@@ -44,19 +44,19 @@ module cbar_registers_snapshot import cbar_pkg::*; #(
   barriers_t    to_come_d, to_come_q;
 
   assign block_start = block_request_i && !block_busy_o;
-  assign block_exists = 32'(sm_i) < Sms && 32'(slot_i) < Slots;
+  assign block_exists = HasSnapshots && 32'(sm_i) < Sms && 32'(slot_i) < Slots;
   assign probe_valid_o = block_started_q && block_exists ? Sms'(1) << sm_i : '0;
   assign probe_slot_o = slot_i[SlotW-1:0];
 
   assign cluster_start = cluster_request_i && !cluster_busy_o;
-  assign cluster_exists = 32'(cluster_i) < Sms * Slots;
+  assign cluster_exists = HasSnapshots && 32'(cluster_i) < Sms * Slots;
   assign cluster_probe_valid_o = cluster_started_q && cluster_exists;
   assign cluster_probe_o = cluster_i[ClusterW-1:0];
 
   always_comb begin
     block_reply = '0;
     named_reply = '0;
-    for (int sm = 0; sm < Sms; sm++) begin
+    for (int sm = 0; HasSnapshots && sm < Sms; sm++) begin
       block_reply |= block_reply_i[sm];
       named_reply |= named_reply_i[sm] & {NamedReplyW{named_valid_i[sm]}};
     end
@@ -85,7 +85,7 @@ module cbar_registers_snapshot import cbar_pkg::*; #(
       cluster_started_q <= cluster_start;
       cluster_busy_o <= cluster_start || cluster_busy_o && !cluster_ends;
       if (cluster_start) cluster_o <= '0;
-      else if (cluster_valid_i) cluster_o <= cluster_reply_i;
+      else if (HasSnapshots && cluster_valid_i) cluster_o <= cluster_reply_i;
     end
   end
 

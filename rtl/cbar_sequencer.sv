@@ -5,6 +5,7 @@ module cbar_sequencer import cbar_pkg::*; #(
 ) (
   input  logic         clk_i,            // Everything acts on its rising edge.
   input  logic         rst_ni,           // Synchronous, active low.
+  input  logic         halted_i,         // Nothing is selected any more.
 
   // What there is to do, highest priority first.
   input  follow_up_t   follow_up_i,      // Left by the step that is executing.
@@ -61,12 +62,12 @@ module cbar_sequencer import cbar_pkg::*; #(
     kind_d       = offer_kind_i;
     pop_probe    = 1'b0;
     take_offer_o = 1'b0;
-    if (may_leave_follow_up) begin
+    if (may_leave_follow_up || halted_i) begin
       next_o.action = DoNothing;
     end else if (follow_up_q.action != DoNothing) begin
       kind_d = StepFollowUp;
       next_o = '{action: follow_up_q.action, slot: step_q.slot, warp: step_q.warp, id: follow_up_q.id};
-    end else if (has_probe) begin
+    end else if (HasSnapshots && has_probe) begin
       kind_d        = StepProbe;
       next_o.action = DoProbe;
       next_o.slot   = probe;
@@ -101,10 +102,8 @@ module cbar_sequencer import cbar_pkg::*; #(
     if (!rst_ni) begin
       step_q   <= '0;
       action_q <= DoNothing;
-      warp_o   <= '0;
     end else if (next_o.action != DoNothing) begin
       step_q <= next_o;
-      warp_o <= Warps'(1) << next_o.warp;
       if (drops) action_q <= DoNothing;
       else if (next_o.action == DoDrained && aborted_i[next_o.slot]) action_q <= DoFree;
       else action_q <= next_o.action;
@@ -113,6 +112,7 @@ module cbar_sequencer import cbar_pkg::*; #(
       action_q      <= DoNothing;
     end
     kind_q <= kind_d;
+    warp_o <= Warps'(1) << next_o.warp;
   end
 
   /////////////
@@ -135,7 +135,8 @@ module cbar_sequencer import cbar_pkg::*; #(
   end
 
   // A follow-up is only ever left by a step that is now committing.
-  assign idle_o = !executing_o && !commit_valid_o && probe_ready && unsent_i == '0 && to_scan_i == '0;
+  assign idle_o = !executing_o && !commit_valid_o && (!HasSnapshots || probe_ready) &&
+                  unsent_i == '0 && to_scan_i == '0;
 
   logic unused;
   assign unused = ^mbarrier_op_i;

@@ -1,4 +1,4 @@
-// Stops elaboration if a size is illegal. It is no hardware.
+// Stops elaboration if a size or an option is illegal. It is no hardware.
 module cbar_size_check import cbar_pkg::*; #(
   `include "cbar_config.svh"
 ) ();
@@ -20,4 +20,15 @@ module cbar_size_check import cbar_pkg::*; #(
   if (!(Ranks inside {2, 4, 8, 16})) begin : g_illegal_ranks
     $error("Ranks or CBAR_RANKS must be 2, 4, 8 or 16");
   end
+  if (!(QueueDepth inside {2, 4})) begin : g_illegal_queue_depth
+    $error("QueueDepth must be 2 or 4");
+  end
+  if (SyncMasks < 2 || SyncMasks > 64) begin : g_illegal_sync_masks
+    $error("SyncMasks must be 2 to 64");
+  end
+`ifndef CBAR_EXTENDED_PORTS
+  if (HasParity) begin : g_illegal_parity
+    $error("HasParity needs the ports that the macro CBAR_EXTENDED_PORTS adds");
+  end
+`endif
 endmodule

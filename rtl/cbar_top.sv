@@ -2,12 +2,21 @@
 // interconnect each have a clock gate. SM s has element s of each array.
 // docs/integration.md says how to put this into a design.
 module cbar_top import cbar_pkg::*; #(
-  parameter int Sms = 4,  // SMs: 1 to 16.
+  parameter int          Sms            = 4,     // SMs: 1 to 16.
+  parameter logic [63:0] UpStages       = '0,    // Register stages from each unit: a hex digit each, SM 0 lowest.
+  parameter logic [63:0] DownStages     = '0,    // Those to each unit.
+  parameter bit          PrivilegedOnly = 1'b0,  // An APB transfer that is not privileged is an error.
+  parameter bit          SecureOnly     = 1'b0,  // So is one that is not secure.
   `include "cbar_config.svh"
 ) (
   input  logic                    clk_i,                 // Everything acts on its rising edge.
   input  logic                    rst_ni,                // Synchronous. Hold it low for two cycles.
   input  logic                    clock_gating_i,        // Low keeps every clock running.
+`ifdef CBAR_EXTENDED_PORTS
+  input  logic                    test_enable_i,         // Opens every clock gate, for scan.
+  input  logic [2:0]              pprot_i,               // PPROT.
+  output logic                    parity_error_o,        // A part has found a flipped bit, and is halted until reset.
+`endif
   input  cycle_t                  time_i,                // Counts the cycles of clk_i.
 
   // Warp schedulers.
@@ -60,11 +69,32 @@ module cbar_top import cbar_pkg::*; #(
   output logic                    shared_alarm_valid_o,  // The watchdog is running.
   output cycle_t                  shared_alarm_o         // Its deadline.
 );
-  // The links. Each valid and ready is as its driver shows it, before any stall.
+  // The units' ends of the links. Each valid and ready is as its driver shows it, before any stall.
   logic [Sms-1:0]   up_valid, up_ready, down_valid, down_ready;
   up_t [Sms-1:0]    up;
   slots_t [Sms-1:0] down_slots, begun;
-  down_t            down;
+  down_t [Sms-1:0]  down;
+
+  // The interconnect's ends.
+  logic [Sms-1:0]   far_up_valid, far_up_ready, far_down_valid, far_down_ready, link_idle;
+  up_t [Sms-1:0]    far_up;
+  slots_t [Sms-1:0] far_down_slots, far_begun;
+  down_t            far_down;
+
+  logic [Sms-1:0] unit_error;
+  logic [2:0]     protection;
+  logic           interconnect_error;
+
+`ifdef CBAR_EXTENDED_PORTS
+  assign protection     = pprot_i;
+  assign parity_error_o = unit_error != '0 || interconnect_error;
+`else
+  assign {protection, unit_error, interconnect_error} = '0;
+
+  if (PrivilegedOnly || SecureOnly) begin : g_illegal_protection
+    $error("PrivilegedOnly and SecureOnly need the ports that the macro CBAR_EXTENDED_PORTS adds");
+  end
+`endif
 
   // The registers' probes.
   logic [Sms-1:0]         probe_valid, block_reply_valid, named_reply_valid, operation_commits;
@@ -81,7 +111,7 @@ module cbar_top import cbar_pkg::*; #(
   logic cluster_probe_valid, cluster_reply_valid, interconnect_clk, interconnect_idle, registers_idle, all_clocks_run;
 
   assign all_clocks_run = !clock_gating_i || !rst_ni;
-  assign shared_idle_o  = interconnect_idle && registers_idle;
+  assign shared_idle_o  = interconnect_idle && link_idle == '1 && registers_idle;
 
   for (genvar s = 0; s < Sms; s++) begin : g_sm
     logic unit_clk, command_valid, has_input, expires;
@@ -91,6 +121,9 @@ module cbar_top import cbar_pkg::*; #(
     assign expires       = alarm_valid_o[s] && reached(time_i, alarm_o[s]);
 
     cbar_clock_gate u_clock_gate (
+`ifdef CBAR_EXTENDED_PORTS
+      .test_enable_i,
+`endif
       .clk_i, .enable_i(all_clocks_run || !idle_o[s] || has_input || expires), .clk_o(unit_clk)
     );
 
@@ -121,7 +154,7 @@ module cbar_top import cbar_pkg::*; #(
       .down_valid_i       (down_valid[s] && !stall_down_i[s]),
       .down_ready_o       (down_ready[s]),
       .down_slots_i       (down_slots[s]),
-      .down_i             (down),
+      .down_i             (down[s]),
       .begun_o            (begun[s]),
       .probe_valid_i      (probe_valid[s]),
       .probe_i            (probe_slot),
@@ -132,31 +165,51 @@ module cbar_top import cbar_pkg::*; #(
       .waiting_o          (waiting_o[s]),
       .commit_valid_o     (commit_valid_o[s]),
       .commit_o           (commit_o[s]),
+`ifdef CBAR_EXTENDED_PORTS
+      .parity_error_o     (unit_error[s]),
+`endif
       .idle_o             (idle_o[s]),
       .alarm_valid_o      (alarm_valid_o[s]),
       .alarm_o            (alarm_o[s])
+    );
+
+    cbar_link #(.UpStages(int'(UpStages[s*4+:4])), .DownStages(int'(DownStages[s*4+:4])), `CBAR_CONFIG) u_link (
+      .clk_i, .rst_ni,
+      .up_valid_i(up_valid[s] && !stall_up_i[s]), .up_ready_o(up_ready[s]), .up_i(up[s]), .begun_i(begun[s]),
+      .down_valid_o(down_valid[s]), .down_ready_i(down_ready[s] && !stall_down_i[s]),
+      .down_slots_o(down_slots[s]), .down_o(down[s]),
+      .up_valid_o(far_up_valid[s]), .up_ready_i(far_up_ready[s]), .up_o(far_up[s]), .begun_o(far_begun[s]),
+      .down_valid_i(far_down_valid[s]), .down_ready_o(far_down_ready[s]),
+      .down_slots_i(far_down_slots[s]), .down_i(far_down),
+      .idle_o(link_idle[s])
     );
 
     assign operation_commits[s] = commit_valid_o[s] && commit_o[s].step == StepOperation;
   end
 
   cbar_clock_gate u_interconnect_clock_gate (
+`ifdef CBAR_EXTENDED_PORTS
+    .test_enable_i,
+`endif
     .clk_i,
-    .enable_i(all_clocks_run || !interconnect_idle || up_valid != '0 || cluster_probe_valid),
+    .enable_i(all_clocks_run || !interconnect_idle || far_up_valid != '0 || cluster_probe_valid),
     .clk_o   (interconnect_clk)
   );
 
   cbar_interconnect #(.Links(Sms), `CBAR_CONFIG) u_interconnect (
     .clk_i                (interconnect_clk),
     .rst_ni,
-    .up_valid_i           (up_valid & ~stall_up_i),
-    .up_ready_o           (up_ready),
-    .up_i                 (up),
-    .down_valid_o         (down_valid),
-    .down_ready_i         (down_ready & ~stall_down_i),
-    .down_slots_o         (down_slots),
-    .down_o               (down),
-    .begun_i              (begun),
+    .up_valid_i           (far_up_valid),
+    .up_ready_o           (far_up_ready),
+    .up_i                 (far_up),
+    .down_valid_o         (far_down_valid),
+    .down_ready_i         (far_down_ready),
+    .down_slots_o         (far_down_slots),
+    .down_o               (far_down),
+    .begun_i              (far_begun),
+`ifdef CBAR_EXTENDED_PORTS
+    .parity_error_o       (interconnect_error),
+`endif
     .probe_valid_i        (cluster_probe_valid),
     .probe_i              (probe_cluster),
     .cluster_reply_valid_o(cluster_reply_valid),
@@ -164,9 +217,12 @@ module cbar_top import cbar_pkg::*; #(
     .idle_o               (interconnect_idle)
   );
 
-  cbar_registers #(.Sms(Sms), `CBAR_CONFIG) u_registers (
+  cbar_registers #(.Sms(Sms), .PrivilegedOnly(PrivilegedOnly), .SecureOnly(SecureOnly), `CBAR_CONFIG) u_registers (
     .clk_i, .rst_ni, .time_i,
     .psel_i, .penable_i, .pwrite_i, .pstrb_i, .paddr_i, .pwdata_i, .pready_o, .pslverr_o, .prdata_o, .interrupt_o,
+    .pprot_i              (protection),
+    .unit_error_i         (unit_error),
+    .interconnect_error_i (interconnect_error),
     .operation_i          (operation_commits),
     .wake_i               (wake_valid_o),
     .message_i            (up_valid & up_ready & ~stall_up_i),

@@ -53,6 +53,9 @@ module cbar_unit import cbar_pkg::*; #(
   output warps_t        waiting_o,            // Warps with lanes that wait at a barrier or in a warp sync.
   output logic          commit_valid_o,       // A step executed in the cycle before.
   output commit_t       commit_o,             // Its kind and its slot.
+`ifdef CBAR_EXTENDED_PORTS
+  output logic          parity_error_o,       // A RAM has a flipped bit, and the unit is halted until reset.
+`endif
 
   // While it is idle, the clock may stop until an input is valid or the time reaches a valid alarm.
   output logic          idle_o,               // There is nothing to do.
@@ -85,10 +88,20 @@ module cbar_unit import cbar_pkg::*; #(
   report_t    report;
   errand_t    request;
   wake_t      sync_wake, named_wake, cluster_wake, mbarrier_wake, parked_wake;
-  exception_t gather_exception, sync_exception, named_exception, mbarrier_exception;
+  exception_t gather_exception, sync_exception, named_exception, mbarrier_exception, refusal;
   follow_up_t gather_follow_up, sync_follow_up, named_follow_up;
   word_t      live_saved, gather_saved, sync_saved, named_saved, cluster_saved, parked_saved;
-  logic warp_exits, arrives, refused, sends_remote, parks, phase_ends, faults, freezing;
+  logic warp_exits, arrives, refused, sends_remote, faults, freezing;
+
+  // What they add a cycle later, and the outputs before a parity error is allowed for.
+  logic [31:0] late_result;
+  word_t       late_saved;
+  wake_t       wake_q;
+  event_t      slot_event;
+  logic late_arrived_twice, event_valid, fault_valid, memory_valid, up_valid, block_reply_valid_q, named_reply_valid;
+
+  logic placement_error, live_error, gather_error, sync_error, named_error, cluster_error, parked_error, late_error;
+  logic halts, halted_q, halted;
 
   assign block = placement.warps;
 
@@ -108,7 +121,7 @@ module cbar_unit import cbar_pkg::*; #(
 
   cbar_sequencer #(`CBAR_CONFIG) u_sequencer (
     .clk_i, .rst_ni,
-    .follow_up_i(gather_follow_up | sync_follow_up | named_follow_up),
+    .halted_i(halted_q), .follow_up_i(gather_follow_up | sync_follow_up | named_follow_up),
     .probe_valid_i, .probe_i,
     .mbarrier_due_i(mbarrier_due), .mbarrier_op_i(mbarrier_op), .to_scan_i(to_scan),
     .unsent_i(unsent), .up_room_i(up_room),
@@ -127,13 +140,15 @@ module cbar_unit import cbar_pkg::*; #(
     .next_i(next), .next_placement_i(offer_placement), .step_i(step), .faults_i(faults),
     .saved_i(live_saved | gather_saved | sync_saved | named_saved | cluster_saved | parked_saved),
     .placement_o(placement), .occupied_o(occupied), .frozen_o(frozen), .freezing_o(freezing), .aborted_o(aborted),
-    .unsent_o(unsent), .held_o(held), .event_valid_o, .event_o
+    .unsent_o(unsent), .held_o(held), .parity_error_o(placement_error),
+    .event_valid_o(event_valid), .event_o(slot_event)
   );
 
   cbar_live_lanes #(`CBAR_CONFIG) u_live_lanes (
     .clk_i, .rst_ni,
     .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .op_lanes_i(op.lanes), .command_i(command),
-    .lanes_o(live_lanes), .warps_o(live_warps), .warp_exits_o(warp_exits), .saved_o(live_saved)
+    .lanes_o(live_lanes), .warps_o(live_warps), .warp_exits_o(warp_exits), .saved_o(live_saved),
+    .parity_error_o(live_error)
   );
 
   cbar_lane_gather #(`CBAR_CONFIG) u_lane_gather (
@@ -141,15 +156,21 @@ module cbar_unit import cbar_pkg::*; #(
     .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .op_i(op), .command_i(command),
     .live_i(live_lanes), .owes_wait_i(owes_wait),
     .arrives_o(arrives), .arrival_o(arrival), .refused_i(refused),
-    .exception_o(gather_exception), .follow_up_o(gather_follow_up), .gathering_o(gathering), .saved_o(gather_saved)
+    .exception_o(gather_exception), .follow_up_o(gather_follow_up), .gathering_o(gathering), .saved_o(gather_saved),
+    .parity_error_o(gather_error)
   );
 
-  cbar_warp_sync #(`CBAR_CONFIG) u_warp_sync (
-    .clk_i, .rst_ni,
-    .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .op_i(op), .command_i(command), .live_i(live_lanes),
-    .wake_o(sync_wake), .exception_o(sync_exception), .follow_up_o(sync_follow_up), .syncing_o(syncing),
-    .saved_o(sync_saved)
-  );
+  if (HasWarpSync) begin : g_warp_sync
+    cbar_warp_sync #(`CBAR_CONFIG) u_warp_sync (
+      .clk_i, .rst_ni,
+      .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .op_i(op), .command_i(command),
+      .live_i(live_lanes),
+      .wake_o(sync_wake), .exception_o(sync_exception), .follow_up_o(sync_follow_up), .syncing_o(syncing),
+      .saved_o(sync_saved), .parity_error_o(sync_error)
+    );
+  end else begin : g_no_warp_sync
+    assign {sync_wake, sync_exception, sync_follow_up, syncing, sync_saved, sync_error} = '0;
+  end
 
   cbar_named_barriers #(`CBAR_CONFIG) u_named_barriers (
     .clk_i, .rst_ni,
@@ -157,36 +178,51 @@ module cbar_unit import cbar_pkg::*; #(
     .occupied_i(occupied[step.slot]), .live_i(live_warps), .warp_exits_i(warp_exits),
     .arrives_i(arrives), .arrival_i(arrival), .refused_o(refused),
     .wake_o(named_wake), .exception_o(named_exception), .follow_up_o(named_follow_up), .waiting_o(named_wait),
-    .open_o(open), .reply_valid_o(named_reply_valid_o), .reply_o(named_reply_o), .saved_o(named_saved)
+    .open_o(open), .reply_valid_o(named_reply_valid), .reply_o(named_reply_o), .saved_o(named_saved),
+    .late_result_o(late_result), .late_arrived_twice_o(late_arrived_twice), .late_saved_o(late_saved),
+    .parity_error_o(named_error), .late_parity_error_o(late_error)
   );
 
   cbar_cluster_barrier #(`CBAR_CONFIG) u_cluster_barrier (
     .clk_i, .rst_ni,
     .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .rank_i(placement.rank),
-    .op_lanes_i(op.lanes), .command_i(command), .message_i(message),
+    .occupied_i(occupied[step.slot]), .op_lanes_i(op.lanes), .command_i(command), .message_i(message),
     .live_i(live_warps), .warp_exits_i(warp_exits), .arrives_i(arrives), .arrival_opcode_i(arrival.opcode),
     .wake_o(cluster_wake), .report_o(report), .phase_o(phase), .owes_wait_o(owes_wait), .rounds_o(rounds), .begun_o,
-    .arrived_o(arrived), .cluster_wait_o(cluster_wait), .group_wait_o(group_wait), .saved_o(cluster_saved)
+    .arrived_o(arrived), .cluster_wait_o(cluster_wait), .group_wait_o(group_wait), .saved_o(cluster_saved),
+    .halts_i(halts || halted), .parity_error_o(cluster_error)
   );
 
-  cbar_mbarrier_engine #(`CBAR_CONFIG) u_mbarrier_engine (
-    .clk_i, .rst_ni,
-    .step_i(step), .warp_i(warp), .placement_i(placement), .op_i(op), .message_i(message),
-    .live_i(live_warps), .warp_parked_i(parked[step.warp]),
-    .executing_i(executing), .room_o(mbarrier_room), .due_o(mbarrier_due), .oldest_o(mbarrier_op),
-    .done_i(mbarrier_done), .empty_o(mbarrier_empty),
-    .memory_valid_o, .memory_ready_i, .memory_o, .word_valid_i, .word_i,
-    .sends_o(sends_remote), .request_o(request), .parks_o(parks), .phase_ends_o(phase_ends),
-    .wake_o(mbarrier_wake), .exception_o(mbarrier_exception)
-  );
+  if (HasMbarriers) begin : g_mbarriers
+    logic parks, phase_ends;
 
-  cbar_parked_waits #(`CBAR_CONFIG) u_parked_waits (
-    .clk_i, .rst_ni, .time_i,
-    .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .command_i(command), .held_i(held),
-    .request_i(mbarrier_op.request), .parks_i(parks), .phase_ends_i(phase_ends),
-    .wake_o(parked_wake), .parked_o(parked), .to_scan_o(to_scan), .timer_valid_o(alarm_valid_o), .timer_o(alarm_o),
-    .saved_o(parked_saved)
-  );
+    cbar_mbarrier_engine #(`CBAR_CONFIG) u_mbarrier_engine (
+      .clk_i, .rst_ni,
+      .step_i(step), .warp_i(warp), .placement_i(placement), .op_i(op), .message_i(message),
+      .live_i(live_warps), .warp_parked_i(|(parked & warp)),
+      .executing_i(executing), .room_o(mbarrier_room), .due_o(mbarrier_due), .oldest_o(mbarrier_op),
+      .done_i(mbarrier_done), .empty_o(mbarrier_empty),
+      .memory_valid_o(memory_valid), .memory_ready_i, .memory_o, .word_valid_i, .word_i,
+      .sends_o(sends_remote), .request_o(request), .parks_o(parks), .phase_ends_o(phase_ends),
+      .wake_o(mbarrier_wake), .exception_o(mbarrier_exception)
+    );
+
+    cbar_parked_waits #(`CBAR_CONFIG) u_parked_waits (
+      .clk_i, .rst_ni, .time_i,
+      .next_i(next), .step_i(step), .warp_i(warp), .block_i(block), .command_i(command), .held_i(held),
+      .request_i(mbarrier_op.request), .parks_i(parks), .phase_ends_i(phase_ends),
+      .wake_o(parked_wake), .parked_o(parked), .to_scan_o(to_scan),
+      .timer_valid_o(alarm_valid_o), .timer_o(alarm_o),
+      .saved_o(parked_saved), .parity_error_o(parked_error)
+    );
+  end else begin : g_no_mbarriers
+    logic unused;
+
+    assign {mbarrier_room, mbarrier_empty} = '1;
+    assign {mbarrier_due, mbarrier_op, mbarrier_wake, mbarrier_exception, memory_valid, memory_o, sends_remote} = '0;
+    assign {request, parked_wake, parked, to_scan, alarm_valid_o, alarm_o, parked_saved, parked_error} = '0;
+    assign unused = ^{time_i, memory_ready_i, word_valid_i, word_i, mbarrier_done};
+  end
 
   /////////////
   // Outputs //
@@ -197,29 +233,33 @@ module cbar_unit import cbar_pkg::*; #(
     .executing_i(executing), .room_o(up_room),
     .step_i(step), .placement_i(placement), .op_i(op), .report_i(report), .phase_i(phase),
     .sends_remote_i(sends_remote), .request_i(request), .unsent_i(unsent),
-    .up_valid_o, .up_ready_i, .up_o
+    .up_valid_o(up_valid), .up_ready_i, .up_o
   );
 
+  // What the hardware was built without is a barrier that it does not have.
+  assign refusal = step.action inside {DoRefuse, DoRefuseCommand} ? raise(FaultBadBarrierId) : '0;
+
   // Warnings take longer to find than faults, and so are kept off the path that freezes a slot.
-  assign faults = gather_exception.raised || sync_exception.raised || refused ||
+  assign faults = gather_exception.raised || sync_exception.raised || refused || step.action == DoRefuse ||
                   (mbarrier_exception.raised && !is_warning(mbarrier_exception.kind));
 
   cbar_fault_report #(`CBAR_CONFIG) u_fault_report (
     .clk_i, .rst_ni,
-    .exception_i(gather_exception | sync_exception | named_exception | mbarrier_exception),
+    .exception_i(gather_exception | sync_exception | named_exception | mbarrier_exception | refusal),
     .step_i(step), .rank_i(placement.rank), .op_i(op), .arrival_i(arrival), .mbarrier_op_i(mbarrier_op),
-    .fault_valid_o, .fault_o
+    .arrived_twice_i(late_arrived_twice), .fault_valid_o(fault_valid), .fault_o
   );
 
   always_ff @(posedge clk_i) begin
-    wake_o              <= rst_ni ? sync_wake | named_wake | cluster_wake | mbarrier_wake | parked_wake : '0;
-    block_reply_valid_o <= rst_ni && step.action == DoProbe;
+    wake_q <= sync_wake | named_wake | cluster_wake | mbarrier_wake | parked_wake;
+    if (!rst_ni) wake_q.warps <= '0;
+    block_reply_valid_q <= HasSnapshots && rst_ni && step.action == DoProbe;
   end
 
   // No step executes in the cycle after a probe, so its rows still stand when the reply shows and need no copy.
   always_comb begin
     block_reply_o = '0;
-    if (block_reply_valid_o && occupied[step.slot]) begin
+    if (HasSnapshots && block_reply_valid_o && occupied[step.slot]) begin
       block_reply_o = '{
         occupied: 1'b1, frozen: frozen[step.slot], phase: rounds[0], rounds: rounds, open: open, place: placement,
         live: live_warps, gathering: gathering & block, arrived: arrived & block, cluster_wait: cluster_wait & block,
@@ -228,9 +268,33 @@ module cbar_unit import cbar_pkg::*; #(
     end
   end
 
-  assign wake_valid_o = wake_o.warps != '0;
-  assign waiting_o    = (gathering | syncing | named_wait | cluster_wait | group_wait) & ~held;
-  assign idle_o       = inbox_empty && sequencer_idle && mbarrier_empty && !up_valid_o;
+  always_comb begin
+    wake_o         = halted ? '0 : wake_q;
+    wake_o.result |= late_result;
+    event_o        = slot_event;
+    event_o.data  |= late_saved;
+  end
+
+  assign waiting_o = (gathering | syncing | named_wait | cluster_wait | group_wait) & ~held;
+  assign idle_o    = inbox_empty && sequencer_idle && mbarrier_empty && !up_valid;
+
+  // All that a step does shows in a later cycle, so a step that met a parity error can still be silenced.
+  assign halts  = placement_error || live_error || gather_error || sync_error || named_error || cluster_error ||
+                  parked_error;
+  assign halted = HasParity && (halted_q || late_error);
+
+  always_ff @(posedge clk_i) halted_q <= HasParity && rst_ni && (halts || halted);
+
+  assign wake_valid_o        = wake_o.warps != '0;
+  assign event_valid_o       = event_valid && !halted;
+  assign fault_valid_o       = fault_valid && !halted;
+  assign memory_valid_o      = memory_valid && !halted;
+  assign up_valid_o          = up_valid && !halted;
+  assign block_reply_valid_o = block_reply_valid_q && !halted;
+  assign named_reply_valid_o = named_reply_valid && !halted;
+`ifdef CBAR_EXTENDED_PORTS
+  assign parity_error_o      = halted;
+`endif
 
   cbar_size_check #(`CBAR_CONFIG) u_size_check ();
 
@@ -238,9 +302,10 @@ module cbar_unit import cbar_pkg::*; #(
   cbar_unit_checker #(`CBAR_CONFIG) u_checker (
     .clk_i, .rst_ni,
     .issued_i(issue_valid_i && issue_ready_o), .issue_i, .wake_i(wake_o),
-    .commanded_i(command_valid_i && command_ready_o), .command_i, .event_valid_i(event_valid_o), .event_i(event_o),
+    .commanded_i(command_valid_i && command_ready_o && (HasContexts || !needs_contexts(command_i.kind))),
+    .command_i, .event_valid_i(event_valid_o), .event_i(event_o),
     .read_taken_i(memory_valid_o && memory_ready_i && !memory_o.write), .word_valid_i,
-    .probe_valid_i, .probe_i, .block_reply_valid_i(block_reply_valid_o)
+    .probe_valid_i(HasSnapshots && probe_valid_i), .probe_i, .block_reply_valid_i(block_reply_valid_o)
   );
 `endif
 endmodule

@@ -1,132 +1,131 @@
-// Masked warp sync. Each waiting lane keeps the mask and kind that it came with, so any number of masks can be pending
-// in a warp and they can overlap.
-// A step compares one mask with all of them. After an exit, one follow-up for each pending mask
-// finds those that the exit has satisfied.
+// Masked warp sync. Each waiting lane keeps the mask and kind that it came with, so several masks can be pending in a
+// warp and they can overlap. A step compares one mask with all of them. After an exit, one follow-up for each pending
+// mask finds those that the exit has satisfied.
 module cbar_warp_sync import cbar_pkg::*; #(
   `include "cbar_config.svh"
 ) (
-  input  logic       clk_i,        // Everything acts on its rising edge.
-  input  logic       rst_ni,       // Synchronous, active low.
+  input  logic       clk_i,           // Everything acts on its rising edge.
+  input  logic       rst_ni,          // Synchronous, active low.
 
-  input  step_t      next_i,       // The step that is being selected, whose rows are read now.
-  input  step_t      step_i,       // The step that is executing.
-  input  warps_t     warp_i,       // Its warp, as a set.
-  input  warps_t     block_i,      // The warps of its slot.
-  input  operation_t op_i,         // Its operands, if it is an operation.
-  input  command_t   command_i,    // Its operands, if it is a command.
-  input  lanes_t     live_i,       // The warp's live lanes, before the step.
+  input  step_t      next_i,          // The step that is being selected, whose rows are read now.
+  input  step_t      step_i,          // The step that is executing.
+  input  warps_t     warp_i,          // Its warp, as a set.
+  input  warps_t     block_i,         // The warps of its slot.
+  input  operation_t op_i,            // Its operands, if it is an operation.
+  input  command_t   command_i,       // Its operands, if it is a command.
+  input  lanes_t     live_i,          // The warp's live lanes, before the step.
 
-  output wake_t      wake_o,       // Whom the step wakes, or zero.
-  output exception_t exception_o,  // The step's fault or warning, or zero.
-  output follow_up_t follow_up_o,  // What the step leaves to do, or zero.
-  output warps_t     syncing_o,    // Warps with lanes that wait.
-  output word_t      saved_o       // This part's bits of the word that a save asks for.
+  output wake_t      wake_o,          // Whom the step wakes, or zero.
+  output exception_t exception_o,     // The step's fault or warning, or zero.
+  output follow_up_t follow_up_o,     // What the step leaves to do, or zero.
+  output warps_t     syncing_o,       // Warps with lanes that wait.
+  output logic       parity_error_o,  // A row that the step uses has a flipped bit.
+  output word_t      saved_o          // This part's bits of the word that a save asks for.
 );
-  lanes_t                 lanes_row, waiting, waiting_d;
-  logic [Lanes*Lanes-1:0] masks, masks_d;
-  logic [Lanes*KindW-1:0] kinds, kinds_d;
-  logic write_lanes, write_masks, read_masks;
+  lanes_t           lanes_row, waiting, waiting_d, lane_mask, follow_mask_q, mask, peers, waiting_peers;
+  lanes_t           takers;
+  logic [LaneW-1:0] lane;
+  logic [KindW-1:0] lane_kind, follow_kind_q, kind;
+  logic syncing, issues, follows, exits, restores_mask, restores_kind, write_lanes, write_mask, full;
+  logic lanes_error, masks_error;
 
-  cbar_ram #(.Width(Lanes), .Depth(Warps)) u_lanes (
+  cbar_parity_ram #(.Width(Lanes), .Depth(Warps), .HasParity(HasParity)) u_lanes (
     .clk_i,
     .read_i(next_i.action != DoNothing), .read_row_i(next_i.warp), .read_data_o(lanes_row),
+    .in_use_i(syncing), .error_o(lanes_error),
     .write_i(write_lanes), .write_row_i(step_i.warp), .write_data_i(waiting_d)
   );
 
-  cbar_ram #(.Width(Lanes * Lanes), .Depth(Warps)) u_masks (
+  cbar_sync_masks #(`CBAR_CONFIG) u_masks (
     .clk_i,
-    .read_i(read_masks), .read_row_i(next_i.warp), .read_data_o(masks),
-    .write_i(write_masks), .write_row_i(step_i.warp), .write_data_i(masks_d)
+    .read_i(next_i.action inside {DoWarpSync, DoExit, DoSave, DoRestore}), .read_warp_i(next_i.warp),
+    .warp_i(step_i.warp), .syncing_i(syncing), .waiting_i(lanes_row),
+    .compare_i(issues || follows || restores_mask), .mask_i(mask), .kind_i(kind), .peers_o(waiting_peers),
+    .full_o(full), .write_kind_i(write_mask || restores_kind), .write_mask_i(write_mask), .takers_i(takers),
+    .lane_i(lane), .lane_mask_o(lane_mask), .lane_kind_o(lane_kind), .parity_error_o(masks_error)
   );
 
-  cbar_ram #(.Width(Lanes * KindW), .Depth(Warps)) u_kinds (
-    .clk_i,
-    .read_i(read_masks), .read_row_i(next_i.warp), .read_data_o(kinds),
-    .write_i(write_masks), .write_row_i(step_i.warp), .write_data_i(kinds_d)
-  );
+  assign syncing        = |(syncing_o & warp_i);
+  assign waiting        = syncing ? lanes_row : '0;
+  assign parity_error_o = lanes_error || masks_error;
 
-  assign read_masks = next_i.action == DoWarpSync || next_i.action == DoFollowSync ||
-                      is_command(next_i.action);
-  assign waiting    = syncing_o[step_i.warp] ? lanes_row : '0;
+  assign issues        = step_i.action == DoWarpSync;
+  assign follows       = step_i.action == DoFollowSync;
+  assign exits         = step_i.action == DoExit;
+  assign restores_mask = step_i.action == DoRestore && command_i.part == PartSyncMask;
+  assign restores_kind = step_i.action == DoRestore && command_i.part == PartSyncKind;
 
   //////////////////////////////
   // The lanes under one mask //
   //////////////////////////////
 
-  lanes_t           unchecked_q;  // Waiting lanes that no follow-up has looked at since the exit.
-  lanes_t           lane_mask, mask, peers;
-  logic [LaneW-1:0] lane, unchecked_lane_q;
-  logic [KindW-1:0] op_kind, lane_kind, kind;
-  logic issues, follows, bad_kind, bad_mask, covered;
+  logic bad_kind, bad_mask, converged, covered, follows_q, restores_q;
 
-  assign issues    = step_i.action == DoWarpSync;
-  assign follows   = step_i.action == DoFollowSync;
-  assign lane      = follows ? unchecked_lane_q : LaneW'(command_i.item);
-  assign lane_mask = masks[lane*Lanes+:Lanes];
-  assign mask      = follows ? lane_mask : op_i.mask;
-  assign op_kind   = op_i.opcode == OpCollective ? op_i.id[KindW-1:0] : '0;
-  assign lane_kind = kinds[lane*KindW+:KindW];
-  assign kind      = follows ? lane_kind : op_kind;
+  // The comparison is long, so its operand is chosen by flip-flops of its own.
+  always_ff @(posedge clk_i) begin
+    follows_q  <= next_i.action == DoFollowSync;
+    restores_q <= HasContexts && next_i.action == DoRestore;
+  end
+
+  assign mask = follows_q ? follow_mask_q : restores_q ? Lanes'(command_i.data) : op_i.mask;
 
   always_comb begin
-    peers = '0;
-    if ((issues || follows) && syncing_o[step_i.warp]) begin
-      for (int l = 0; l < Lanes; l++) begin
-        peers[l] = lanes_row[l] && masks[l*Lanes+:Lanes] == mask && kinds[l*KindW+:KindW] == kind;
-      end
-    end
-    if (issues) peers |= op_i.lanes;
+    if (follows) kind = follow_kind_q;
+    else if (restores_kind) kind = KindW'(command_i.data);
+    else kind = issues && op_i.opcode == OpCollective ? op_i.id[KindW-1:0] : '0;
   end
 
   assign bad_kind  = issues && op_i.opcode == OpCollective && op_i.id[7:KindW] != '0;
   assign bad_mask  = issues && (op_i.lanes & ~op_i.mask) != '0;
-  assign covered   = (issues || follows) && !exception_o.raised && (mask & live_i & ~peers) == '0;
-  assign exception_o = bad_kind ? raise(FaultBadBarrierId) : bad_mask ? raise(FaultBadMask) : '0;
+  assign converged = (op_i.mask & live_i & ~op_i.lanes) == '0;
+  assign peers     = issues ? waiting_peers | op_i.lanes : waiting_peers;
+  assign covered   = (issues || follows) && !bad_kind && !bad_mask && (mask & live_i & ~peers) == '0;
   assign wake_o    = covered ? wake_t'{warps: warp_i, lanes: peers, result: '0} : '0;
+
+  always_comb begin
+    if (bad_kind) exception_o = raise(FaultBadBarrierId);
+    else if (bad_mask || (issues && full && !converged)) exception_o = raise(FaultBadMask);
+    else exception_o = '0;
+  end
 
   ///////////////
   // New state //
   ///////////////
 
-  lanes_t restored, unchecked_d, mask_takers;
-  logic waits, restores_lanes, restores_mask, restores_kind;
+  logic waits;
 
-  assign restored       = Lanes'(command_i.data);
-  assign restores_lanes = step_i.action == DoRestore && command_i.part == PartSyncing;
-  assign restores_mask  = step_i.action == DoRestore && command_i.part == PartSyncMask;
-  assign restores_kind  = step_i.action == DoRestore && command_i.part == PartSyncKind;
-  assign waits          = issues && !exception_o.raised && !covered;
-
-  assign write_lanes = waits || covered || restores_lanes;
-  assign waiting_d   = restores_lanes ? restored : covered ? waiting & ~peers : waiting | op_i.lanes;
-  assign write_masks = waits || restores_mask || restores_kind;
-  assign mask_takers = waits ? op_i.lanes : Lanes'(1) << lane;
-
-  always_comb begin
-    masks_d = masks;
-    kinds_d = kinds;
-    if (write_masks) begin
-      for (int l = 0; l < Lanes; l++) begin
-        if (mask_takers[l] && !restores_kind) masks_d[l*Lanes+:Lanes] = restores_mask ? restored : op_i.mask;
-        if (mask_takers[l]) kinds_d[l*KindW+:KindW] = waits ? op_kind : restores_kind ? KindW'(command_i.data) : '0;
-      end
-    end
-  end
-
-  assign unchecked_d = step_i.action == DoExit ? waiting : follows ? unchecked_q & ~peers : '0;
-  assign follow_up_o = unchecked_d != '0 ? follow_up_t'{action: DoFollowSync, id: '0} : '0;
+  // A lane's mask counts only while it waits, so it is written before that is known. A restored lane waits from when
+  // its mask comes, so the `syncing` word is not needed.
+  assign takers      = issues ? op_i.lanes : Lanes'(1) << LaneW'(command_i.item);
+  assign write_mask  = (issues && !converged) || restores_mask;
+  assign waits       = (issues && !exception_o.raised && !covered) || restores_mask;
+  assign write_lanes = waits || covered;
+  assign waiting_d   = covered ? waiting & ~peers : waiting | takers;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) syncing_o <= '0;
     else if (step_i.action == DoFree) syncing_o <= syncing_o & ~block_i;
-    else if (write_lanes) syncing_o <= waiting_d != '0 ? syncing_o | warp_i : syncing_o & ~warp_i;
+    else if (waits) syncing_o <= syncing_o | warp_i;
+    else if (covered && (waiting & ~peers) == '0) syncing_o <= syncing_o & ~warp_i;
   end
 
+  ////////////////
+  // Follow-ups //
+  ////////////////
+
+  lanes_t unchecked_q, unchecked_d;  // Waiting lanes that no follow-up has looked at since the exit.
+
+  assign unchecked_d = exits ? waiting : follows ? unchecked_q & ~peers : '0;
+  assign follow_up_o = unchecked_d != '0 ? follow_up_t'{action: DoFollowSync, id: '0} : '0;
+  assign lane        = step_i.action == DoSave ? LaneW'(command_i.item) : LaneW'(lowest(64'(unchecked_q)));
+
+  // Nothing executes while a follow-up is selected, so the exit's row still stands, and its mask is fetched then.
   always_ff @(posedge clk_i) begin
+    if (follows || exits) unchecked_q <= unchecked_d;
     if (next_i.action == DoFollowSync) begin
-      unchecked_lane_q <= LaneW'(lowest(64'(unchecked_q)));
+      follow_mask_q <= lane_mask;
+      follow_kind_q <= lane_kind;
     end
-    if (follows || step_i.action == DoExit) unchecked_q <= unchecked_d;
   end
 
   always_comb begin
@@ -148,6 +147,8 @@ module cbar_warp_sync import cbar_pkg::*; #(
       if (issues || step_i.action == DoExit) sm_holds_syncing_lanes: assert ((op_i.lanes & waiting) == '0);
       // Each follow-up disposes of its own lane at least, so they come to an end.
       if (follows) follow_ups_progress: assert (peers[lane]);
+      // The context comes from hardware that allows no more masks than this.
+      if (restores_mask) sm_restores_masks_that_fit: assert (!full);
     end
   end
 `endif

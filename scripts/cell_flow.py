@@ -20,7 +20,7 @@ MAPPING = f"""
     read_liberty -lib {LIBRARY}
     opt_expr; opt_clean; check -assert
     memory_collect; memory_map; opt -nodffe -nosdff; wreduce; peepopt; opt_clean; alumacc; opt -fast -nodffe -nosdff
-    techmap -map +/techmap.v -map +/choices/sklansky.v; opt_expr; opt_merge; opt_dff; opt_clean
+    techmap -map +/techmap.v -map +/choices/sklansky.v; opt -fast
     dfflibmap -liberty {LIBRARY}
     rename -wire -suffix _reg t:DFF*
     abc -liberty {LIBRARY} -constr ports.constr -script +strash;&get,-n;&dch;&nf;&put;topo;buffer,-p,-N,8;upsize;dnsize
@@ -86,7 +86,7 @@ def measure(read: str, top: str, folder: Path) -> Cost:
     map_to_cells(read, folder, MEASURING)
     run_sta(f"set top {top}\n{TIMING}", folder)
     ends: dict[str, float] = {}
-    for end, slack in re.findall(r"^(\S+) \(\w+\) .* (\S+) \((?:MET|VIOLATED)\)", (folder / "ends.txt").read_text(), re.M):
+    for end, slack in re.findall(r"^(\S+) \(\w+\) .* (\S+) \(MET\)", (folder / "ends.txt").read_text(), re.M):
         ends.setdefault(re.sub(r"\\|\[\d+\\?\]|_reg.*", "", end).replace("_RAM_", "."), CLOCK_NS - float(slack))
     cells = json.loads((folder / "cells.json").read_text())["design"]
     rams = re.findall(r"Width (\d+)\s+parameter \S+Depth (\d+)", (folder / "rams.txt").read_text())
@@ -97,10 +97,12 @@ def measure(read: str, top: str, folder: Path) -> Cost:
 
 def fan_out_of_four(folder: Path) -> float:
     """The delay of an inverter that drives four like it, in nanoseconds: the mean of two in the middle of a chain."""
-    nets = "".join(f"wire n{stage};\n" for stage in range(1, 7))
+    nets = "".join(f"wire n{stage};\n" for stage in range(1, 6))
     cells = "".join(f"INVX1 i{stage}_{load} (.A(n{stage}), .Y({f'n{stage + 1}' if load == 0 else ''}));\n"
                     for stage in range(6) for load in range(4))
-    (folder / "chain.v").write_text(f"module chain (n0);\ninput n0;\n{nets}{cells}endmodule\n")
+    (folder / "chain.v").write_text(
+        f"module chain (n0, n6);\ninput n0;\noutput n6;\n{nets}{cells}endmodule\n")
     log = run_sta(f"read_liberty {LIBRARY}\nread_verilog chain.v\nlink_design chain\n"
-                  "report_checks -unconstrained -from n0 -to i5_0/A -digits 4", folder)
-    return sum(map(float, re.findall(r"^ *(\S+) +\S+ [v^] i[34]_0/Y", log, re.M))) / 2
+                  "report_checks -unconstrained -from n0 -to n6 -digits 4", folder)
+    falling, rising = re.findall(r"^ *(\S+) +\S+ [v^] i[23]_0/Y", log, re.M)
+    return (float(falling) + float(rising)) / 2

@@ -12,7 +12,12 @@ ROOT = Path(__file__).resolve().parent.parent
 
 Parameters = dict[str, int]
 
-PRESETS: dict[str, Parameters] = {"default": {}}
+PRESETS: dict[str, Parameters] = {
+    "default": {},
+    "compact": {"HasInputQueues": 0, "QueueDepth": 2, "SyncMasks": 4},
+    "small": {"HasInputQueues": 0, "QueueDepth": 2, "HasMbarriers": 0, "HasWarpSync": 0, "HasGroups": 0,
+              "HasContexts": 0, "HasSnapshots": 0},
+}
 
 
 def rtl_folder(text: str) -> Path:

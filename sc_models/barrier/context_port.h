@@ -10,21 +10,21 @@ namespace cbar {
 
 class ContextPort {
  public:
-  const BlockPlace& place(SlotId slot) const { return places_[index(slot)]; }
-  bool occupied(SlotId slot) const { return place(slot).warps != 0; }
+  const BlockPlace& placement(SlotId slot) const { return placements_[index(slot)]; }
+  bool occupied(SlotId slot) const { return placement(slot).warps != 0; }
   bool frozen(SlotId slot) const { return has_member(frozen_, slot); }
   bool aborting(SlotId slot) const { return has_member(aborting_, slot); }
   WarpMask held() const { return held_; }      // Warps whose block is not running.
   SlotMask unsent() const { return unsent_; }  // Slots whose fault the interconnect has yet to hear of.
 
   void load(SlotId slot, const BlockPlace& place) {
-    places_[index(slot)] = place;
+    placements_[index(slot)] = place;
     hold(slot);
   }
 
   void rejoin(SlotId slot) { set_member(leaving_, slot, false); }
-  void start(SlotId slot) { held_ &= ~place(slot).warps; }
-  void hold(SlotId slot) { held_ |= place(slot).warps; }
+  void start(SlotId slot) { held_ &= ~placement(slot).warps; }
+  void hold(SlotId slot) { held_ |= placement(slot).warps; }
 
   void freeze(SlotId slot) {
     frozen_ |= bit(slot);
@@ -55,13 +55,13 @@ class ContextPort {
   }
 
   void free(SlotId slot, BarrierTables& tables) {
-    const WarpMask warps = place(slot).warps;
+    const WarpMask warps = placement(slot).warps;
     for (const auto warp : Members<WarpId>(warps)) tables.write(slot, warp, {}, 0);
     tables.write(slot, {});
     tables.parked_waits.cancel_scan(warps);
     held_ &= ~warps;
     for (SlotMask* slots : {&frozen_, &leaving_, &aborting_, &unsent_}) set_member(*slots, slot, false);
-    places_[index(slot)] = {};
+    placements_[index(slot)] = {};
   }
 
   std::uint64_t save(const Command& command, const BarrierTables& tables, std::uint32_t time) {
@@ -80,7 +80,7 @@ class ContextPort {
   void inspect(SlotId slot, const BarrierTables& tables, std::uint32_t time, SlotState& state) const {
     state.occupied = occupied(slot);
     state.frozen = frozen(slot);
-    state.place = place(slot);
+    state.place = placement(slot);
     tables.read(slot, state.block);
     state.block.warps.resize(std::popcount(state.place.warps));
     auto next = state.block.warps.begin();
@@ -103,7 +103,7 @@ class ContextPort {
   SlotMask leaving_ = 0;
   SlotMask aborting_ = 0;
   SlotMask unsent_ = 0;
-  std::array<BlockPlace, kMaxSlots> places_{};
+  std::array<BlockPlace, kMaxSlots> placements_{};
   BlockState window_{.warps = std::vector<WarpState>(1)};
 };
 

@@ -1,4 +1,4 @@
-// Reads, changes and writes mbarrier objects in shared memory, with four operations in flight.
+// Reads, changes and writes mbarrier objects in shared memory, with several operations in flight.
 #pragma once
 
 #include <cstdlib>
@@ -13,7 +13,7 @@ namespace cbar {
 
 // An operation on an object in the shared memory of `slot`, from the block `origin`.
 struct MbarrierJob {
-  Errand errand;
+  Errand request;
   SlotId slot{};
   Rank origin{};
   bool remote = false;
@@ -29,6 +29,8 @@ class MbarrierEngine {
     std::uint32_t result = 0;
     bool phase_ended = false;
   };
+
+  explicit MbarrierEngine(unsigned depth) : jobs_(depth), memory_(depth) {}
 
   // The checks that the issuing block can make without the object.
   static Finding check_operands(const Operation& op, const BlockPlace& place) {
@@ -49,7 +51,7 @@ class MbarrierEngine {
 
   void enter(const MbarrierJob& job) {
     jobs_.push({job});
-    memory_.push({.slot = job.slot, .address = job.errand.address});
+    memory_.push({.slot = job.slot, .address = job.request.address});
   }
 
   void answer(std::uint64_t word) {
@@ -61,7 +63,7 @@ class MbarrierEngine {
   // Applies the oldest job to its word. The job stays until it is retired.
   Outcome step() {
     const MbarrierJob& job = oldest();
-    const Opcode opcode = job.errand.opcode;
+    const Opcode opcode = job.request.opcode;
     const std::uint64_t word = jobs_.head().word.value_or(0);
     if (job.too_late) return {FaultKind::kExitedBlockAccess};
     if (opcode == Opcode::kMbarInit) return init(job, word);
@@ -91,34 +93,34 @@ class MbarrierEngine {
     std::optional<std::uint64_t> word;  // From memory, or forwarded by an older job.
   };
 
-  static bool count_fits(const Errand& errand) { return errand.count >= 1 && errand.count <= kLimit; }
+  static bool count_fits(const Errand& request) { return request.count >= 1 && request.count <= kLimit; }
 
   Outcome init(const MbarrierJob& job, std::uint64_t word) {
-    if (!count_fits(job.errand)) return {FaultKind::kMbarrierRange};
-    const auto count = static_cast<std::int32_t>(job.errand.count);
+    if (!count_fits(job.request)) return {FaultKind::kMbarrierRange};
+    const auto count = static_cast<std::int32_t>(job.request.count);
     store(MbarrierWord{.pending = count, .expected = count}.encode());
     return {MbarrierWord::is_set_up(word) ? Finding{FaultKind::kMbarrierReinit} : Finding{}};
   }
 
   Outcome add_pending(const MbarrierJob& job, MbarrierWord object) {
-    object.pending += static_cast<std::int32_t>(job.errand.count);
-    if (!count_fits(job.errand) || object.pending > kLimit) return {FaultKind::kMbarrierRange};
+    object.pending += static_cast<std::int32_t>(job.request.count);
+    if (!count_fits(job.request) || object.pending > kLimit) return {FaultKind::kMbarrierRange};
     store(object.encode());
     return {};
   }
 
   // Arrivals and transactions: the operations that can end a phase.
   Outcome count_down(const MbarrierJob& job, MbarrierWord object) {
-    const Errand& errand = job.errand;
-    const bool arrival = is_arrival(errand.opcode);
-    if (errand.value > kLimit || (arrival && !count_fits(errand))) return {FaultKind::kMbarrierRange};
+    const Errand& request = job.request;
+    const bool arrival = is_arrival(request.opcode);
+    if (request.value > kLimit || (arrival && !count_fits(request))) return {FaultKind::kMbarrierRange};
 
     const std::uint32_t result = arrival ? object.token() : 0;
-    const auto bytes = static_cast<std::int32_t>(errand.value);
-    const auto count = static_cast<std::int32_t>(errand.count);
-    object.tx += errand.opcode == Opcode::kMbarCompleteTx ? -bytes : bytes;
+    const auto bytes = static_cast<std::int32_t>(request.value);
+    const auto count = static_cast<std::int32_t>(request.count);
+    object.tx += request.opcode == Opcode::kMbarCompleteTx ? -bytes : bytes;
     if (arrival) object.pending -= count;
-    if (errand.opcode == Opcode::kMbarDrop) object.expected -= count;
+    if (request.opcode == Opcode::kMbarDrop) object.expected -= count;
 
     const bool ends = object.pending == 0 && object.tx == 0;
     const bool in_range = object.pending >= 0 && object.expected >= 0 && std::abs(object.tx) <= kLimit;
@@ -134,16 +136,16 @@ class MbarrierEngine {
   // The reads of younger jobs are ahead of this write, so those on the same object get the word from here.
   void store(std::uint64_t word) {
     const MbarrierJob& job = oldest();
-    memory_.push({.write = true, .slot = job.slot, .address = job.errand.address, .data = word});
+    memory_.push({.write = true, .slot = job.slot, .address = job.request.address, .data = word});
     for (unsigned age = 1; age < jobs_.size(); ++age) {
       Entry& younger = jobs_[age];
-      if (younger.job.slot == job.slot && younger.job.errand.address == job.errand.address) younger.word = word;
+      if (younger.job.slot == job.slot && younger.job.request.address == job.request.address) younger.word = word;
     }
   }
 
   unsigned answered_ = 0;  // The oldest jobs, whose reads memory has answered.
-  HardwareQueue<Entry, 4> jobs_;
-  HardwareQueue<WordRequest, 4> memory_;
+  HardwareQueue<Entry, kMaxQueueDepth> jobs_;
+  HardwareQueue<WordRequest, kMaxQueueDepth> memory_;
 };
 
 }  // namespace cbar

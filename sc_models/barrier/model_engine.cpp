@@ -16,7 +16,8 @@ class FabricDriver {
   FabricDriver(const HardwareSizes& sizes, unsigned first_sm)
       : first_sm_(first_sm),
         fabric_(sc_core::sc_gen_unique_name("fabric"), sizes, std::min(sizes.links, sizes.sms - first_sm)),
-        outputs_(fabric_.nodes.size()) {}
+        outputs_(fabric_.nodes.size()),
+        grants_(!sizes.options.input_queues) {}
 
   BarrierFabric& fabric() { return fabric_; }
   const BarrierUnit& unit(SmId sm) const { return fabric_.nodes[link_of(sm)].unit.unit(); }
@@ -44,7 +45,9 @@ class FabricDriver {
   // To be called in the delta cycle in which the outputs change.
   void sample(std::vector<SmId>& active) {
     const bool interconnect_was_busy = std::exchange(interconnect_busy_, !fabric_.interconnect_idle.read());
-    const LinkMask watched = interconnect_was_busy ? all_links() : was_driven_ | busy_ | armed_;
+    // A grant moves, and a probe takes it away, even from an interconnect that was idle.
+    const bool links_may_change = interconnect_was_busy || (grants_ && (interconnect_busy_ || busy_ != 0));
+    const LinkMask watched = links_may_change ? all_links() : was_driven_ | busy_ | armed_;
     for (const unsigned link : Members(watched)) {
       if (sample_link(link)) active.push_back(static_cast<SmId>(first_sm_ + link));
     }
@@ -108,6 +111,7 @@ class FabricDriver {
   bool interconnect_busy_ = false;
   BarrierFabric fabric_;
   std::vector<SmOutputs> outputs_;
+  bool grants_;
 };
 
 // The register block on a fabric, and the signals of its bus.

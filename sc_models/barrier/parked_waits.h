@@ -1,5 +1,5 @@
-// The try_waits that are suspended, one for each warp at most. A single alarm holds the earliest deadline. When it
-// rings, or a phase ends, the warps concerned are scanned one by one.
+// The try_waits that are suspended, one for each warp at most. A single timer holds the earliest deadline. When it
+// expires, or a phase ends, the warps concerned are scanned one by one.
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@ class ParkedWaits {
  public:
   WarpMask parked() const { return parked_; }
   WarpMask to_scan() const { return scan_; }
-  const std::optional<std::uint32_t>& alarm() const { return alarm_; }
+  const std::optional<std::uint32_t>& timer() const { return timer_; }
 
   // Returns false if the wait has to fail at once.
   bool park(const Errand& wait, std::uint32_t time) {
@@ -43,13 +43,13 @@ class ParkedWaits {
   void cancel_scan(WarpMask warps) { scan_ &= ~warps; }
 
   void before_step(std::uint32_t time) {
-    if (!alarm_ || cycles_until(*alarm_, time) > 0) return;
-    alarm_.reset();
+    if (!timer_ || cycles_until(*timer_, time) > 0) return;
+    timer_.reset();
     scan_ |= parked_;
   }
 
   void after_step() {
-    if (parked_ == 0) alarm_.reset();
+    if (parked_ == 0) timer_.reset();
   }
 
   std::optional<Wake> scan(WarpId warp, WarpMask held, std::uint32_t time) {
@@ -89,13 +89,13 @@ class ParkedWaits {
   };
 
   void arm(std::uint32_t deadline) {
-    if (!alarm_ || cycles_until(*alarm_, deadline) > 0) alarm_ = deadline;
+    if (!timer_ || cycles_until(*timer_, deadline) > 0) timer_ = deadline;
   }
 
   WarpMask parked_ = 0;
   WarpMask passed_ = 0;
   WarpMask scan_ = 0;
-  std::optional<std::uint32_t> alarm_;
+  std::optional<std::uint32_t> timer_;
   std::array<Wait, kMaxWarps> waits_{};
 };
 

@@ -98,7 +98,7 @@ void BarrierUnit::transfer(const SmInputs& sm, const DownLink& link, std::option
   if (sm.issue && outputs_.issue_ready) issue_queue_.push(*sm.issue);
   if (sm.command && outputs_.command_ready) command_queue_.push(*sm.command);
   if (link.message && link_.down_ready && !sm.stall_down) down_queue_.push(*link.message);
-  if (probe && probe_queue_.ready()) probe_queue_.push(*probe);
+  if (probe && sizes_.options.snapshots && probe_queue_.ready()) probe_queue_.push(*probe);
   if (sm.word) mbarrier_engine_.answer(*sm.word);
 
   if (link_.message && link.up_ready && !sm.stall_up) up_queue_.pop();
@@ -109,14 +109,14 @@ void BarrierUnit::drive_levels() {
   link_.message.reset();
   if (!up_queue_.empty()) link_.message = up_queue_.head();
   link_.down_ready = down_queue_.ready();
-  link_.begun = tables_.cluster_barrier.begun();
+  link_.begun = sizes_.options.groups ? tables_.cluster_barrier.begun() : 0;
 
   outputs_.memory.reset();
   if (mbarrier_engine_.has_request()) outputs_.memory = mbarrier_engine_.request();
   outputs_.issue_ready = issue_queue_.ready() && command_queue_.empty();
   outputs_.command_ready = command_queue_.ready();
   outputs_.waiting = tables_.waiting() & ~context_port_.held();
-  outputs_.alarm = tables_.parked_waits.alarm();
+  outputs_.alarm = tables_.parked_waits.timer();
   outputs_.idle = !step_.valid && !outputs_.commit && !follow_up_ && issue_queue_.empty() && command_queue_.empty() &&
                   down_queue_.empty() && probe_queue_.empty() && up_queue_.empty() && mbarrier_engine_.empty() &&
                   context_port_.unsent() == 0 && is_subset(tables_.parked_waits.to_scan(), context_port_.held());

@@ -13,7 +13,8 @@ namespace cbar {
 
 class BarrierUnit {
  public:
-  explicit BarrierUnit(const HardwareSizes& sizes) : sizes_(sizes) {}
+  explicit BarrierUnit(const HardwareSizes& sizes)
+      : sizes_(sizes), up_queue_(sizes.options.queue_depth), mbarrier_engine_(sizes.options.queue_depth) {}
 
   // The clock edge that ends the cycle `time`.
   void tick(const SmInputs& sm, const DownLink& link, std::optional<SlotId> probe, std::uint32_t time);
@@ -79,7 +80,7 @@ class BarrierUnit {
   void accept_remote(const DownMessage& message);
 
   // What a step can do. All of it is about the step's own slot.
-  const BlockPlace& place() const { return context_port_.place(step_.slot); }
+  const BlockPlace& placement() const { return context_port_.placement(step_.slot); }
   BlockView block() const;
   void wake_warps(WarpMask warps, std::uint32_t result = 0);
   void wake_lanes(WarpId warp, LaneMask lanes, std::uint32_t result = 0);
@@ -106,7 +107,7 @@ class BarrierUnit {
   HardwareQueue<Command, 1> command_queue_;
   HardwareQueue<DownMessage, 2> down_queue_;
   HardwareQueue<SlotId, 1> probe_queue_;
-  HardwareQueue<UpMessage, 4> up_queue_;
+  HardwareQueue<UpMessage, kMaxQueueDepth> up_queue_;
 
   MbarrierEngine mbarrier_engine_;
   ContextPort context_port_;

@@ -1,4 +1,5 @@
-// The barrier unit of one SM as a SystemC module. It sleeps while it is idle, has no valid input and no alarm.
+// The barrier unit of one SM as a SystemC module. It sleeps while it is idle, has no valid input and no time-out to
+// come.
 #pragma once
 
 #include "sc_models/barrier/unit.h"

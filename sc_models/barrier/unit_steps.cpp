@@ -40,11 +40,12 @@ void BarrierUnit::execute() {
 
 bool BarrierUnit::execute_operation(const Operation& op) {
   if (context_port_.frozen(op.slot)) return true;
-  if (const Finding finding = perform(op)) raise(*finding, place().rank, op.warp, op.lanes, op.tag);
+  if (const Finding finding = perform(op)) raise(*finding, placement().rank, op.warp, op.lanes, op.tag);
   return false;
 }
 
 Finding BarrierUnit::perform(const Operation& op) {
+  if (!sizes_.options.has(op.opcode)) return kNotBuiltIn;
   if (gathers_lanes(op.opcode)) return gather_lanes(op);
   if (is_mbarrier(op.opcode)) return start_mbarrier(op);
   if (is_exit(op.opcode)) return exit_lanes(op);
@@ -98,7 +99,12 @@ Finding BarrierUnit::sync_lanes(const Operation& op) {
   if (kind >> kSyncKindBits != 0) return FaultKind::kBadBarrierId;
   if (!is_subset(op.lanes, op.mask)) return FaultKind::kBadMask;
   const SyncState party{op.mask & sizes_.all_lanes(), op.lanes, kind};
-  wake_lanes(op.warp, tables_.warp_sync.join(op.warp, party, tables_.lane_gather.live(op.warp)));
+  const LaneMask live = tables_.lane_gather.live(op.warp);
+  const bool converged = is_subset(party.mask & live, party.lanes);
+  if (!converged && exceeds_masks(tables_.warp_sync.pending(op.warp), party.mask, sizes_.options.sync_masks)) {
+    return FaultKind::kBadMask;
+  }
+  wake_lanes(op.warp, tables_.warp_sync.join(op.warp, party, live));
   return {};
 }
 
@@ -121,13 +127,13 @@ Finding BarrierUnit::exit_lanes(const Operation& op) {
 }
 
 Finding BarrierUnit::start_mbarrier(const Operation& op) {
-  if (const Finding finding = MbarrierEngine::check_operands(op, place())) return finding;
-  const Errand errand{op.opcode, op.warp, op.tag, op.count, op.value, op.address, op.lanes};
-  if (op.rank == place().rank) {
+  if (const Finding finding = MbarrierEngine::check_operands(op, placement())) return finding;
+  const Errand request{op.opcode, op.warp, op.tag, op.count, op.value, op.address, op.lanes};
+  if (op.rank == placement().rank) {
     mbarrier_engine_.enter(
-        {.errand = errand, .slot = op.slot, .origin = op.rank, .no_complete = op.no_complete, .parity = op.parity});
+        {.request = request, .slot = op.slot, .origin = op.rank, .no_complete = op.no_complete, .parity = op.parity});
   } else {
-    send({.kind = UpKind::kRemote, .target = op.rank, .errand = errand});
+    send({.kind = UpKind::kRemote, .target = op.rank, .errand = request});
     wake_lanes(op.warp, op.lanes);
   }
   return {};
@@ -137,14 +143,15 @@ Finding BarrierUnit::start_mbarrier(const Operation& op) {
 
 bool BarrierUnit::execute_mbarrier(const MbarrierJob& job) {
   if (context_port_.frozen(job.slot)) return true;
-  const Errand& errand = job.errand;
+  const Errand& request = job.request;
   const MbarrierEngine::Outcome outcome = mbarrier_engine_.step();
-  if (outcome.finding) raise(*outcome.finding, job.origin, errand.warp, errand.lanes, errand.tag);
-  if (outcome.phase_ended) tables_.parked_waits.end_phase(place().warps, errand.address);
+  if (outcome.finding) raise(*outcome.finding, job.origin, request.warp, request.lanes, request.tag);
+  if (outcome.phase_ended) tables_.parked_waits.end_phase(placement().warps, request.address);
   if (job.remote || is_fault(outcome.finding)) return false;
 
-  const bool failed_try = errand.opcode == Opcode::kMbarTryWait && outcome.result == 0;
-  if (!failed_try || !tables_.parked_waits.park(errand, time_)) wake_lanes(errand.warp, errand.lanes, outcome.result);
+  const bool failed_try = request.opcode == Opcode::kMbarTryWait && outcome.result == 0;
+  if (!failed_try || !tables_.parked_waits.park(request, time_))
+    wake_lanes(request.warp, request.lanes, outcome.result);
   return false;
 }
 
@@ -154,7 +161,7 @@ void BarrierUnit::execute_follow_up(FollowUp work) {
     case FollowUp::Kind::kGather: {
       const GatherState gather = tables_.lane_gather.gathered(work.warp);
       const Finding finding = arrive(work.warp, gather);
-      if (finding) raise(*finding, place().rank, work.warp, gather.lanes, gather.tag);
+      if (finding) raise(*finding, placement().rank, work.warp, gather.lanes, gather.tag);
       break;
     }
     case FollowUp::Kind::kSync: {
@@ -183,7 +190,7 @@ void BarrierUnit::execute_probe() {
   BlockReply reply{.occupied = context_port_.occupied(probed.slot),
                    .frozen = context_port_.frozen(probed.slot),
                    .open = tables_.named_barriers.open_ids(probed.slot),
-                   .place = place(),
+                   .place = placement(),
                    .live = probed.live,
                    .gathering = tables_.lane_gather.gathering() & probed.warps,
                    .parked = tables_.parked_waits.parked() & probed.warps};
@@ -195,6 +202,10 @@ void BarrierUnit::execute_probe() {
 // ---- Commands
 
 void BarrierUnit::execute_command(const Command& command) {
+  if (needs_contexts(command.kind) && !sizes_.options.contexts) {
+    outputs_.fault = Fault{kNotBuiltIn, command.slot};
+    return;
+  }
   switch (command.kind) {
     case CommandKind::kLaunch:
       return launch(command);
@@ -236,8 +247,8 @@ void BarrierUnit::resume() {
         .exited = standing.exited,
         .phase = tables_.cluster_barrier.phase(step_.slot),
         .slot = step_.slot,
-        .cluster_size = place().cluster_size,
-        .group_size = place().group_size});
+        .cluster_size = placement().cluster_size,
+        .group_size = placement().group_size});
 }
 
 void BarrierUnit::free() {
@@ -262,7 +273,7 @@ bool BarrierUnit::execute_message(const DownMessage& message) {
       return frozen;
     case DownKind::kStart:
       context_port_.start(slot);
-      tables_.parked_waits.rescan(place().warps);
+      tables_.parked_waits.rescan(placement().warps);
       announce(SlotEventKind::kStarted);
       break;
     case DownKind::kFreeze:
@@ -279,12 +290,12 @@ bool BarrierUnit::execute_message(const DownMessage& message) {
 void BarrierUnit::release(const DownMessage& message) {
   WarpMask woken = 0;
   if (message.opened) woken |= tables_.cluster_barrier.open_cluster(block());
-  if (has_member(message.group_ranks, place().rank)) woken |= tables_.cluster_barrier.open_group(block());
+  if (has_member(message.group_ranks, placement().rank)) woken |= tables_.cluster_barrier.open_group(block());
   wake_warps(woken);
 }
 
 void BarrierUnit::accept_remote(const DownMessage& message) {
-  mbarrier_engine_.enter({.errand = message.errand,
+  mbarrier_engine_.enter({.request = message.errand,
                           .slot = step_.slot,
                           .origin = message.origin,
                           .remote = true,
@@ -294,7 +305,7 @@ void BarrierUnit::accept_remote(const DownMessage& message) {
 // ---- What a step can do
 
 BlockView BarrierUnit::block() const {
-  return {step_.slot, place().warps, place().warps & tables_.lane_gather.live_warps()};
+  return {step_.slot, placement().warps, placement().warps & tables_.lane_gather.live_warps()};
 }
 
 void BarrierUnit::wake_warps(WarpMask warps, std::uint32_t result) {
@@ -315,8 +326,8 @@ void BarrierUnit::announce(SlotEventKind kind, std::uint64_t data) {
 }
 
 void BarrierUnit::send(UpMessage message) {
-  message.cluster = place().cluster;
-  message.rank = place().rank;
+  message.cluster = placement().cluster;
+  message.rank = placement().rank;
   up_queue_.push(message);
 }
 

@@ -13,6 +13,8 @@ class WarpSync {
  public:
   WarpMask syncing() const { return syncing_; }
 
+  const std::vector<SyncState>& pending(WarpId warp) const { return parties_[index(warp)]; }
+
   LaneMask syncing_lanes(WarpId warp) const {
     LaneMask lanes = 0;
     for (const SyncState& party : parties_[index(warp)]) lanes |= party.lanes;

@@ -1,5 +1,7 @@
 #include "sc_models/interconnect/interconnect.h"
 
+#include <utility>
+
 namespace cbar {
 namespace {
 
@@ -12,26 +14,32 @@ RankMask begun_ranks(const ClusterEntry& cluster, Interconnect::UpLinks links) {
   return ranks;
 }
 
+// The first of some links, counting round from `start`.
+unsigned first_from(LinkMask links, unsigned start) {
+  const LinkMask ahead = links & ~low_bits(start);
+  return lowest_bit(ahead != 0 ? ahead : links);
+}
+
 }  // namespace
 
 // Whatever must see the state at the start of the cycle comes before whatever changes that state.
 LinkMask Interconnect::tick(UpLinks links, const LinkStalls& stalls, std::optional<ClusterId> probe) {
-  const LinkMask was_full = full_;
+  const LinkMask was_ready = ready_links();
   const LinkMask was_offered = offered();
-  const std::optional<Step> next = select();
+  const std::optional<Step> next = select(links, stalls.up);
 
   deliver(links, stalls.down);
   reply_.reset();
   if (step_) execute(*step_, links);
   step_ = next;
 
-  accept(links, was_full | stalls.up);
-  if (probe && probe_queue_.ready()) probe_queue_.push(*probe);
-  return (was_full ^ full_) | was_offered | offered();
+  if (options_.input_queues) accept(links, ~was_ready | stalls.up);
+  if (probe && options_.snapshots && probe_queue_.ready()) probe_queue_.push(*probe);
+  return ((was_ready ^ ready_links()) & low_bits(links.size())) | was_offered | offered();
 }
 
 DownLink Interconnect::link(unsigned link) const {
-  DownLink down{.up_ready = (full_ & bit(link)) == 0};
+  DownLink down{.up_ready = (ready_links() & bit(link)) != 0};
   if ((offered() & bit(link)) != 0) {
     down.message = output_queue_.head().message;
     down.message->slots = output_queue_.head().slots[link];
@@ -39,18 +47,43 @@ DownLink Interconnect::link(unsigned link) const {
   return down;
 }
 
-// Takes the next step out of its queue.
-std::optional<Interconnect::Step> Interconnect::select() {
-  if (step_ && step_->probe) return std::nullopt;
-  if (!probe_queue_.empty()) {
-    const Step step{.message = {.cluster = probe_queue_.head()}, .probe = true};
-    probe_queue_.pop();
-    return step;
-  }
-  if (queued_ == 0 || !output_queue_.has_room(step_.has_value())) return std::nullopt;
+bool Interconnect::takes_message() const {
+  return !(step_ && step_->probe) && probe_queue_.empty() && output_queue_.has_room(step_.has_value());
+}
 
-  const LinkMask ahead = queued_ & ~low_bits(next_link_);
-  const unsigned link = lowest_bit(ahead != 0 ? ahead : queued_);
+LinkMask Interconnect::ready_links() const {
+  if (options_.input_queues) return ~full_;
+  return takes_message() ? bit(granted_) : 0;
+}
+
+// Takes the next step out of its queue, or off its link.
+std::optional<Interconnect::Step> Interconnect::select(UpLinks links, LinkMask stalled) {
+  const bool takes = takes_message();
+  std::optional<Step> step = !options_.input_queues ? select_granted(links, stalled, takes)
+                             : takes                ? select_queued()
+                                                    : std::nullopt;
+  if (!probe_queue_.empty() && !(step_ && step_->probe)) {
+    step = {.message = {.cluster = probe_queue_.head()}, .probe = true};
+    probe_queue_.pop();
+  }
+  return step;
+}
+
+std::optional<Interconnect::Step> Interconnect::select_granted(UpLinks links, LinkMask stalled, bool takes) {
+  LinkMask offering = 0;
+  for (const unsigned link : Members(low_bits(links.size()) & ~stalled)) {
+    if (links[link]->message) offering |= bit(link);
+  }
+  if (!takes || offering == 0) return std::nullopt;
+  const unsigned link = std::exchange(granted_, first_from(offering, next_link_));
+  next_link_ = granted_ + 1;
+  if ((offering & bit(link)) == 0) return std::nullopt;
+  return Step{links[link]->message.value_or(UpMessage{}), link};
+}
+
+std::optional<Interconnect::Step> Interconnect::select_queued() {
+  if (queued_ == 0) return std::nullopt;
+  const unsigned link = first_from(queued_, next_link_);
   next_link_ = link + 1;
 
   auto& queue = input_queues_[link];

@@ -16,7 +16,8 @@ class Interconnect {
  public:
   using UpLinks = std::span<const UpLink* const>;  // What the unit on each link drives.
 
-  explicit Interconnect(unsigned clusters) : clusters_(clusters) {}
+  explicit Interconnect(unsigned clusters, const HardwareOptions& options = {})
+      : options_(options), clusters_(clusters) {}
 
   // A clock edge. Returns the links whose DownLink may have changed.
   LinkMask tick(UpLinks links, const LinkStalls& stalls, std::optional<ClusterId> probe);
@@ -41,16 +42,22 @@ class Interconnect {
   };
 
   LinkMask offered() const { return output_queue_.empty() ? 0 : output_queue_.head().links; }
-  std::optional<Step> select();
+  bool takes_message() const;
+  LinkMask ready_links() const;
+  std::optional<Step> select(UpLinks links, LinkMask stalled);
+  std::optional<Step> select_queued();
+  std::optional<Step> select_granted(UpLinks links, LinkMask stalled, bool takes);
   void execute(const Step& step, UpLinks links);
   void release(ClusterEntry& cluster, const UpMessage& message);
   void send(const ClusterEntry& cluster, RankMask ranks, const DownMessage& message);
   void deliver(UpLinks links, LinkMask stalled);
   void accept(UpLinks links, LinkMask closed);
 
+  HardwareOptions options_;
   LinkMask queued_ = 0;  // The input queues that are not empty,
   LinkMask full_ = 0;    // and those that are full.
   unsigned next_link_ = 0;
+  unsigned granted_ = 0;      // The link that may send, if there are no input queues.
   std::optional<Step> step_;  // The one that is executing.
   std::optional<ClusterReply> reply_;
   HardwareQueue<ClusterId, 1> probe_queue_;

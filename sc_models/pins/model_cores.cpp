@@ -31,7 +31,7 @@ class ModelInterconnect final : public InterconnectCore {
   explicit ModelInterconnect(const HardwareSizes& sizes) : sizes_(sizes) {}
 
   InterconnectResponse reset() override {
-    interconnect_ = Interconnect(sizes_.clusters());
+    interconnect_ = Interconnect(sizes_.clusters(), sizes_.options);
     return response();
   }
 

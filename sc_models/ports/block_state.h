@@ -2,6 +2,7 @@
 // A field that has no meaning at the moment is zero, so equal states compare equal.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -48,6 +49,15 @@ struct SyncState {
   bool meets(const SyncState& other) const { return mask == other.mask && kind == other.kind; }
   bool operator==(const SyncState&) const = default;
 };
+
+// Whether lanes that come with `mask` would make more than `limit` different masks pending in a warp.
+inline bool exceeds_masks(const std::vector<SyncState>& pending, LaneMask mask, unsigned limit) {
+  if (pending.size() < limit || std::ranges::find(pending, mask, &SyncState::mask) != pending.end()) return false;
+  const auto is_first_of_its_mask = [&](const SyncState& sync) {
+    return &*std::ranges::find(pending, sync.mask, &SyncState::mask) == &sync;
+  };
+  return std::ranges::count_if(pending, is_first_of_its_mask) >= limit;
+}
 
 // Lanes that are suspended in a try_wait.
 struct ParkState {

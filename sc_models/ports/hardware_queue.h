@@ -8,12 +8,15 @@ namespace cbar {
 template <class Entry, unsigned Depth>
 class HardwareQueue {
  public:
+  HardwareQueue() = default;
+  explicit HardwareQueue(unsigned depth) : depth_(depth) {}  // At most Depth.
+
   bool empty() const { return size_ == 0; }
   unsigned size() const { return size_; }
-  bool ready() const { return size_ < Depth; }
+  bool ready() const { return size_ < depth_; }
 
   // Whether one more step may push, given that a step which is executing may push too.
-  bool has_room(bool step_executing) const { return size_ + (step_executing ? 1 : 0) < Depth; }
+  bool has_room(bool step_executing) const { return size_ + (step_executing ? 1 : 0) < depth_; }
 
   Entry& operator[](unsigned age) { return entries_[(head_ + age) % Depth]; }
   Entry& head() { return entries_[head_]; }
@@ -27,6 +30,7 @@ class HardwareQueue {
   }
 
  private:
+  unsigned depth_ = Depth;
   unsigned head_ = 0;
   unsigned size_ = 0;
   std::array<Entry, Depth> entries_{};

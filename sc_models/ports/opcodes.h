@@ -175,6 +175,12 @@ constexpr bool may_lack_lanes(Opcode opcode) {
   return is_among<kMbarArrive, kMbarDrop, kMbarExpectTx, kMbarCompleteTx, kMbarAddPending>(opcode);
 }
 
+// Exists only in hardware that has the option `groups`.
+constexpr bool needs_groups(Opcode opcode) {
+  using enum Opcode;
+  return is_among<kGroupSync, kClusterTest, kClusterStatus>(opcode);
+}
+
 // Lowers an mbarrier's pending count.
 constexpr bool is_arrival(Opcode opcode) {
   using enum Opcode;

@@ -51,6 +51,11 @@ struct BlockPlace {
 
 enum class CommandKind : std::uint8_t { kLaunch, kQuiesce, kAbort, kFree, kSave, kLoad, kRestore, kResume };
 
+// Whether it exists only in hardware that has the option `contexts`.
+constexpr bool needs_contexts(CommandKind kind) {
+  return is_among<CommandKind::kSave, CommandKind::kLoad, CommandKind::kRestore>(kind);
+}
+
 // One 64-bit word of a block's context.
 enum class ContextPart : std::uint8_t {
   kBlock,
@@ -118,6 +123,9 @@ enum class FaultKind : std::uint8_t {
   kDeadlock,
   kTrap,
 };
+
+// An operation or command that the hardware was built without names a barrier that it does not have.
+inline constexpr FaultKind kNotBuiltIn = FaultKind::kBadBarrierId;
 
 constexpr bool is_warning(FaultKind kind) {
   return kind >= FaultKind::kArrivedTwice && kind <= FaultKind::kIncompleteBarrier;

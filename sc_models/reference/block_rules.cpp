@@ -150,6 +150,7 @@ void BlockRules::warp_sync(const Operation& operation) {
   if (!is_subset(operation.lanes, operation.mask)) return report(FaultKind::kBadMask, operation);
   WarpLanes& lanes = warp(operation.warp);
   if (operation.lanes == (operation.mask & lanes.live)) return wake_lanes(operation, 0);
+  if (exceeds_masks(lanes.syncs, caller.mask, sizes_.options.sync_masks)) return report(FaultKind::kBadMask, operation);
   auto same =
       std::find_if(lanes.syncs.begin(), lanes.syncs.end(), [&](const SyncState& sync) { return sync.meets(caller); });
   if (same == lanes.syncs.end()) same = lanes.syncs.insert(same, caller);

@@ -32,6 +32,10 @@ void DeviceRules::reset() {
 void DeviceRules::operate(SmId sm, const Operation& operation) {
   BlockRules& caller = block({sm, operation.slot});
   if (caller.frozen()) return;
+  if (!sizes_.options.has(operation.opcode)) {
+    caller.report(kNotBuiltIn, operation);
+    return spread_fault(caller);
+  }
   switch (operation.opcode) {
     case Opcode::kExit:
       caller.exit(operation);
@@ -84,6 +88,7 @@ void DeviceRules::spread_fault(const BlockRules& source) {
 void DeviceRules::command(SmId sm, const Command& command, Cycle now) {
   const SlotAddress at{sm, command.slot};
   BlockRules& target = block(at);
+  if (needs_contexts(command.kind) && !sizes_.options.contexts) return effects_.fault(at, {kNotBuiltIn, command.slot});
   switch (command.kind) {
     case CommandKind::kLaunch:
     case CommandKind::kLoad:

@@ -28,6 +28,7 @@ std::string_view DeviceRules::misuse(SmId sm, const Command& command) const {
     return clusters_[cluster_position(sm, place.cluster)].admits(place) ? ""
                                                                         : "the cluster has this rank or other sizes";
   };
+  if (!sizes_.options.contexts && needs_contexts(command.kind)) return {};
   switch (command.kind) {
     case CommandKind::kLaunch:
     case CommandKind::kLoad:

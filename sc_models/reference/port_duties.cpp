@@ -18,12 +18,14 @@ std::string size_error(const HardwareSizes& sizes) {
   }
   for (const Range& range : {Range{"sms", sizes.sms, 1, index(SmId{0xffff})}, Range{"links", sizes.links, 1, kMaxLinks},
                              Range{"warps", sizes.warps, 2, kMaxWarps}, Range{"slots", sizes.slots, 2, kMaxSlots},
-                             Range{"block_warps", sizes.block_warps, 2, sizes.warps}}) {
+                             Range{"block_warps", sizes.block_warps, 2, sizes.warps},
+                             Range{"sync_masks", sizes.options.sync_masks, 2, kMaxLanes}}) {
     if (range.value < range.low || range.value > range.high) {
       return fmt::format("{} must be {} to {}, not {}", range.name, range.low, range.high, range.value);
     }
   }
-  return {};
+  const unsigned depth = sizes.options.queue_depth;
+  return depth == 2 || depth == kMaxQueueDepth ? "" : fmt::format("queue_depth must be 2 or 4, not {}", depth);
 }
 
 std::string_view broken_duty(const PortTracker& ports, SmId sm, const Operation& operation) {

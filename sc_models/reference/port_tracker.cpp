@@ -57,6 +57,7 @@ Objection PortTracker::objection(SmId sm, const Operation& operation) const {
 }
 
 Objection PortTracker::objection(SmId sm, const Command& command) const {
+  if (!sizes_.options.contexts && needs_contexts(command.kind)) return {};  // It faults, and changes nothing.
   const SlotLife life = slot(sm, command.slot).life;
   switch (command.kind) {
     case CommandKind::kLaunch:
@@ -132,6 +133,7 @@ void PortTracker::accept(SmId sm, const Operation& operation) {
 }
 
 void PortTracker::accept(SmId sm, const Command& command) {
+  if (!sizes_.options.contexts && needs_contexts(command.kind)) return;
   TrackedSlot& target = sms_[index(sm)].slots[index(command.slot)];
   switch (command.kind) {
     case CommandKind::kLoad:
@@ -192,7 +194,7 @@ void PortTracker::observe(SmId sm, const SmOutputs& outputs) {
   if (outputs.wake) {
     for (const unsigned id : Members(outputs.wake->warps)) sms_[index(sm)].warps[id].stopped &= ~outputs.wake->lanes;
   }
-  if (outputs.fault && !is_warning(outputs.fault->kind) && index(outputs.fault->slot) < sizes_.slots) {
+  if (stops_cluster(outputs) && index(outputs.fault->slot) < sizes_.slots) {
     clusters_[cluster_index(sm, slot(sm, outputs.fault->slot).place)].spoilt = true;
   }
   if (outputs.event) answer(sm, *outputs.event);

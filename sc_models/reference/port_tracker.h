@@ -34,6 +34,12 @@ struct Objection {
   explicit operator bool() const { return !reason.empty(); }
 };
 
+// Whether a unit reports a fault that freezes its block. A warning does not, nor does a command that was left out.
+inline bool stops_cluster(const SmOutputs& outputs) {
+  return outputs.fault && !is_warning(outputs.fault->kind) &&
+         !(outputs.commit && outputs.commit->step == UnitStep::kCommand);
+}
+
 class PortTracker {
  public:
   explicit PortTracker(const HardwareSizes& sizes);

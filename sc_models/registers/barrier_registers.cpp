@@ -21,6 +21,12 @@ BarrierRegisters::BarrierRegisters(const HardwareSizes& sizes) : sizes_(sizes), 
   file_.set(Map::kUnitSizesLanes, sizes.lanes);
   file_.set(Map::kUnitSizesWarps, sizes.warps);
   file_.set(Map::kUnitSizesBlockWarps, sizes.block_warps);
+  file_.set(Map::kBuiltInMbarriers, sizes.options.mbarriers);
+  file_.set(Map::kBuiltInWarpSync, sizes.options.warp_sync);
+  file_.set(Map::kBuiltInGroups, sizes.options.groups);
+  file_.set(Map::kBuiltInContexts, sizes.options.contexts);
+  file_.set(Map::kBuiltInSnapshots, sizes.options.snapshots);
+  file_.set(Map::kBuiltInSyncMasks, sizes.options.sync_masks);
 }
 
 void BarrierRegisters::reset() { *this = BarrierRegisters(sizes_); }
@@ -82,6 +88,7 @@ void BarrierRegisters::start_snapshots(std::uint32_t request) {
   const std::uint64_t busy = file_.get(Map::kSnapshotBusy);
   started_ = Map::kSnapshot.extract(request & ~busy);
   file_.set(Map::kSnapshotBusy, busy | started_);
+  if (!sizes_.options.snapshots) return;
   if (Map::kSnapshotBlock.extract(started_) != 0) {
     file_.clear(Map::kBlock, Map::kNamedWaiters[kNamedBarriers - 1]);
     const std::uint64_t sm = file_.get(Map::kSelectSm);
@@ -143,8 +150,10 @@ void BarrierRegisters::show(const ClusterReply& reply) {
   file_.set(Map::kClusterMembersExited, reply.exited);
   file_.set(Map::kClusterArrivedCluster, reply.arrived);
   file_.set(Map::kClusterArrivedGroup, reply.group_arrived);
-  file_.set(Map::kClusterGroups, reply.status);
-  file_.set(Map::kClusterExitedGroups, reply.exited_groups);
+  if (sizes_.options.groups) {
+    file_.set(Map::kClusterGroups, reply.status);
+    file_.set(Map::kClusterExitedGroups, reply.exited_groups);
+  }
   for (unsigned rank = 0; rank < kMaxRanks; ++rank) {
     file_.set(Map::kRankSm[rank], reply.links[rank]);
     file_.set(Map::kRankSlot[rank], index(reply.slots[rank]));
@@ -194,7 +203,10 @@ void BarrierRegisters::control(std::uint32_t selected, bool taken, std::optional
   }
   std::optional<CommandKind> kind = written;
   if (control_ && !taken && !written) kind = control_->command.kind;
-  if (control_ && taken && !is_among<CommandKind::kLoad, CommandKind::kRestore>(control_->command.kind)) {
+  const auto has_answer = [this](CommandKind given) {
+    return !needs_contexts(given) || (given == CommandKind::kSave && sizes_.options.contexts);
+  };
+  if (control_ && taken && has_answer(control_->command.kind)) {
     awaited_[index(control_->sm)] |= bit(control_->command.slot);
   }
   const auto word = [this](std::uint32_t offset) { return file_.read(offset).value_or(0); };

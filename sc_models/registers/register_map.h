@@ -27,24 +27,35 @@ struct BarrierMap {
   static constexpr RegisterField kUnitSizesWarps{0x008, 8, 7};
   static constexpr RegisterField kUnitSizesBlockWarps{0x008, 16, 7};
   static constexpr FieldInfo kUnitSizesFields[] = {{"lanes", 0, 7, {}}, {"warps", 8, 7, {}}, {"block_warps", 16, 7, {}}};
-  static constexpr RegisterField kIntrState{0x010, 0, 4};
+  static constexpr RegisterField kBuiltIn{0x00c, 0, 15};
+  static constexpr RegisterField kBuiltInMbarriers{0x00c, 0, 1};
+  static constexpr RegisterField kBuiltInWarpSync{0x00c, 1, 1};
+  static constexpr RegisterField kBuiltInGroups{0x00c, 2, 1};
+  static constexpr RegisterField kBuiltInContexts{0x00c, 3, 1};
+  static constexpr RegisterField kBuiltInSnapshots{0x00c, 4, 1};
+  static constexpr RegisterField kBuiltInSyncMasks{0x00c, 8, 7};
+  static constexpr FieldInfo kBuiltInFields[] = {{"mbarriers", 0, 1, {}}, {"warp_sync", 1, 1, {}}, {"groups", 2, 1, {}}, {"contexts", 3, 1, {}}, {"snapshots", 4, 1, {}}, {"sync_masks", 8, 7, {}}};
+  static constexpr RegisterField kIntrState{0x010, 0, 5};
   static constexpr RegisterField kIntrStateFault{0x010, 0, 1};
   static constexpr RegisterField kIntrStateWarning{0x010, 1, 1};
   static constexpr RegisterField kIntrStateWatchdog{0x010, 2, 1};
   static constexpr RegisterField kIntrStateSnapshot{0x010, 3, 1};
-  static constexpr FieldInfo kIntrStateFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
-  static constexpr RegisterField kIntrEnable{0x014, 0, 4};
+  static constexpr RegisterField kIntrStateParity{0x010, 4, 1};
+  static constexpr FieldInfo kIntrStateFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}, {"parity", 4, 1, {}}};
+  static constexpr RegisterField kIntrEnable{0x014, 0, 5};
   static constexpr RegisterField kIntrEnableFault{0x014, 0, 1};
   static constexpr RegisterField kIntrEnableWarning{0x014, 1, 1};
   static constexpr RegisterField kIntrEnableWatchdog{0x014, 2, 1};
   static constexpr RegisterField kIntrEnableSnapshot{0x014, 3, 1};
-  static constexpr FieldInfo kIntrEnableFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
-  static constexpr RegisterField kIntrTest{0x018, 0, 4};
+  static constexpr RegisterField kIntrEnableParity{0x014, 4, 1};
+  static constexpr FieldInfo kIntrEnableFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}, {"parity", 4, 1, {}}};
+  static constexpr RegisterField kIntrTest{0x018, 0, 5};
   static constexpr RegisterField kIntrTestFault{0x018, 0, 1};
   static constexpr RegisterField kIntrTestWarning{0x018, 1, 1};
   static constexpr RegisterField kIntrTestWatchdog{0x018, 2, 1};
   static constexpr RegisterField kIntrTestSnapshot{0x018, 3, 1};
-  static constexpr FieldInfo kIntrTestFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}};
+  static constexpr RegisterField kIntrTestParity{0x018, 4, 1};
+  static constexpr FieldInfo kIntrTestFields[] = {{"fault", 0, 1, {}}, {"warning", 1, 1, {}}, {"watchdog", 2, 1, {}}, {"snapshot", 3, 1, {}}, {"parity", 4, 1, {}}};
   static constexpr RegisterField kFaultStatus{0x020, 0, 2};
   static constexpr RegisterField kFaultStatusValid{0x020, 0, 1};
   static constexpr RegisterField kFaultStatusMore{0x020, 1, 1};
@@ -60,6 +71,10 @@ struct BarrierMap {
   static constexpr RegisterField kFaultTag{0x028, 0, 24};
   static constexpr RegisterField kFaultTime{0x02c, 0, 32};
   static constexpr RegisterField kFaultLanes{0x030, 0, 64};
+  static constexpr RegisterField kParityErrors{0x038, 0, 17};
+  static constexpr RegisterField kParityErrorsSms{0x038, 0, 16};
+  static constexpr RegisterField kParityErrorsInterconnect{0x038, 16, 1};
+  static constexpr FieldInfo kParityErrorsFields[] = {{"sms", 0, 16, {}}, {"interconnect", 16, 1, {}}};
   static constexpr RegisterField kWatchdogPeriod{0x040, 0, 30};
   static constexpr RegisterField kWatchdogStatus{0x044, 0, 1};
   static constexpr RegisterField kWatchdogStatusBarked{0x044, 0, 1};
@@ -166,14 +181,16 @@ struct BarrierMap {
       RegisterInfo{"ID", 0x000, 1, RegisterAccess::kReadOnly, 0xffff00ff, 0xcba20001, kIdFields},
       RegisterInfo{"DEVICE_SIZES", 0x004, 1, RegisterAccess::kReadOnly, 0x3f1f, 0x0, kDeviceSizesFields},
       RegisterInfo{"UNIT_SIZES", 0x008, 1, RegisterAccess::kReadOnly, 0x7f7f7f, 0x0, kUnitSizesFields},
-      RegisterInfo{"INTR_STATE", 0x010, 1, RegisterAccess::kWriteOneToClear, 0xf, 0x0, kIntrStateFields},
-      RegisterInfo{"INTR_ENABLE", 0x014, 1, RegisterAccess::kReadWrite, 0xf, 0x0, kIntrEnableFields},
-      RegisterInfo{"INTR_TEST", 0x018, 1, RegisterAccess::kWriteOnly, 0xf, 0x0, kIntrTestFields},
+      RegisterInfo{"BUILT_IN", 0x00c, 1, RegisterAccess::kReadOnly, 0x7f1f, 0x0, kBuiltInFields},
+      RegisterInfo{"INTR_STATE", 0x010, 1, RegisterAccess::kWriteOneToClear, 0x1f, 0x0, kIntrStateFields},
+      RegisterInfo{"INTR_ENABLE", 0x014, 1, RegisterAccess::kReadWrite, 0x1f, 0x0, kIntrEnableFields},
+      RegisterInfo{"INTR_TEST", 0x018, 1, RegisterAccess::kWriteOnly, 0x1f, 0x0, kIntrTestFields},
       RegisterInfo{"FAULT_STATUS", 0x020, 1, RegisterAccess::kWriteOneToClear, 0x3, 0x0, kFaultStatusFields},
       RegisterInfo{"FAULT", 0x024, 1, RegisterAccess::kReadOnly, 0x3ff1ff1f, 0x0, kFaultFields},
       RegisterInfo{"FAULT_TAG", 0x028, 1, RegisterAccess::kReadOnly, 0xffffff, 0x0, {}},
       RegisterInfo{"FAULT_TIME", 0x02c, 1, RegisterAccess::kReadOnly, 0xffffffff, 0x0, {}},
       RegisterInfo{"FAULT_LANES", 0x030, 1, RegisterAccess::kReadOnly, 0xffffffffffffffff, 0x0, {}},
+      RegisterInfo{"PARITY_ERRORS", 0x038, 1, RegisterAccess::kReadOnly, 0x1ffff, 0x0, kParityErrorsFields},
       RegisterInfo{"WATCHDOG_PERIOD", 0x040, 1, RegisterAccess::kReadWrite, 0x3fffffff, 0x0, {}},
       RegisterInfo{"WATCHDOG_STATUS", 0x044, 1, RegisterAccess::kWriteOneToClear, 0x1, 0x0, kWatchdogStatusFields},
       RegisterInfo{"WATCHDOG_PLACE", 0x048, 1, RegisterAccess::kReadOnly, 0xf3f, 0x0, kWatchdogPlaceFields},

@@ -32,7 +32,7 @@ if(CBAR_TOOLS)
   install(TARGETS cbar cbar-cosim)
   install(DIRECTORY tb/env DESTINATION ${headers}/tb FILES_MATCHING PATTERN *.h)
   install(DIRECTORY tb/env/dpi DESTINATION ${data} FILES_MATCHING REGEX "\\.(sv|svh|f)$")
-  foreach(preset default h100 fermi quad)
+  foreach(preset default h100 fermi quad compact small)
     set(file ${PROJECT_BINARY_DIR}/presets/${preset}.toml)
     add_custom_command(OUTPUT ${file} COMMAND ${CMAKE_COMMAND} -E make_directory presets
                        COMMAND cbar config ${preset} > ${file} DEPENDS cbar COMMENT "Writing the preset ${preset}")

@@ -7,6 +7,12 @@ set(CBAR_RTL_WARPS 64 CACHE STRING "Warps in an SM of the RTL: 2 to 64")
 set(CBAR_RTL_SLOTS 32 CACHE STRING "Blocks in an SM of the RTL: 2 to 32")
 set(CBAR_RTL_BLOCK_WARPS 32 CACHE STRING "Warps in the largest block of the RTL: 2 to CBAR_RTL_WARPS")
 set(CBAR_RTL_TOP_SMS 4 CACHE STRING "SMs in the assembled RTL top: 1 to 16")
+set(CBAR_RTL_WITHOUT "" CACHE STRING "Options that the RTL leaves out, such as mbarriers;groups")
+set(CBAR_RTL_QUEUE_DEPTH 4 CACHE STRING "Entries in a unit's up, memory and mbarrier queues: 2 or 4")
+set(CBAR_RTL_SYNC_MASKS 64 CACHE STRING "Masks that may be pending in a warp of the RTL: 2 to 64")
+set(CBAR_RTL_UP_STAGES 0 CACHE STRING "Stages on the top's up links: a hex digit each, SM 0 last")
+set(CBAR_RTL_DOWN_STAGES 0 CACHE STRING "Stages on the top's down links, likewise")
+option(CBAR_RTL_PARITY "Give the RTL's RAMs parity" OFF)
 option(CBAR_RTL_TRACE "Let waves show the RTL's internal signals" ON)
 option(CBAR_RTL_COVERAGE "Count the RTL's lines and branches" OFF)
 
@@ -14,6 +20,45 @@ function(cbar_rtl_require_range size low high)
   if(NOT "${ARG_${size}}" MATCHES "^[0-9]+$" OR ARG_${size} LESS low OR ARG_${size} GREATER high)
     message(FATAL_ERROR "CBAR_RTL_${size} must be ${low} to ${high}, not '${ARG_${size}}'")
   endif()
+endfunction()
+
+# Turns the options of the variant that is being defined into Verilator's `parameters`, and definitions of its library.
+function(cbar_rtl_options library)
+  set(options mbarriers warp_sync groups contexts snapshots input_queues)
+  set(switches HasMbarriers HasWarpSync HasGroups HasContexts HasSnapshots HasInputQueues)
+  foreach(option IN LISTS ARG_WITHOUT)
+    if(NOT option IN_LIST options)
+      message(FATAL_ERROR "CBAR_RTL_WITHOUT must be among ${options}, not '${option}'")
+    endif()
+  endforeach()
+  if(NOT ARG_QUEUE_DEPTH MATCHES "^[24]$")
+    message(FATAL_ERROR "CBAR_RTL_QUEUE_DEPTH must be 2 or 4, not '${ARG_QUEUE_DEPTH}'")
+  endif()
+  cbar_rtl_require_range(SYNC_MASKS 2 64)
+
+  set(parameters -GQueueDepth=${ARG_QUEUE_DEPTH} -GSyncMasks=${ARG_SYNC_MASKS})
+  foreach(option switch IN ZIP_LISTS options switches)
+    set(has 1)
+    if(option IN_LIST ARG_WITHOUT)
+      set(has 0)
+    endif()
+    list(APPEND parameters -G${switch}=1'b${has})
+    string(TOUPPER ${option} macro)
+    target_compile_definitions(${library} PRIVATE CBAR_RTL_${macro}=${has})
+  endforeach()
+  foreach(stages UP_STAGES DOWN_STAGES)
+    string(LENGTH "${ARG_${stages}}" digits)
+    if(NOT ARG_${stages} MATCHES "^[0-9a-fA-F]+$" OR digits GREATER ARG_TOP_SMS)
+      message(FATAL_ERROR "CBAR_RTL_${stages} must have a hex digit for each SM at most, not '${ARG_${stages}}'")
+    endif()
+    target_compile_definitions(${library} PRIVATE CBAR_RTL_${stages}=0x${ARG_${stages}}U)
+  endforeach()
+  if(ARG_PARITY)
+    list(APPEND parameters -DCBAR_EXTENDED_PORTS -GHasParity=1'b1)
+  endif()
+  target_compile_definitions(${library} PRIVATE CBAR_RTL_QUEUE_DEPTH=${ARG_QUEUE_DEPTH}
+                                                CBAR_RTL_SYNC_MASKS=${ARG_SYNC_MASKS})
+  set(parameters ${parameters} PARENT_SCOPE)
 endfunction()
 
 # Verilates one top module of the variant that is being defined, and adds the result to its library.
@@ -44,14 +89,17 @@ function(cbar_rtl_add_model library module)
 endfunction()
 
 # cbar_rtl_variant(NAME [LANES n] [WARPS n] [SLOTS n] [BLOCK_WARPS n] [TOP_SMS n] [DIR folder] [DEPENDS file...]
+#                  [WITHOUT option...] [QUEUE_DEPTH n] [SYNC_MASKS n] [UP_STAGES hex] [DOWN_STAGES hex] [PARITY bool]
 #                  [ONLY_PARTS | ONLY_TOP] [QUICK] [TRACE] [COVERAGE [TOGGLES]] [DEFAULT])
 # makes the library cbar::NAME, which is built only if something links it. Sizes and DIR default to the options above.
 # DEPENDS names files of DIR that are made at build time. QUICK compiles without optimizing. DEFAULT takes TRACE and
 # COVERAGE from the options too. TOGGLES adds code for each bit of each signal, which only small sizes can afford.
 function(cbar_rtl_variant name)
   set(sizes LANES WARPS SLOTS BLOCK_WARPS TOP_SMS)
-  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;TOGGLES;DEFAULT" "${sizes};DIR" "DEPENDS" ${ARGN})
-  foreach(setting IN LISTS sizes ITEMS DIR)
+  set(settings DIR QUEUE_DEPTH SYNC_MASKS UP_STAGES DOWN_STAGES PARITY)
+  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;TOGGLES;DEFAULT" "${sizes};${settings}"
+                        "DEPENDS;WITHOUT" ${ARGN})
+  foreach(setting IN LISTS sizes settings ITEMS WITHOUT)
     if(NOT DEFINED ARG_${setting})
       set(ARG_${setting} ${CBAR_RTL_${setting}})
     endif()
@@ -82,9 +130,11 @@ function(cbar_rtl_variant name)
     CBAR_RTL_HAS_PARTS=$<NOT:$<BOOL:${ARG_ONLY_TOP}>> CBAR_RTL_HAS_TOP=$<NOT:$<BOOL:${ARG_ONLY_PARTS}>>
     CBAR_RTL_HAS_TRACE=$<BOOL:${ARG_TRACE}> CBAR_RTL_HAS_COVERAGE=$<BOOL:${ARG_COVERAGE}>)
 
+  cbar_rtl_options(${library})
+
   # Assertions name their files as Verilator was given them, so those of the project are given from its root.
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" file_list ${ARG_DIR}/cbar.f)
-  set(verilator_arguments --assert -O3 --output-split 0 -Wno-fatal -Wno-MULTITOP
+  set(verilator_arguments --assert -O3 --output-split 0 -Wno-fatal -Wno-MULTITOP ${parameters}
       -DCBAR_LANES=${ARG_LANES} -DCBAR_WARPS=${ARG_WARPS} -DCBAR_SLOTS=${ARG_SLOTS}
       -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/env/rtl/cbar.vlt -F ${file_list} tb/env/rtl/cbar_inspector.sv)
   if(ARG_TRACE)
@@ -112,9 +162,11 @@ function(cbar_rtl_variant name)
     target_sources(${library} PRIVATE ${adapters}/parts_engine.cpp)
     cbar_rtl_add_model(${library} cbar_unit)
     cbar_rtl_add_model(${library} cbar_interconnect)
+    cbar_rtl_add_model(${library} cbar_link)
   endif()
   if(NOT ARG_ONLY_PARTS)
     target_sources(${library} PRIVATE ${adapters}/top_engine.cpp)
-    cbar_rtl_add_model(${library} cbar_top -GSms=${ARG_TOP_SMS})
+    cbar_rtl_add_model(${library} cbar_top -GSms=${ARG_TOP_SMS} -GUpStages=64'h${ARG_UP_STAGES}
+                       -GDownStages=64'h${ARG_DOWN_STAGES})
   endif()
 endfunction()

@@ -145,6 +145,10 @@ class Reader:
             return self.pattern(first)
         if first.text in CLOSERS:
             operands = self.listed(CLOSERS[first.text])
+            if self.peek() == "'":  # That was the size of a cast.
+                self.take()
+                self.take("(")
+                operands = self.listed(")")
         elif self.peek() in ("'", "("):  # A cast or a call.
             if self.take().text == "'":
                 self.take("(")

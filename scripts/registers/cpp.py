@@ -51,7 +51,8 @@ def header(blocks: list[Block]) -> str:
 
 
 def register_test(register: Register) -> list[str]:
-    settings = [f"sizes().{field.name} << {field.low}" for field in register.fields if field.setting]
+    settings = [f"sizes().{field.name if field.setting is True else field.setting} << {field.low}"
+                for field in register.fields if field.setting]
     words = [(offset, 32 * half) for offset, _, half in register.words()]
     lines = [f"TEST_P(RegisterTest, {camel_case(register.name)}HasItsResetValueAndIs{kind(register)}) {{"]
     for offset, shift in words:

@@ -22,7 +22,7 @@ class Field:
     width: int
     about: str = ""
     constant: int | None = None
-    setting: bool = False
+    setting: bool | str = False
     values: tuple[str, ...] = ()
     enumeration: str = ""  # The C++ type that the values come from, if any.
 

@@ -5,28 +5,29 @@ MODULE = """\
 // Decodes the APB port, with one wait state, and holds the registers that software can change.
 // {notice}
 module cbar_registers_apb import cbar_registers_pkg::*; (
-  input  logic        clk_i,      // Everything acts on its rising edge.
-  input  logic        rst_ni,     // Synchronous, active low.
+  input  logic        clk_i,        // Everything acts on its rising edge.
+  input  logic        rst_ni,       // Synchronous, active low.
 
-  input  logic        psel_i,     // PSEL.
-  input  logic        penable_i,  // PENABLE.
-  input  logic        pwrite_i,   // PWRITE.
-  input  logic [3:0]  pstrb_i,    // PSTRB. A write must have all four.
-  input  logic [11:0] paddr_i,    // PADDR.
-  input  logic [31:0] pwdata_i,   // PWDATA.
-  output logic        pready_o,   // PREADY, after one wait state.
-  output logic        pslverr_o,  // PSLVERR.
-  output logic [31:0] prdata_o,   // PRDATA.
+  input  logic        psel_i,       // PSEL.
+  input  logic        penable_i,    // PENABLE.
+  input  logic        pwrite_i,     // PWRITE.
+  input  logic [3:0]  pstrb_i,      // PSTRB. A write must have all four.
+  input  logic [11:0] paddr_i,      // PADDR.
+  input  logic [31:0] pwdata_i,     // PWDATA.
+  input  logic        permitted_i,  // PPROT allows the transfer.
+  output logic        pready_o,     // PREADY, after one wait state.
+  output logic        pslverr_o,    // PSLVERR.
+  output logic [31:0] prdata_o,     // PRDATA.
 
-  input  status_t     status_i,   // What the hardware shows.
-  output control_t    control_o   // What software has written.
+  input  status_t     status_i,     // What the hardware shows.
+  output control_t    control_o     // What software has written.
 );
   logic taken, readable, writable, allowed, write, high_word;
   logic [31:0] value  /*verilator public_flat_rd*/;  // Of the addressed register, for a debugger too.
 {declarations}
 
   assign taken = psel_i && penable_i && !pready_o;
-  assign allowed = pwrite_i ? writable && pstrb_i == 4'hf : readable;
+  assign allowed = permitted_i && (pwrite_i ? writable && pstrb_i == 4'hf : readable);
   assign write = taken && pwrite_i && allowed;
   assign high_word = paddr_i[2];
   assign writable = {writable};
@@ -55,7 +56,7 @@ module cbar_registers_apb import cbar_registers_pkg::*; (
     end else begin
       pready_o <= taken;
       pslverr_o <= taken && !allowed;
-      prdata_o <= taken && !pwrite_i ? value : 32'b0;
+      prdata_o <= taken && permitted_i && !pwrite_i ? value : 32'b0;
 {updates}
     end
   end

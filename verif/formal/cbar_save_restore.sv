@@ -68,28 +68,42 @@ module cbar_save_restore import cbar_pkg::*; #(
   // What the parts see of a step's warp and id //
   ////////////////////////////////////////////////
 
-  round_t  round;
-  gather_t gather;
+  round_t             round;
+  totals_t            totals;
+  gather_t            gather;
+  lanes_t             syncing, maskless, parked_lanes;
+  lanes_t [Lanes-1:0] masks;
+  logic [KeyW-1:0]    key;
+  cycle_t             deadline;
+  logic is_open, has_passed;
 
-  assign round  = u.u_named_barriers.round;
-  assign gather = u.u_lane_gather.gather;
+  assign is_open    = u.u_named_barriers.is_open;
+  assign round      = u.u_named_barriers.round;
+  assign totals     = is_open ? u.u_named_barriers.u_totals.u_rows.u_ram.rows_q[{step.slot, id}] : '0;
+  assign gather     = u.u_lane_gather.gather;
+  assign syncing    = u.g_warp_sync.u_warp_sync.waiting;
+  assign masks      = u.g_warp_sync.u_warp_sync.u_masks.masks;
+  assign has_passed = u.g_mbarriers.u_parked_waits.has_passed;
+
+  assign {key, deadline, parked_lanes} = u.g_mbarriers.u_parked_waits.row;
+
+  always_comb for (int l = 0; l < Lanes; l++) maskless[l] = syncing[l] && masks[l] == '0;
 
   logic [63:0] block_view, round_view, gather_view, sync_view, park_view, warp_view;
   cycle_t      remaining;
   lanes_t      lane_mask;
   logic is_parked, timed_out;
 
-  assign lane_mask = u.u_warp_sync.masks[lane*Lanes+:Lanes];
-  assign is_parked = u.u_parked_waits.is_parked;
-  assign timed_out = reached(old_time, u.u_parked_waits.row.deadline);
-  assign remaining = is_parked && !timed_out ? u.u_parked_waits.row.deadline - old_time : '0;
+  assign lane_mask = masks[lane];
+  assign is_parked = u.g_mbarriers.u_parked_waits.is_parked;
+  assign timed_out = reached(old_time, deadline);
+  assign remaining = is_parked && !timed_out ? deadline - old_time : '0;
 
   assign block_view  = u.rounds;
-  assign round_view  = {u.u_named_barriers.is_open, round};
+  assign round_view  = {is_open, round, totals};
   assign gather_view = {u.u_lane_gather.gathering, gather};
-  assign sync_view   = {u.u_warp_sync.waiting, u.u_warp_sync.waiting[lane] ? lane_mask : Lanes'(0)};
-  assign park_view   = {is_parked, u.u_parked_waits.has_passed,
-                        is_parked ? {u.u_parked_waits.row.key, u.u_parked_waits.row.lanes} : (KeyW + Lanes)'(0)};
+  assign sync_view   = {syncing, syncing[lane] ? lane_mask : Lanes'(0)};
+  assign park_view   = {is_parked, has_passed, is_parked ? {key, parked_lanes} : (KeyW + Lanes)'(0)};
   assign warp_view   = {u.live_lanes, u.named_wait[step.warp], u.u_named_barriers.wait_id, u.owes_wait,
                         u.arrived[step.warp], u.cluster_wait[step.warp], u.group_wait[step.warp]};
 
@@ -97,7 +111,9 @@ module cbar_save_restore import cbar_pkg::*; #(
   logic [KeyW-1:0] searched_key;
 
   always_comb begin
-    for (int b = 0; b < KeyW; b++) searched_key[b] = u.u_parked_waits.u_addresses.planes_q[b*Warps+new_warp];
+    for (int b = 0; b < KeyW; b++) begin
+      searched_key[b] = u.g_mbarriers.u_parked_waits.u_addresses.planes_q[b*Warps+new_warp];
+    end
   end
 
   logic [6*64-1:0] view, view_q;
@@ -115,19 +131,18 @@ module cbar_save_restore import cbar_pkg::*; #(
       setup_new_warp_is_free: assert ({gather_view, sync_view, park_view, warp_view} == '0);
     end
     if (turn == Look && !is_new) begin
-      setup_state_is_well_formed: assert ((!u.u_named_barriers.is_open || round.arrivals != '0) &&
+      setup_state_is_well_formed: assert ((!is_open || round.arrivals != '0) &&
           (!u.u_lane_gather.gathering || gather.lanes != '0) && remaining[31:24] == '0 &&
-          (!u.u_warp_sync.waiting[lane] || lane_mask != '0) &&
-          (is_parked ? u.u_parked_waits.row.lanes != '0 : !u.u_parked_waits.has_passed));
+          maskless == '0 && (is_parked ? parked_lanes != '0 : !has_passed));
     end
 
     if (turn == Compare && !is_new) save_changes_nothing: assert (view == view_q);
     if (turn == Compare && is_new) begin
       restore_gives_the_saved_state: assert (view == view_q &&
-                                             (!is_parked || searched_key == u.u_parked_waits.row.key));
-      if (is_parked) restore_keeps_the_time_out: assert (u.u_parked_waits.row.deadline == new_time + remaining_q);
+                                             (!is_parked || searched_key == key));
+      if (is_parked) restore_keeps_the_time_out: assert (deadline == new_time + remaining_q);
 
-      every_word_is_in_use: cover (round.seen != '0 && gather.votes != '0 && sync_view != '0 && remaining_q != '0 &&
+      every_word_is_in_use: cover (totals.seen != '0 && gather.votes != '0 && sync_view != '0 && remaining_q != '0 &&
                                    u.u_named_barriers.wait_id != '0 && u.rounds != '0);
     end
   end

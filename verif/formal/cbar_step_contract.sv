@@ -53,7 +53,7 @@ module cbar_step_contract import cbar_pkg::*; #(
       end
       if (executes && own != '0 && !fills) step_has_its_block: assert (block_i == own);
       // A follow-up comes if it was asked for, with nothing before it, and only then.
-      step_keeps_follow_ups: assert (asked_q != '0 ? !executes :
+      step_keeps_follow_ups: assert (asked_q != '0 ? !executes && selected_q.action == DoNothing :
                                      promised_q != '0 ? step_i == promised_q : !is_follow_up);
 
       if (fills) begin

@@ -33,6 +33,7 @@ HardwareSizes engine_sizes(const GpuConfig& config) {
   HardwareSizes sizes = hardware_sizes(config);
   sizes.block_warps = std::max(sizes.block_warps, built_rtl_sizes(false).block_warps);
   sizes.warps = std::max(sizes.warps, sizes.block_warps);
+  sizes.options.snapshots = built_rtl_sizes(false).options.snapshots;  // Kernels take none.
   return sizes;
 }
 

@@ -41,6 +41,7 @@ GpuConfig device_config(const std::string& name, const HardwareSizes& sizes) {
   config.sm_warps = std::min(asked.sm_warps, sizes.warps);
   config.sm_threads = std::min(asked.sm_threads, sizes.warps * kWarpLanes);
   config.block_threads = std::min(asked.block_threads, sizes.block_warps * kWarpLanes);
+  config.contexts = sizes.options.contexts ? 1 : 0;
   validate(config);
   if (asked.devices * asked.sms > config.sms) {
     fmt::print(stderr, "note: the RTL has {} SMs, so {} runs with {}\n", sizes.sms, name, config.sms);

@@ -20,6 +20,7 @@ struct Evidence {
   const KernelProgram& program;
   BlockState state;
   unsigned block_threads;
+  HardwareOptions options;
 
   unsigned id() const { return index(operation.id); }
   const NamedState& round() const { return state.named[id() % kNamedBarriers]; }
@@ -59,6 +60,11 @@ void explain_bad_count(const Evidence& e, Diagnostic& d) {
 }
 
 void explain_bad_id(const Evidence& e, Diagnostic& d) {
+  if (!e.options.has(e.operation.opcode)) {
+    d.message = fmt::format("this barrier hardware was built without {}", name(e.operation.opcode));
+    d.help = "turn its option on under [hardware] in the configuration";
+    return;
+  }
   d.message = fmt::format("there is no barrier {}", at_least_if_saturated(e.id(), kIdBits));
 }
 
@@ -82,6 +88,11 @@ void explain_mixed_reduction(const Evidence& e, Diagnostic& d) {
 }
 
 void explain_bad_mask(const Evidence& e, Diagnostic& d) {
+  if (is_subset(e.operation.lanes, e.operation.mask)) {
+    d.message = fmt::format("the lanes of this warp already wait under {} other masks", e.options.sync_masks);
+    d.help = "raise hardware.sync_masks in the configuration";
+    return;
+  }
   d.message = fmt::format("the mask {:#010x} leaves out {}, which issued it", e.operation.mask,
                           numbered("lane", ranges_of(e.operation.lanes & ~e.operation.mask)));
 }
@@ -204,7 +215,9 @@ Diagnostic diagnose(const Gpu& gpu, const GpuFault& fault) {
   } else if (fault.operation && wording.explain != nullptr && fault.detail.empty()) {
     if (const BlockRun* block = find_block(gpu, fault)) {
       const unsigned block_threads = hardware_sizes(gpu.config()).block_warps * kWarpLanes;
-      wording.explain({fault, *fault.operation, *block, program, gpu.barrier_state(*block), block_threads}, diagnostic);
+      wording.explain({fault, *fault.operation, *block, program, gpu.barrier_state(*block), block_threads,
+                       hardware_sizes(gpu.config()).options},
+                      diagnostic);
     }
   } else if (fault.operation && is_warning(fault.kind) && is_named(fault.operation->opcode)) {
     diagnostic.notes.push_back(fmt::format("it is barrier {}", index(fault.operation->id)));

@@ -1,6 +1,6 @@
 #include "tb/apps/input/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,6 +9,41 @@
 
 namespace cbar {
 namespace {
+
+// The keys of [links]. Each is one number for every link, or a list that starts with link 0 and is repeated.
+struct StageSetting {
+  const char* name;
+  StageList GpuConfig::*stages;
+  const char* comment;
+};
+
+constexpr std::array kStageSettings = {
+    StageSetting{"up_stages", &GpuConfig::up_stages,
+                 "Register stages from an SM to its interconnect; or a list of them"},
+    StageSetting{"down_stages", &GpuConfig::down_stages, "The same on the way back"}};
+
+StageList repeated(const std::vector<std::uint64_t>& items) {
+  if (items.empty() || items.size() > kMaxLinks) throw InputError(fmt::format("expected 1 to {} numbers", kMaxLinks));
+  StageList stages{};
+  for (unsigned link = 0; link < kMaxLinks; ++link) stages[link] = items[link % items.size()];
+  return stages;
+}
+
+void read_links(const TomlValue& section, GpuConfig& config) {
+  section.allow_keys({kStageSettings[0].name, kStageSettings[1].name});
+  for (const StageSetting& setting : kStageSettings) {
+    const std::optional<TomlValue> value = section.find(setting.name);
+    if (!value) continue;
+    std::vector<std::uint64_t> counts;
+    for (const TomlValue& item : value->items()) counts.push_back(item.count(0, kMaxLinkStages));
+    config.*setting.stages = value->checked([&] { return repeated(counts); });
+  }
+}
+
+std::string format_stages(const StageList& stages) {
+  if (std::ranges::count(stages, stages[0]) == kMaxLinks) return std::to_string(stages[0]);
+  return fmt::format("[{}]", fmt::join(stages, ", "));
+}
 
 std::string full_name(const GpuSetting& setting) { return fmt::format("{}.{}", setting.section, setting.name); }
 
@@ -27,7 +62,7 @@ std::vector<std::string> keys_of(std::string_view section) {
 }
 
 std::vector<std::string> top_keys(const TomlValue& table) {
-  std::vector<std::string> keys = {"format", "preset"};
+  std::vector<std::string> keys = {"format", "preset", "links"};
   for (const GpuSetting& setting : gpu_settings()) {
     if (keys.back() != setting.section) keys.emplace_back(setting.section);
     const std::optional<TomlValue> stray = table.find(setting.name);
@@ -63,6 +98,7 @@ GpuConfig read_config(const TomlValue& table) {
       given.emplace_back(full_name(setting), *value);
     }
   }
+  if (const auto links = table.find("links")) read_links(*links, config);
   try {
     validate(config);
   } catch (const ConfigError& error) {
@@ -80,7 +116,16 @@ void apply_setting(GpuConfig& config, std::string_view assignment) {
   if (equals == std::string_view::npos) throw InputError("expected SECTION.NAME=VALUE; 'cbar config' lists the names");
   std::vector<std::string> names;
   for (const GpuSetting& setting : gpu_settings()) names.push_back(full_name(setting));
-  const GpuSetting& setting = gpu_settings()[parse_choice(assignment.substr(0, equals), names)];
+  for (const StageSetting& setting : kStageSettings) names.push_back(std::string("links.") + setting.name);
+  const std::size_t which = parse_choice(assignment.substr(0, equals), names);
+  if (which >= gpu_settings().size()) {
+    std::vector<std::uint64_t> counts;
+    for (const auto item : split_at_commas(assignment.substr(equals + 1)))
+      counts.push_back(parse_count(item, 0, kMaxLinkStages));
+    config.*kStageSettings[which - gpu_settings().size()].stages = repeated(counts);
+    return;
+  }
+  const GpuSetting& setting = gpu_settings()[which];
   config.*setting.value = parse_count(assignment.substr(equals + 1), setting.least, setting.most);
 }
 
@@ -93,6 +138,11 @@ std::string config_as_toml(const GpuConfig& config, std::string_view title) {
   for (const GpuSetting& setting : gpu_settings()) {
     if (setting.section != section) text += fmt::format("\n[{}]\n", section = setting.section);
     text += fmt::format("{:<31} # {}\n", fmt::format("{} = {}", setting.name, config.*setting.value), setting.comment);
+  }
+  text += "\n[links]\n";
+  for (const StageSetting& setting : kStageSettings) {
+    text += fmt::format("{:<31} # {}\n", fmt::format("{} = {}", setting.name, format_stages(config.*setting.stages)),
+                        setting.comment);
   }
   return text;
 }

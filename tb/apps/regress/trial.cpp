@@ -18,6 +18,9 @@ namespace {
 // Many times what any seed needs. An engine that never comes to rest would otherwise run for ever.
 constexpr std::uint64_t kTicksOfASeed = 10'000'000;
 
+// One seed in so many has link stages of its own.
+constexpr std::uint64_t kSeedsToVary = 5;
+
 class TickLimitReached : public std::runtime_error {
  public:
   TickLimitReached() : std::runtime_error("the run does not come to an end") {}
@@ -78,7 +81,12 @@ class TrialRun {
 
   void build() {
     TraceHeader header{trial_.bench->top, {.assembled = true, .seed = trial_.seed, .allow_faults = true}};
-    knobs_ = draw_knobs(trial_.seed, header.sizes, true);
+    // The top's links, and the RTL's options, are fixed when it is built. So some seeds do without the top.
+    if (trial_.bench->has_parts && trial_.seed % kSeedsToVary == 0) {
+      header.sizes = draw_hardware(trial_.seed, header.sizes, !has_rtl(trial_.engine));
+      header.setup.assembled = false;
+    }
+    knobs_ = draw_knobs(trial_.seed, header.sizes, header.setup.assembled);
     header.setup.clock_gating = knobs_.clock_gating;
     if (trial_.trace != nullptr) header = trial_.trace->header;
     if (!trial_.waves.path.empty()) waves_.emplace(trial_.waves);

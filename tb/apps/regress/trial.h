@@ -17,7 +17,8 @@ namespace cbar {
 // The hardware that a program has been linked with.
 struct TestBench {
   std::function<std::unique_ptr<Engine>(const EngineOptions&)> make_engine;
-  HardwareSizes top;  // The sizes of the assembled top.
+  HardwareSizes top;       // The sizes of the assembled top.
+  bool has_parts = false;  // Units and interconnects on their own, between which any links can be put.
 };
 
 struct Trial {

@@ -8,11 +8,10 @@
 #include "tb/env/rtl/inspector.h"
 #include "tb/env/rtl/model_ports.h"
 #include "tb/env/rtl/rtl_context.h"
+#include "tb/env/rtl/staged_link.h"
 
 namespace cbar {
 namespace {
-
-using LinkMask = std::uint16_t;
 
 void set_member(LinkMask& links, unsigned link, bool member) { packing::set_bits(links, link, 1, member); }
 
@@ -33,6 +32,7 @@ struct Unit {
 
   Vcbar_unit model;
   UnitInspector inspector;
+  std::unique_ptr<StagedLink> link;  // Unless it is plain wires.
   SmOutputs outputs;
   const SmInputs* inputs = &kNoInputs;  // Of the tick in progress.
 };
@@ -45,7 +45,10 @@ class Island {
     add_to_trace(model_, context);
   }
 
-  void connect(Unit& unit) { units_.push_back(&unit); }
+  void connect(Unit& unit) {
+    if (unit.link) staged_ |= bit(units_.size());
+    units_.push_back(&unit);
+  }
 
   void reset() {
     model_.up_valid_i = 0;
@@ -54,6 +57,7 @@ class Island {
       drive_sm_ports(unit->model, 0, kNoInputs);
       unit->model.down_valid_i = 0;
       pulse_reset(unit->model);
+      if (unit->link) unit->link->reset();
     }
     clocked_ = all_links();
     sample(all_links());
@@ -69,9 +73,19 @@ class Island {
 
   // The first half of a cycle: the parts that need a clock edge get their inputs.
   void drive(Cycle now) {
-    const LinkMask up_valid = up_valid_ & ~stall_up_;
-    const LinkMask up_ready = model_.up_ready_o & ~stall_up_;
-    const LinkMask down_valid = model_.down_valid_o & ~stall_down_;
+    // Each as the end that listens sees it.
+    LinkMask up_valid = up_valid_ & ~stall_up_;
+    LinkMask up_ready = model_.up_ready_o & ~stall_up_;
+    LinkMask down_valid = model_.down_valid_o & ~stall_down_;
+    LinkMask down_ready = down_ready_ & ~stall_down_;
+    for (const unsigned link : Members(staged_)) {
+      const SmOutputs& near = units_[link]->outputs;
+      const UpLink far = drive_link(link);
+      set_member(up_valid, link, far.message.has_value());
+      set_member(down_ready, link, far.down_ready);
+      set_member(up_ready, link, near.up_ready && !flag_at(stall_up_, link));
+      set_member(down_valid, link, near.down && !flag_at(stall_down_, link));
+    }
 
     clocked_ = clock_gating_ ? busy_ | fed_ | down_valid : all_links();
     for (const unsigned link : Members(armed_)) {
@@ -84,8 +98,8 @@ class Island {
     interconnect_clocked_ = !clock_gating_ || model_.idle_o == 0 || up_valid != 0;
     if (interconnect_clocked_) {
       model_.up_valid_i = up_valid;
-      model_.down_ready_i = down_ready_ & ~stall_down_;
-      for (const unsigned link : Members(up_valid & up_ready)) {
+      model_.down_ready_i = down_ready;
+      for (const unsigned link : Members(up_valid & up_ready & ~staged_)) {
         packing::pack(model_.up_i, link, units_[link]->outputs.up.value_or(UpMessage{}));
       }
       set_clock(model_, false);
@@ -112,6 +126,9 @@ class Island {
 
   Cycle next_activity(Cycle now) const {
     if (busy_ != 0 || model_.idle_o == 0) return now;
+    for (const unsigned link : Members(staged_)) {
+      if (!units_[link]->link->idle(units_[link]->outputs.begun)) return now;
+    }
     Cycle next = kNever;
     for (const unsigned link : Members(armed_)) next = std::min(next, alarm_cycle(now, units_[link]->model.alarm_o));
     return next;
@@ -120,27 +137,52 @@ class Island {
  private:
   LinkMask all_links() const { return low_bits(units_.size()); }
 
+  DownLink interconnect_end(unsigned link) const {
+    SmOutputs shown;
+    sample_down(model_.down_valid_o, model_.down_slots_o, model_.down_o, link, shown);
+    return {shown.down, flag_at(model_.up_ready_o, link)};
+  }
+
+  // Gives the interconnect what the stages show, and clocks them. A stall is at the unit's end.
+  UpLink drive_link(unsigned link) {
+    Unit& unit = *units_[link];
+    const UpLink near{flag_at(stall_up_, link) ? std::nullopt : unit.outputs.up,
+                      unit.outputs.down_ready && !flag_at(stall_down_, link), unit.outputs.begun};
+    const UpLink far = unit.link->to_interconnect(near);
+    if (far.message) packing::pack(model_.up_i, link, *far.message);
+    packing::set_bits(model_.begun_i, link * packing::kSlots, packing::kSlots, far.begun);
+    unit.link->tick(near, interconnect_end(link));
+    return far;
+  }
+
   void drive_unit(unsigned link, Cycle now, bool up_ready, bool down_valid) {
     Vcbar_unit& unit = units_[link]->model;
     drive_sm_ports(unit, 0, *units_[link]->inputs);
     unit.time_i = static_cast<std::uint32_t>(now);
     unit.up_ready_i = up_ready;
     unit.down_valid_i = down_valid;
-    if (down_valid) {
-      unit.down_i = model_.down_o;
-      unit.down_slots_i = packing::get_bits(model_.down_slots_o, link * packing::kSlots, packing::kSlots);
+    if (const std::optional<DownMessage>& message = units_[link]->outputs.down; message && down_valid) {
+      packing::pack(unit.down_i, 0, *message);
+      unit.down_slots_i = message->slots;
     }
     set_clock(unit, false);
   }
 
   void sample(LinkMask links_changed) {
     for (const unsigned link : Members(clocked_)) sample_unit(link);
-    for (const unsigned link : Members(links_changed)) {
+    for (const unsigned link : Members(links_changed & ~staged_)) {
       SmOutputs& outputs = units_[link]->outputs;
       outputs.up_ready = flag_at(model_.up_ready_o, link);
       sample_down(model_.down_valid_o, model_.down_slots_o, model_.down_o, link, outputs);
     }
     active_ = clocked_ | links_changed;
+    for (const unsigned link : Members(staged_)) {
+      SmOutputs& outputs = units_[link]->outputs;
+      const DownLink near = units_[link]->link->to_unit(interconnect_end(link));
+      if (near.message || outputs.down || near.up_ready != outputs.up_ready) active_ |= bit(link);
+      outputs.down = near.message;
+      outputs.up_ready = near.up_ready;
+    }
   }
 
   void sample_unit(unsigned link) {
@@ -160,6 +202,7 @@ class Island {
   Vcbar_interconnect model_;
   std::vector<Unit*> units_;
   bool clock_gating_;
+  LinkMask staged_ = 0;
 
   // What the units show.
   LinkMask busy_ = 0;
@@ -185,6 +228,10 @@ class PartsEngine final : public Engine {
         islands_.emplace_back(context_, "interconnect" + std::to_string(islands_.size()), options.clock_gating);
       }
       units_.push_back(std::make_unique<Unit>(context_, "sm" + std::to_string(sm)));
+      if (const unsigned link = sm % sizes.links; sizes.has_stages(link)) {
+        units_.back()->link = std::make_unique<StagedLink>(context_, "link" + std::to_string(sm), sizes.up_stages[link],
+                                                           sizes.down_stages[link]);
+      }
       islands_.back().connect(*units_.back());
     }
   }

@@ -23,6 +23,33 @@ constexpr std::array kSizeRules = {
     SizeRule{&HardwareSizes::block_warps, "warps in the largest block", "CBAR_RTL_BLOCK_WARPS", false},
 };
 
+void require_setting(std::uint64_t wanted, std::uint64_t built, const char* name, const std::string& remedy) {
+  if (wanted == built) return;
+  throw std::invalid_argument(
+      fmt::format("the RTL was built with another setting of {}; build it with the CMake option {}", name, remedy));
+}
+
+void require_options(const HardwareSizes& sizes, bool assembled) {
+  const HardwareOptions& wanted = sizes.options;
+  const HardwareOptions& built = kBuiltSizes.options;
+  std::string without;
+  for (const auto& [name, member] : kOptionSwitches) {
+    if (!(wanted.*member)) without += (without.empty() ? "" : ";") + std::string(name);
+  }
+  for (const auto& [name, member] : kOptionSwitches) {
+    require_setting(wanted.*member, built.*member, name, fmt::format("-DCBAR_RTL_WITHOUT='{}'", without));
+  }
+  require_setting(wanted.queue_depth, built.queue_depth, "queue_depth",
+                  fmt::format("-DCBAR_RTL_QUEUE_DEPTH={}", wanted.queue_depth));
+  require_setting(wanted.sync_masks, built.sync_masks, "sync_masks",
+                  fmt::format("-DCBAR_RTL_SYNC_MASKS={}", wanted.sync_masks));
+  if (!assembled) return;
+  require_setting(sizes.up_stages.digits, kBuiltSizes.up_stages.digits, "up_stages in its top",
+                  fmt::format("-DCBAR_RTL_UP_STAGES={:x}", sizes.up_stages.digits));
+  require_setting(sizes.down_stages.digits, kBuiltSizes.down_stages.digits, "down_stages in its top",
+                  fmt::format("-DCBAR_RTL_DOWN_STAGES={:x}", sizes.down_stages.digits));
+}
+
 void require_size(const SizeRule& rule, const HardwareSizes& sizes, bool assembled) {
   const unsigned wanted = sizes.*rule.size;
   const unsigned built = kBuiltSizes.*rule.size;
@@ -42,6 +69,7 @@ void require_rtl_sizes(const HardwareSizes& sizes, bool assembled) {
     throw std::invalid_argument(fmt::format("an interconnect joins 1 to {} SMs, not {}", kMaxLinks, sizes.links));
   }
   for (const SizeRule& rule : kSizeRules) require_size(rule, sizes, assembled);
+  require_options(sizes, assembled);
   if (!assembled) return;
   if (sizes.links != sizes.sms) {
     throw std::invalid_argument(
@@ -53,9 +81,13 @@ void require_rtl_sizes(const HardwareSizes& sizes, bool assembled) {
 
 HardwareSizes built_rtl_sizes(bool assembled) {
   HardwareSizes sizes = kBuiltSizes;
-  if (!assembled) sizes.sms = sizes.links = kMaxLinks;
+  if (assembled) return sizes;
+  sizes.sms = sizes.links = kMaxLinks;
+  sizes.up_stages = sizes.down_stages = {};
   return sizes;
 }
+
+RtlFeatures built_rtl_features() { return kBuiltFeatures; }
 
 std::unique_ptr<Engine> make_rtl_engine(const HardwareSizes& sizes, const RtlOptions& options) {
   require_rtl_sizes(sizes, options.assembled);

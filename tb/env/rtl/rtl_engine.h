@@ -32,9 +32,10 @@ struct RtlFeatures {
   bool coverage = false;
 };
 
-// The parts serve any number of SMs, and fewer warps, slots and links than these. The assembled top, whose registers
-// state its sizes, serves exactly these.
+// The parts serve any number of SMs and link stages, and fewer warps, slots and links than these. The assembled top,
+// whose registers state its sizes, serves exactly these.
 HardwareSizes built_rtl_sizes(bool assembled);
+RtlFeatures built_rtl_features();
 
 // Throws std::invalid_argument, which names the CMake option to change, if the build cannot serve the sizes.
 void require_rtl_sizes(const HardwareSizes& sizes, bool assembled);

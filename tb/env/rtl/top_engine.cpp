@@ -14,12 +14,18 @@ constexpr unsigned kSms = kBuiltSizes.sms;
 constexpr unsigned kResetCycles = 2;
 constexpr std::uint32_t kBusAddressMask = 0xFFF;
 
+template <class Top>
+void tie_off_extended_ports(Top& top) {
+  if constexpr (requires { top.test_enable_i; }) top.test_enable_i = top.pprot_i = 0;
+}
+
 class TopEngine final : public Engine {
  public:
   TopEngine(const HardwareSizes& sizes, const RtlOptions& options)
       : sizes_(sizes), context_(options), model_(&context_, "top") {
     add_to_trace(model_, context_);
     model_.clock_gating_i = options.clock_gating;
+    tie_off_extended_ports(model_);
     for (unsigned sm = 0; sm < kSms; ++sm) {
       all_sms_[sm] = static_cast<SmId>(sm);
       inspectors_.emplace_back(context_, "top.cbar_top.g_sm[" + std::to_string(sm) + "].u_unit",
@@ -128,8 +134,11 @@ class TopEngine final : public Engine {
       SmOutputs& outputs = outputs_[sm];
       sample_sm_ports(model_, sm, outputs);
       sample_offer(inside.cbar_top__DOT__up_valid, inside.cbar_top__DOT__up, sm, outputs.up);
-      sample_down(inside.cbar_top__DOT__down_valid, inside.cbar_top__DOT__down_slots, inside.cbar_top__DOT__down, sm,
-                  outputs);
+      sample_offer(inside.cbar_top__DOT__down_valid, inside.cbar_top__DOT__down, sm, outputs.down);
+      if (outputs.down) {
+        outputs.down->slots =
+            packing::get_bits(inside.cbar_top__DOT__down_slots, sm * packing::kSlots, packing::kSlots);
+      }
       outputs.up_ready = flag_at(inside.cbar_top__DOT__up_ready, sm);
       outputs.down_ready = flag_at(inside.cbar_top__DOT__down_ready, sm);
       outputs.begun = packing::get_bits(inside.cbar_top__DOT__begun, sm * packing::kSlots, packing::kSlots);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned kTimerShift = 32;  // Of the time-out in a `park` word.
 
-// The bits of a context word that a message or a visit can change, and that may therefore lag unless the block is
+// The bits of a context word that a message or a scan can change, and that may therefore lag unless the block is
 // quiet.
 std::uint64_t bits_in_flux(ContextPart part) {
   constexpr std::uint64_t kRounds = 0xffff;
@@ -70,7 +70,7 @@ void UnitChecker::commit_operation(const Commit& commit) {
   const Operation operation = take_input(operations_, commit);
   if (check_dropped(commit)) return;
   const BlockRules& caller = block(commit.slot);
-  if (is_query(operation.opcode)) {
+  if (is_query(operation.opcode) && rules_->sizes().options.has(operation.opcode)) {
     return wakes_.expect_answer(caller, operation);
   }
   if (operation.opcode == Opcode::kClusterArrive || operation.opcode == Opcode::kExit) {
@@ -82,6 +82,7 @@ void UnitChecker::commit_operation(const Commit& commit) {
 void UnitChecker::commit_command(const Commit& commit) {
   const Command command = take_input(commands_, commit);
   rules_->command(sm_, command, clock_->executed());
+  if (needs_contexts(command.kind) && !rules_->sizes().options.contexts) return;
   const BlockRules& target = block(commit.slot);
   if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kResume) bounds_->note_join(target);
   if (command.kind == CommandKind::kFree) may_freeze_ &= ~bit(commit.slot);

@@ -1,5 +1,7 @@
 #include "tb/env/stimulus/knobs.h"
 
+#include <utility>
+
 namespace cbar {
 namespace {
 
@@ -66,7 +68,34 @@ void draw_ports(Rng& rng, StimulusKnobs& knobs) {
   knobs.by_registers = knobs.registers ? by_registers : 0;
 }
 
+// What the hardware lacks is left to the programs that fault.
+void keep_to(const HardwareOptions& options, StimulusKnobs& knobs) {
+  const auto weight = [&](Sequence sequence) -> unsigned& { return knobs.weights[index(sequence)]; };
+  const auto unless = [&](bool has, Sequence sequence) {
+    if (!has) weight(Sequence::kClusterBarrier) += std::exchange(weight(sequence), 0);
+  };
+  unless(options.mbarriers, Sequence::kMbarrierPhase);
+  unless(options.warp_sync, Sequence::kWarpSync);
+  unless(options.groups, Sequence::kGroupBarrier);
+  unless(options.groups, Sequence::kQuery);
+  if (!options.contexts) knobs.preempt_every = 0;
+}
+
 }  // namespace
+
+HardwareSizes draw_hardware(std::uint64_t seed, HardwareSizes sizes, bool options) {
+  Rng rng(seed ^ bit(63));
+  const unsigned most = rng.one_of({1U, 3U, 3U, kMaxLinkStages});
+  for (unsigned link = 0; link < sizes.links; ++link) {
+    sizes.up_stages.set(link, rng.between(0, most));
+    sizes.down_stages.set(link, rng.between(0, most));
+  }
+  if (!options) return sizes;
+  for (const OptionSwitch& option : kOptionSwitches) sizes.options.*option.member = rng.percent(70);
+  sizes.options.queue_depth = rng.one_of({2U, kMaxQueueDepth});
+  sizes.options.sync_masks = rng.one_of({2U, 3U, 4U, kMaxLanes});
+  return sizes;
+}
 
 StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers) {
   Rng rng(~seed);
@@ -80,6 +109,7 @@ void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
   draw_clusters(rng, sizes, knobs);
   draw_programs(rng, knobs);
   draw_ports(rng, knobs);
+  keep_to(sizes.options, knobs);
 }
 
 }  // namespace cbar

@@ -71,6 +71,9 @@ struct StimulusKnobs {
 // `registers` says whether the engine has a register bus.
 StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers);
 
+// The same sizes with uneven link stages and, if `options`, with some options changed.
+HardwareSizes draw_hardware(std::uint64_t seed, HardwareSizes sizes, bool options);
+
 // Draws the clusters, the programs and the ports anew.
 void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs);
 

@@ -126,7 +126,9 @@ void tiled_syncs(Planner& planner, PlannedWarp warp) {
   const LaneMask leaving = rng.percent(2 * planner.knobs.lane_exits) ? rng.part(planner.lanes(warp)) : 0;
   const LaneMask staying = planner.lanes(warp) & ~leaving;
   std::vector<Operation> pieces;
-  for (const LaneMask tile : planner.split(staying)) {
+  const std::vector<LaneMask> tiles = planner.split(staying);
+  if (tiles.size() > planner.sizes.options.sync_masks) planner.plan.faulty = true;
+  for (const LaneMask tile : tiles) {
     const Operation sync = planner.any_sync(tile | (rng.once_in(3) ? 0 : planner.sizes.all_lanes() & ~staying));
     for (const LaneMask lanes : planner.split(tile)) pieces.push_back(from(lanes, sync));
   }
@@ -269,7 +271,8 @@ void Planner::gather(PlannedWarp warp, const Operation& operation) {
   for (const LaneMask lanes : pieces) {
     // The lanes that have not come yet are free to do other things.
     if (lanes != pieces.front() && rng.once_in(4)) {
-      add(warp, rng.percent(50) ? query(*this, lanes) : from(lanes, any_sync(lanes)));
+      const Operation other = rng.percent(50) ? query(*this, lanes) : from(lanes, any_sync(lanes));
+      if (sizes.options.has(other.opcode)) add(warp, other);
     }
     Operation piece = operation;
     piece.lanes = lanes;
@@ -308,8 +311,8 @@ ClusterPlan plan_cluster(const std::vector<unsigned>& warps, const HardwareSizes
   const unsigned length = rng.between(1, knobs.program_length);
   if (rng.percent(knobs.faulty)) {
     plan_up_to(rng.skewed(0, length));
-    planner.plan.faulty = planner.live != 0;
-    if (planner.plan.faulty) plan_fault(planner);
+    planner.plan.faulty |= planner.live != 0;
+    if (planner.live != 0) plan_fault(planner);
   }
   plan_up_to(length);
   for (const unsigned rank : Members(planner.live)) plan_ending(planner, rank);

@@ -320,7 +320,7 @@ class StimulusEpoch {
       resident->cluster.count_mbarrier_step(rank);
       sms_[index(sm)].restless_warps |= resident->cluster.seats().blocks[rank].warps;
     }
-    if (outputs.fault && !is_warning(outputs.fault->kind)) {
+    if (outputs.fault && stops_cluster(outputs)) {
       Resident& resident = *occupant(sm, outputs.fault->slot).resident;
       if (!resident.cluster.faulty()) throw CheckFailure("a program that keeps to the rules faults");
       if (!resident.cluster.frozen()) give_up_in(resident, rng_.skewed(0, 60));

@@ -121,6 +121,20 @@ constexpr std::array kSizeSettings = {HardwareSetting{"sms", &HardwareSizes::sms
                                       HardwareSetting{"slots", &HardwareSizes::slots, 2, kMaxSlots},
                                       HardwareSetting{"block_warps", &HardwareSizes::block_warps, 2, kMaxWarps}};
 
+// Those that are not the defaults.
+std::string format_options(const HardwareSizes& sizes) {
+  const HardwareOptions& options = sizes.options;
+  std::string text;
+  for (const auto& [name, member] : kOptionSwitches) {
+    if (!(options.*member)) text += fmt::format(" {}=0", name);
+  }
+  if (options.queue_depth != kMaxQueueDepth) text += fmt::format(" queue_depth={}", options.queue_depth);
+  if (options.sync_masks != kMaxLanes) text += fmt::format(" sync_masks={}", options.sync_masks);
+  if (sizes.up_stages.digits != 0) text += fmt::format(" up_stages={:#x}", sizes.up_stages.digits);
+  if (sizes.down_stages.digits != 0) text += fmt::format(" down_stages={:#x}", sizes.down_stages.digits);
+  return text;
+}
+
 // Takes what comes before the separator off `text`, with the separator.
 std::string_view take_until(std::string_view& text, std::string_view separators) {
   const std::string_view taken = text.substr(0, text.find_first_of(separators));
@@ -235,12 +249,17 @@ class TraceReader {
     known.reserve(kSizeSettings.size());
     for (const HardwareSetting& setting : kSizeSettings) known.emplace_back(setting.name);
     known.insert(known.end(), {"assembled", "seed", "clock_gating"});
+    const std::size_t first_option = known.size();
+    for (const OptionSwitch& option : kOptionSwitches) known.emplace_back(option.name);
+    known.insert(known.end(), {"queue_depth", "sync_masks", "up_stages", "down_stages"});
 
     HardwareSizes& sizes = trace_.header.sizes;
     TraceSetup& setup = trace_.header.setup;
     const HardwareSizes top = sizes;
     std::optional<bool> assembled;
     sizes.links = sizes.block_warps = 0;
+    sizes.options = {};
+    sizes.up_stages = sizes.down_stages = {};
     for (const std::string_view word : fields) {
       const auto field = split_field(word);
       const std::size_t which = parse_choice(field.first, known);
@@ -249,6 +268,14 @@ class TraceReader {
       };
       if (which < kSizeSettings.size()) {
         sizes.*kSizeSettings[which].member = number(kSizeSettings[which].least, kSizeSettings[which].most);
+      } else if (which >= first_option && which < first_option + kOptionSwitches.size()) {
+        sizes.options.*kOptionSwitches[which - first_option].member = number(0, 1) != 0;
+      } else if (field.first == "queue_depth") {
+        sizes.options.queue_depth = number(2, kMaxQueueDepth);
+      } else if (field.first == "sync_masks") {
+        sizes.options.sync_masks = number(2, kMaxLanes);
+      } else if (field.first.ends_with("_stages")) {
+        (field.first == "up_stages" ? sizes.up_stages : sizes.down_stages).digits = number(0, low_bits(64));
       } else if (field.first == "seed") {
         setup.seed = number(0, low_bits(64));
       } else {
@@ -259,6 +286,7 @@ class TraceReader {
     if (sizes.block_warps == 0) sizes.block_warps = std::min(top.block_warps, sizes.warps);
     setup.assembled = assembled.value_or(sizes == top);
     if (!std::has_single_bit(sizes.lanes)) throw InputError("lanes must be 8, 16, 32 or 64");
+    if (!std::has_single_bit(sizes.options.queue_depth)) throw InputError("queue_depth must be 2 or 4");
     if (sizes.block_warps > sizes.warps) throw InputError("block_warps must not be above warps");
     if (setup.assembled && sizes.sms != sizes.links) throw InputError("the assembled top has as many links as sms");
   }
@@ -367,6 +395,7 @@ Trace open_trace(const std::string& path, const HardwareSizes& top) {
 std::string format_header(const TraceHeader& header) {
   std::string text = fmt::format("{} {}\nhardware", kMagic, kVersion);
   for (const auto& setting : kSizeSettings) text += fmt::format(" {}={}", setting.name, header.sizes.*setting.member);
+  text += format_options(header.sizes);
   const TraceSetup& setup = header.setup;
   text += fmt::format(" assembled={:d} seed={} clock_gating={:d}\n", setup.assembled, setup.seed, setup.clock_gating);
   if (setup.allow_faults || header.allow_skips) {

@@ -30,6 +30,15 @@ constexpr auto kSettings = std::to_array<GpuSetting>({
     {"sm", "registers", &C::sm_registers, 1, 1U << 24, "32-bit registers"},
     {"sm", "shared_bytes", &C::sm_shared_bytes, 0, 1U << 24, "Shared memory"},
 
+    {"hardware", "mbarriers", &C::mbarriers, 0, 1, "Whether the barrier units have mbarriers"},
+    {"hardware", "warp_sync", &C::warp_sync, 0, 1, "Warp syncs and collectives"},
+    {"hardware", "groups", &C::groups, 0, 1, "The group barrier, and the test and status queries"},
+    {"hardware", "contexts", &C::contexts, 0, 1, "Save and restore, which preemption needs"},
+    {"hardware", "input_queues", &C::input_queues, 0, 1, "Whether the interconnect has a queue for each link"},
+    {"hardware", "queue_depth", &C::queue_depth, 2, kMaxQueueDepth,
+     "Of a unit's up, memory and mbarrier queues: 2 or 4"},
+    {"hardware", "sync_masks", &C::sync_masks, 2, kMaxLanes, "Different masks that a warp's lanes may wait under"},
+
     {"block", "threads", &C::block_threads, 1, 1024, "Threads in a block"},
     {"block", "registers", &C::block_registers, 1, 1U << 24, "Registers for a block"},
     {"block", "shared_bytes", &C::block_shared_bytes, 0, kMostBlockShared, "Shared memory for a block's own use"},
@@ -77,7 +86,8 @@ constexpr auto kSettings = std::to_array<GpuSetting>({
     {"fence", "release", &C::release_latency, 0, kLongest,
      "Added to the result of a global atomic that releases (fitted)"},
 });
-static_assert(kSettings.size() * sizeof(unsigned) == sizeof(GpuConfig), "every member needs a setting");
+static_assert(kSettings.size() * sizeof(unsigned) + 2 * sizeof(StageList) == sizeof(GpuConfig),
+              "every member needs a setting");
 
 constexpr GpuConfig kH100 = {.sms = 132,
                              .clock_mhz = 1980,
@@ -116,11 +126,17 @@ constexpr GpuConfig kFermi = {.clock_mhz = 700,
 
 constexpr GpuConfig kQuad = {.sm_shared_bytes = 64 << 10, .block_shared_bytes = 32 << 10, .reserved_shared_bytes = 0};
 
+constexpr GpuConfig kCompact = {.input_queues = 0, .queue_depth = 2, .sync_masks = 4};
+constexpr GpuConfig kSmall = {
+    .mbarriers = 0, .warp_sync = 0, .groups = 0, .contexts = 0, .input_queues = 0, .queue_depth = 2};
+
 constexpr auto kPresets = std::to_array<GpuPreset>({
     {"default", "16 SMs, whose barriers take only the time that the barrier hardware needs", GpuConfig{}},
     {"h100", "132 SMs with the barrier timing of an H100", kH100},
     {"fermi", "1,536 threads, 8 blocks and 48 KiB of shared memory in an SM", kFermi},
     {"quad", "Cores of four schedulers that share one barrier unit and 64 KiB, 32 KiB at most for a block", kQuad},
+    {"compact", "Barrier hardware with every feature, but shorter queues and four warp-sync masks", kCompact},
+    {"small", "Barrier hardware with named and cluster barriers alone", kSmall},
 });
 
 // A limit for one block, and what an SM has of the same.
@@ -153,6 +169,7 @@ void validate(const GpuConfig& config) {
                                     setting.least, setting.most));
     }
   }
+  if (config.queue_depth == 3) throw ConfigError("hardware.queue_depth is 3; it must be 2 or 4");
   const auto containments = std::to_array<Containment>({
       {"block.threads", config.block_threads, "sm.threads", config.sm_threads},
       {"block.threads", config.block_threads, "32 times sm.warps", config.sm_warps * kWarpLanes},
@@ -174,12 +191,24 @@ unsigned first_sm(const GpuConfig& config, unsigned device) {
 }
 
 HardwareSizes hardware_sizes(const GpuConfig& config) {
-  return {.sms = first_sm(config, config.devices - 1) + config.sms,
-          .links = config.sms_per_interconnect,
-          .lanes = kWarpLanes,
-          .warps = config.sm_warps,
-          .slots = std::max(config.sm_blocks, 2U),
-          .block_warps = std::max((config.block_threads + kWarpLanes - 1) / kWarpLanes, 2U)};
+  HardwareSizes sizes{.sms = first_sm(config, config.devices - 1) + config.sms,
+                      .links = config.sms_per_interconnect,
+                      .lanes = kWarpLanes,
+                      .warps = config.sm_warps,
+                      .slots = std::max(config.sm_blocks, 2U),
+                      .block_warps = std::max((config.block_threads + kWarpLanes - 1) / kWarpLanes, 2U),
+                      .options = {.mbarriers = config.mbarriers != 0,
+                                  .warp_sync = config.warp_sync != 0,
+                                  .groups = config.groups != 0,
+                                  .contexts = config.contexts != 0,
+                                  .input_queues = config.input_queues != 0,
+                                  .queue_depth = config.queue_depth,
+                                  .sync_masks = config.sync_masks}};
+  for (unsigned link = 0; link < sizes.links; ++link) {
+    sizes.up_stages.set(link, config.up_stages[link]);
+    sizes.down_stages.set(link, config.down_stages[link]);
+  }
+  return sizes;
 }
 
 }  // namespace cbar

@@ -1,6 +1,8 @@
 // The settings of a device: its size, its resource limits and its latencies, with the presets.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <span>
 #include <stdexcept>
 #include <string_view>
@@ -13,6 +15,8 @@ class ConfigError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+using StageList = std::array<std::uint8_t, kMaxLinks>;  // For each link of an interconnect.
 
 // The values here are the preset `default`. gpu_settings() says what each means.
 struct GpuConfig {
@@ -27,6 +31,16 @@ struct GpuConfig {
   unsigned sm_blocks = 32;
   unsigned sm_registers = 65536;
   unsigned sm_shared_bytes = 228 << 10;
+
+  unsigned mbarriers = 1;
+  unsigned warp_sync = 1;
+  unsigned groups = 1;
+  unsigned contexts = 1;
+  unsigned input_queues = 1;
+  unsigned queue_depth = kMaxQueueDepth;
+  unsigned sync_masks = kMaxLanes;
+  StageList up_stages{};
+  StageList down_stages{};
 
   unsigned block_threads = 1024;
   unsigned block_registers = 65536;
@@ -90,7 +104,7 @@ struct GpuPreset {
   GpuConfig config;
 };
 
-// Every member of GpuConfig, with those of a section together.
+// Every number of GpuConfig, with those of a section together.
 std::span<const GpuSetting> gpu_settings();
 std::span<const GpuPreset> gpu_presets();
 

@@ -18,9 +18,16 @@ bool is_leaving(const ClusterRun& cluster) { return cluster.evict || cluster.sta
 }  // namespace
 
 Dispatcher::Dispatcher(DeviceState& state, Residency& residency)
-    : state_(&state), residency_(&residency), placement_(state.config) {}
+    : state_(&state), residency_(&residency), placement_(state.config) {
+  if (state.options.preempt_every != 0 && state.config.contexts == 0) {
+    throw ConfigError("clusters cannot be moved, because hardware.contexts is 0");
+  }
+}
 
 LaunchId Dispatcher::submit(LaunchRequest request) {
+  if (request.preemption == PreemptionKind::kInstruction && state_->config.contexts == 0) {
+    throw LaunchError("a launch cannot preempt running blocks, because hardware.contexts is 0");
+  }
   const LaunchPlan plan = plan_launch(state_->config, request);
   request.grid = plan.grid;
   const auto id = static_cast<LaunchId>(jobs_.size());
@@ -46,7 +53,7 @@ LaunchId Dispatcher::submit(LaunchRequest request) {
 
 bool Dispatcher::preempt(LaunchId id) {
   Job& target = job(id);
-  if (!wants_to_run(target.launch) || target.holds) return false;
+  if (!wants_to_run(target.launch) || target.holds || state_->config.contexts == 0) return false;
   target.launch.state = LaunchState::kSuspending;
   for (const auto& cluster : target.clusters) residency_->evict(*cluster);
   return changed_ = true;

@@ -21,14 +21,19 @@ TEST_P(RegisterTest, UnitSizesHasItsResetValueAndIsReadOnly) {
   expect_read_only(0x008);
 }
 
+TEST_P(RegisterTest, BuiltInHasItsResetValueAndIsReadOnly) {
+  expect_value(0x00c, sizes().options.mbarriers << 0 | sizes().options.warp_sync << 1 | sizes().options.groups << 2 | sizes().options.contexts << 3 | sizes().options.snapshots << 4 | sizes().options.sync_masks << 8);
+  expect_read_only(0x00c);
+}
+
 TEST_P(RegisterTest, IntrStateHasItsResetValueAndIsWriteOneToClear) {
   expect_value(0x010, 0x0);
-  expect_write_one_to_clear(0x010, 0xf);
+  expect_write_one_to_clear(0x010, 0x1f);
 }
 
 TEST_P(RegisterTest, IntrEnableHasItsResetValueAndIsReadWrite) {
   expect_value(0x014, 0x0);
-  expect_read_write(0x014, 0xf);
+  expect_read_write(0x014, 0x1f);
 }
 
 TEST_P(RegisterTest, IntrTestHasItsResetValueAndIsWriteOnly) {
@@ -61,6 +66,11 @@ TEST_P(RegisterTest, FaultLanesHasItsResetValueAndIsReadOnly) {
   expect_value(0x034, 0x0);
   expect_read_only(0x030);
   expect_read_only(0x034);
+}
+
+TEST_P(RegisterTest, ParityErrorsHasItsResetValueAndIsReadOnly) {
+  expect_value(0x038, 0x0);
+  expect_read_only(0x038);
 }
 
 TEST_P(RegisterTest, WatchdogPeriodHasItsResetValueAndIsReadWrite) {

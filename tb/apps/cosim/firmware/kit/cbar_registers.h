@@ -25,12 +25,22 @@
 #define CBAR_UNIT_SIZES_WARPS                        0x00007f00u
 #define CBAR_UNIT_SIZES_BLOCK_WARPS                  0x007f0000u
 
+/* ro: The [options](interfaces.md#options) that this hardware has. */
+#define CBAR_BUILT_IN                                (CBAR_BARRIER_BASE + 0x00cu)
+#define CBAR_BUILT_IN_MBARRIERS                      0x00000001u
+#define CBAR_BUILT_IN_WARP_SYNC                      0x00000002u
+#define CBAR_BUILT_IN_GROUPS                         0x00000004u
+#define CBAR_BUILT_IN_CONTEXTS                       0x00000008u
+#define CBAR_BUILT_IN_SNAPSHOTS                      0x00000010u
+#define CBAR_BUILT_IN_SYNC_MASKS                     0x00007f00u
+
 /* w1c: Pending interrupts. */
 #define CBAR_INTR_STATE                              (CBAR_BARRIER_BASE + 0x010u)
 #define CBAR_INTR_STATE_FAULT                        0x00000001u
 #define CBAR_INTR_STATE_WARNING                      0x00000002u
 #define CBAR_INTR_STATE_WATCHDOG                     0x00000004u
 #define CBAR_INTR_STATE_SNAPSHOT                     0x00000008u
+#define CBAR_INTR_STATE_PARITY                       0x00000010u
 
 /* rw: The pending interrupts that raise the line. */
 #define CBAR_INTR_ENABLE                             (CBAR_BARRIER_BASE + 0x014u)
@@ -38,6 +48,7 @@
 #define CBAR_INTR_ENABLE_WARNING                     0x00000002u
 #define CBAR_INTR_ENABLE_WATCHDOG                    0x00000004u
 #define CBAR_INTR_ENABLE_SNAPSHOT                    0x00000008u
+#define CBAR_INTR_ENABLE_PARITY                      0x00000010u
 
 /* wo: Makes interrupts pending. */
 #define CBAR_INTR_TEST                               (CBAR_BARRIER_BASE + 0x018u)
@@ -45,6 +56,7 @@
 #define CBAR_INTR_TEST_WARNING                       0x00000002u
 #define CBAR_INTR_TEST_WATCHDOG                      0x00000004u
 #define CBAR_INTR_TEST_SNAPSHOT                      0x00000008u
+#define CBAR_INTR_TEST_PARITY                        0x00000010u
 
 /* w1c: Clear `valid` to latch another fault. */
 #define CBAR_FAULT_STATUS                            (CBAR_BARRIER_BASE + 0x020u)
@@ -88,6 +100,11 @@ enum cbar_fault_kind {
 
 /* ro, 64 bits: The lanes that caused it. */
 #define CBAR_FAULT_LANES                             (CBAR_BARRIER_BASE + 0x030u)
+
+/* ro: The parts that have found a flipped bit in a RAM, and are halted until reset. Only RTL with parity sets it. */
+#define CBAR_PARITY_ERRORS                           (CBAR_BARRIER_BASE + 0x038u)
+#define CBAR_PARITY_ERRORS_SMS                       0x0000ffffu
+#define CBAR_PARITY_ERRORS_INTERCONNECT              0x00010000u
 
 /* rw: Cycles; 0 is off. A wait that is shorter never barks, and one that is twice as long always does. */
 #define CBAR_WATCHDOG_PERIOD                         (CBAR_BARRIER_BASE + 0x040u)
