@@ -49,7 +49,7 @@ bool operation_possible(const CoverIndex& at) {
 
 bool outcome_possible(const CoverIndex& at) {
   const auto opcode = static_cast<Opcode>(at[0]);
-  if (at[1] == index(CoverOutcome::kSilent)) return opcode != Opcode::kClusterTest;
+  if (at[1] == index(CoverOutcome::kSilent)) return !is_query(opcode) || may_send(opcode);
   if (at[1] == index(CoverOutcome::kDropped)) return true;
   if (is_mbarrier(opcode)) return may_be_remote(opcode);
   return !is_one_of(at[0], {Opcode::kExit, Opcode::kGroupSync, Opcode::kClusterStatus});

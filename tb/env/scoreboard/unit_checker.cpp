@@ -70,7 +70,8 @@ void UnitChecker::commit_operation(const Commit& commit) {
   const Operation operation = take_input(operations_, commit);
   if (check_dropped(commit)) return;
   const BlockRules& caller = block(commit.slot);
-  if (is_query(operation.opcode) && rules_->sizes().options.has(operation.opcode)) {
+  const bool may_lag = is_among<Opcode::kClusterTest, Opcode::kClusterStatus>(operation.opcode);
+  if (may_lag && rules_->sizes().options.has(operation.opcode)) {
     return wakes_.expect_answer(caller, operation);
   }
   if (operation.opcode == Opcode::kClusterArrive || operation.opcode == Opcode::kExit) {

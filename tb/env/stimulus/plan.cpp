@@ -8,7 +8,7 @@ namespace cbar {
 namespace {
 
 Operation query(Planner& planner, LaneMask lanes) {
-  return {.opcode = planner.rng.one_of({Opcode::kClusterTest, Opcode::kClusterStatus}), .lanes = lanes};
+  return {.opcode = planner.rng.opcode([](Opcode opcode) { return is_query(opcode); }), .lanes = lanes};
 }
 
 Operation from(LaneMask lanes, Operation operation) {
