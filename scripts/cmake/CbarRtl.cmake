@@ -61,23 +61,23 @@ function(cbar_rtl_options library)
   set(parameters ${parameters} PARENT_SCOPE)
 endfunction()
 
-# Verilates one top module of the variant that is being defined, and adds the result to its library.
-function(cbar_rtl_add_model library module)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${library}.verilated/${module})
+# Verilates one top module of the variant that is being defined as the class V${model}, and adds it to the library.
+function(cbar_rtl_add_model library model module)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${library}.verilated/${model})
   set(fast ${folder}/fast.cc)
   set(slow ${folder}/slow.cc)
   add_custom_command(
-    OUTPUT ${fast} ${slow} ${folder}/V${module}.h
+    OUTPUT ${fast} ${slow} ${folder}/V${model}.h
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
     COMMAND ${CMAKE_COMMAND} -E env VERILATOR_ROOT=${VERILATOR_ROOT} ${VERILATOR_BIN} --cc --top-module ${module}
-            --Mdir ${folder} ${verilator_arguments} ${ARGN}
+            --prefix V${model} --Mdir ${folder} ${verilator_arguments} ${ARGN} ${design}
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/JoinVerilated.cmake
     DEPENDS ${verilator_inputs}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMENT "Verilating ${module} for ${library}"
+    COMMENT "Verilating ${model} for ${library}"
     VERBATIM)
-  target_sources(${library} PRIVATE ${fast} ${slow} ${folder}/V${module}.h)
+  target_sources(${library} PRIVATE ${fast} ${slow} ${folder}/V${model}.h)
   target_include_directories(${library} SYSTEM PRIVATE ${folder})
   # Sanitizing Verilator's output would take many times as long as compiling it.
   set(unchecked -w)
@@ -88,16 +88,32 @@ function(cbar_rtl_add_model library module)
   set_source_files_properties(${slow} PROPERTIES COMPILE_OPTIONS "${unchecked};-O0")
 endfunction()
 
+# Makes the models that the variant adds from here on take a shell in place of cbar_unit.
+function(cbar_rtl_add_shell library)
+  set(shell ${CMAKE_CURRENT_BINARY_DIR}/${library}.verilated/unit_shell)
+  set(generator ${PROJECT_SOURCE_DIR}/scripts/generate-unit-shell)
+  add_custom_command(OUTPUT ${shell}.sv ${shell}.cc ${shell}.f DEPENDS ${generator} ${verilator_inputs} VERBATIM
+                     COMMAND Python3::Interpreter ${generator} ${file_list} ${shell}
+                     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  target_sources(${library} PRIVATE ${shell}.cc)
+  if(ARG_PARITY)
+    set_source_files_properties(${shell}.cc PROPERTIES COMPILE_DEFINITIONS CBAR_EXTENDED_PORTS)
+  endif()
+  set(design -f ${shell}.f PARENT_SCOPE)
+  set(verilator_inputs ${verilator_inputs} ${shell}.sv PARENT_SCOPE)
+endfunction()
+
 # cbar_rtl_variant(NAME [LANES n] [WARPS n] [SLOTS n] [BLOCK_WARPS n] [TOP_SMS n] [DIR folder] [DEPENDS file...]
 #                  [WITHOUT option...] [QUEUE_DEPTH n] [SYNC_MASKS n] [UP_STAGES hex] [DOWN_STAGES hex] [PARITY bool]
-#                  [ONLY_PARTS | ONLY_TOP] [QUICK] [TRACE] [COVERAGE [TOGGLES]] [DEFAULT])
+#                  [ONLY_PARTS | ONLY_TOP] [SHELLS] [FULL_TOP] [QUICK] [TRACE] [COVERAGE [TOGGLES]] [DEFAULT])
 # makes the library cbar::NAME, which is built only if something links it. Sizes and DIR default to the options above.
+# SHELLS builds the top on scripts/generate-unit-shell, and FULL_TOP adds such a top of 16 SMs.
 # DEPENDS names files of DIR that are made at build time. QUICK compiles without optimizing. DEFAULT takes TRACE and
 # COVERAGE from the options too. TOGGLES adds code for each bit of each signal, which only small sizes can afford.
 function(cbar_rtl_variant name)
   set(sizes LANES WARPS SLOTS BLOCK_WARPS TOP_SMS)
   set(settings DIR QUEUE_DEPTH SYNC_MASKS UP_STAGES DOWN_STAGES PARITY)
-  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;QUICK;TRACE;COVERAGE;TOGGLES;DEFAULT" "${sizes};${settings}"
+  cmake_parse_arguments(ARG "ONLY_PARTS;ONLY_TOP;SHELLS;FULL_TOP;QUICK;TRACE;COVERAGE;TOGGLES;DEFAULT" "${sizes};${settings}"
                         "DEPENDS;WITHOUT" ${ARGN})
   foreach(setting IN LISTS sizes settings ITEMS WITHOUT)
     if(NOT DEFINED ARG_${setting})
@@ -107,6 +123,9 @@ function(cbar_rtl_variant name)
   if(ARG_DEFAULT)
     set(ARG_TRACE ${CBAR_RTL_TRACE})
     set(ARG_COVERAGE ${CBAR_RTL_COVERAGE})
+  endif()
+  if(ARG_TOP_SMS EQUAL 16)
+    set(ARG_FULL_TOP OFF)
   endif()
   if(NOT ARG_LANES MATCHES "^(8|16|32|64)$")
     message(FATAL_ERROR "CBAR_RTL_LANES must be 8, 16, 32 or 64, not '${ARG_LANES}'")
@@ -128,7 +147,8 @@ function(cbar_rtl_variant name)
   endforeach()
   target_compile_definitions(${library} PRIVATE
     CBAR_RTL_HAS_PARTS=$<NOT:$<BOOL:${ARG_ONLY_TOP}>> CBAR_RTL_HAS_TOP=$<NOT:$<BOOL:${ARG_ONLY_PARTS}>>
-    CBAR_RTL_HAS_TRACE=$<BOOL:${ARG_TRACE}> CBAR_RTL_HAS_COVERAGE=$<BOOL:${ARG_COVERAGE}>)
+    CBAR_RTL_HAS_TRACE=$<BOOL:${ARG_TRACE}> CBAR_RTL_HAS_COVERAGE=$<BOOL:${ARG_COVERAGE}>
+    CBAR_RTL_HAS_FULL_TOP=$<BOOL:${ARG_FULL_TOP}>)
 
   cbar_rtl_options(${library})
 
@@ -136,7 +156,8 @@ function(cbar_rtl_variant name)
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" file_list ${ARG_DIR}/cbar.f)
   set(verilator_arguments --assert -O3 --output-split 0 -Wno-fatal -Wno-MULTITOP ${parameters}
       -DCBAR_LANES=${ARG_LANES} -DCBAR_WARPS=${ARG_WARPS} -DCBAR_SLOTS=${ARG_SLOTS}
-      -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/env/rtl/cbar.vlt -F ${file_list} tb/env/rtl/cbar_inspector.sv)
+      -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/env/rtl/cbar.vlt)
+  set(design -F ${file_list} tb/env/rtl/cbar_inspector.sv)
   if(ARG_TRACE)
     list(APPEND verilator_arguments --trace --trace-structs --no-trace-params)
   endif()
@@ -160,13 +181,27 @@ function(cbar_rtl_variant name)
   endif()
   if(NOT ARG_ONLY_TOP)
     target_sources(${library} PRIVATE ${adapters}/parts_engine.cpp)
-    cbar_rtl_add_model(${library} cbar_unit)
-    cbar_rtl_add_model(${library} cbar_interconnect)
-    cbar_rtl_add_model(${library} cbar_link)
+    cbar_rtl_add_model(${library} cbar_interconnect cbar_interconnect)
+    cbar_rtl_add_model(${library} cbar_link cbar_link)
   endif()
-  if(NOT ARG_ONLY_PARTS)
-    target_sources(${library} PRIVATE ${adapters}/top_engine.cpp)
-    cbar_rtl_add_model(${library} cbar_top -GSms=${ARG_TOP_SMS} -GUpStages=64'h${ARG_UP_STAGES}
-                       -GDownStages=64'h${ARG_DOWN_STAGES})
+  if(NOT ARG_ONLY_TOP OR ARG_SHELLS OR ARG_FULL_TOP)
+    cbar_rtl_add_model(${library} cbar_unit cbar_unit)
+  endif()
+
+  set(stages -GUpStages=64'h${ARG_UP_STAGES} -GDownStages=64'h${ARG_DOWN_STAGES})
+  if(NOT ARG_ONLY_PARTS AND NOT ARG_SHELLS)
+    target_sources(${library} PRIVATE ${adapters}/flat_top.cpp)
+    cbar_rtl_add_model(${library} cbar_top cbar_top -GSms=${ARG_TOP_SMS} ${stages})
+  endif()
+  if(ARG_SHELLS OR ARG_FULL_TOP)
+    cbar_rtl_add_shell(${library})
+  endif()
+  if(ARG_SHELLS)
+    target_sources(${library} PRIVATE ${adapters}/shelled_top.cpp)
+    cbar_rtl_add_model(${library} cbar_top cbar_top -GSms=${ARG_TOP_SMS} ${stages})
+  endif()
+  if(ARG_FULL_TOP)
+    target_sources(${library} PRIVATE ${adapters}/full_top.cpp)
+    cbar_rtl_add_model(${library} cbar_full_top cbar_top -GSms=16 ${stages})
   endif()
 endfunction()

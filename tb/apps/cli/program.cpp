@@ -37,7 +37,7 @@ int cbar_main(int argc, const char* const* argv) {
   const ProgramCommand program = {.name = "cbar",
                                   .summary = "The barrier hardware of a GPU, as SystemC models and as RTL.",
                                   .footer = "cbar SUBCOMMAND --help lists a subcommand's options."};
-  const TestBench bench = {make_engine, built_rtl_sizes(true), built_rtl_features().parts};
+  const TestBench bench = {make_engine, built_rtl_sizes(true), built_rtl_features().parts, built_full_top()};
   // What follows `cbar exec ... --` is another program's command line.
   const char* const* const end = argv + argc;
   const bool executes = argc > 1 && std::string_view(argv[1]) == "exec";

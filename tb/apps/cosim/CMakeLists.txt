@@ -39,8 +39,6 @@ install(FILES ${PROJECT_SOURCE_DIR}/scripts/cmake/CbarFirmware.cmake
         DESTINATION ${CMAKE_INSTALL_DATADIR}/cbar/firmware COMPONENT firmware)
 
 # The registers for other tools.
-find_package(Python3 3.11 QUIET COMPONENTS Interpreter)
-cbar_require("${Python3_FOUND}" "Python 3.11 or later" python3)
 set(exports ${PROJECT_BINARY_DIR}/registers/cbar.svd ${PROJECT_BINARY_DIR}/registers/cbar_registers.xml)
 file(GLOB descriptions ${PROJECT_SOURCE_DIR}/sc_models/registers/description/* ${PROJECT_SOURCE_DIR}/scripts/registers/*.py)
 add_custom_command(OUTPUT ${exports} DEPENDS ${descriptions} COMMENT "Exporting the registers"

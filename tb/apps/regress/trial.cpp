@@ -80,7 +80,9 @@ class TrialRun {
   }
 
   void build() {
-    TraceHeader header{trial_.bench->top, {.assembled = true, .seed = trial_.seed, .allow_faults = true}};
+    const TestBench& bench = *trial_.bench;
+    TraceHeader header{trial_.seed % 2 == 0 ? bench.full_top.value_or(bench.top) : bench.top,
+                       {.assembled = true, .seed = trial_.seed, .allow_faults = true}};
     // The top's links, and the RTL's options, are fixed when it is built. So some seeds do without the top.
     if (trial_.bench->has_parts && trial_.seed % kSeedsToVary == 0) {
       header.sizes = draw_hardware(trial_.seed, header.sizes, !has_rtl(trial_.engine));

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tb/apps/regress/child_process.h"
@@ -17,8 +18,9 @@ namespace cbar {
 // The hardware that a program has been linked with.
 struct TestBench {
   std::function<std::unique_ptr<Engine>(const EngineOptions&)> make_engine;
-  HardwareSizes top;       // The sizes of the assembled top.
-  bool has_parts = false;  // Units and interconnects on their own, between which any links can be put.
+  HardwareSizes top;                      // The sizes of the assembled top.
+  bool has_parts = false;                 // Units and interconnects on their own, between which any links can be put.
+  std::optional<HardwareSizes> full_top;  // Takes the even seeds.
 };
 
 struct Trial {

@@ -1,4 +1,4 @@
-// What CMake built into this library of the RTL, and the two engines that it may hold.
+// What CMake built into this library of the RTL, and the engines that it may hold.
 #pragma once
 
 #include "tb/env/rtl/rtl_engine.h"
@@ -26,9 +26,11 @@ inline constexpr HardwareSizes kBuiltSizes{.sms = CBAR_RTL_TOP_SMS,
 inline constexpr RtlFeatures kBuiltFeatures{.parts = CBAR_RTL_HAS_PARTS != 0,
                                             .assembled = CBAR_RTL_HAS_TOP != 0,
                                             .trace = CBAR_RTL_HAS_TRACE != 0,
-                                            .coverage = CBAR_RTL_HAS_COVERAGE != 0};
+                                            .coverage = CBAR_RTL_HAS_COVERAGE != 0,
+                                            .full_top = CBAR_RTL_HAS_FULL_TOP != 0};
 
 std::unique_ptr<Engine> make_parts_engine(const HardwareSizes& sizes, const RtlOptions& options);
+std::unique_ptr<Engine> make_full_top_engine(const HardwareSizes& sizes, const RtlOptions& options);
 std::unique_ptr<Engine> make_top_engine(const HardwareSizes& sizes, const RtlOptions& options);
 
 }  // namespace cbar

@@ -96,3 +96,5 @@ void vl_stop(const char* file, int line, const char* /*scope*/) {
 void vl_fatal(const char* file, int line, const char* /*scope*/, const char* message) {
   cbar::RtlContext::current().fail(file, line, fmt::format("simulation failed: {}", message));
 }
+
+extern "C" void* cbar_unit_behind(const char* shell) { return cbar::RtlContext::current().behind_shells.at(shell); }

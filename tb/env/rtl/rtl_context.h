@@ -6,6 +6,7 @@
 #include <verilated_vcd_c.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -17,6 +18,8 @@ namespace cbar {
 
 class RtlContext : public VerilatedContext {
  public:
+  std::map<std::string, void*> behind_shells;  // Units, by the names of their shells.
+
   explicit RtlContext(const RtlOptions& options);
   ~RtlContext();
 

@@ -76,6 +76,7 @@ void require_rtl_sizes(const HardwareSizes& sizes, bool assembled) {
         fmt::format("the assembled RTL top has one interconnect with a link for each SM, not {} links for {} SMs",
                     sizes.links, sizes.sms));
   }
+  if (kBuiltFeatures.full_top && sizes.sms == kMaxLinks) return;
   require_size({&HardwareSizes::sms, "SMs in its top", "CBAR_RTL_TOP_SMS", false}, sizes, true);
 }
 
@@ -89,12 +90,21 @@ HardwareSizes built_rtl_sizes(bool assembled) {
 
 RtlFeatures built_rtl_features() { return kBuiltFeatures; }
 
+std::optional<HardwareSizes> built_full_top() {
+  HardwareSizes sizes = kBuiltSizes;
+  sizes.sms = sizes.links = kMaxLinks;
+  return kBuiltFeatures.full_top ? std::optional(sizes) : std::nullopt;
+}
+
 std::unique_ptr<Engine> make_rtl_engine(const HardwareSizes& sizes, const RtlOptions& options) {
   require_rtl_sizes(sizes, options.assembled);
   require_feature(!options.trace_file.empty(), kBuiltFeatures.trace, "tracing of its internal signals",
                   "build it with the CMake option -DCBAR_RTL_TRACE=ON");
   require_feature(!options.coverage_file.empty(), kBuiltFeatures.coverage, "coverage",
                   "build it with the CMake option -DCBAR_RTL_COVERAGE=ON");
+  if constexpr (kBuiltFeatures.full_top) {
+    if (options.assembled && sizes.sms == kMaxLinks) return make_full_top_engine(sizes, options);
+  }
   if constexpr (kBuiltFeatures.assembled) {
     if (options.assembled) return make_top_engine(sizes, options);
   }

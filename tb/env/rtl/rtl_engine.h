@@ -30,11 +30,13 @@ struct RtlFeatures {
   bool assembled = false;
   bool trace = false;
   bool coverage = false;
+  bool full_top = false;  // A second top, of 16 SMs.
 };
 
 // The parts serve any number of SMs and link stages, and fewer warps, slots and links than these. The assembled top,
 // whose registers state its sizes, serves exactly these.
 HardwareSizes built_rtl_sizes(bool assembled);
+std::optional<HardwareSizes> built_full_top();
 RtlFeatures built_rtl_features();
 
 // Throws std::invalid_argument, which names the CMake option to change, if the build cannot serve the sizes.

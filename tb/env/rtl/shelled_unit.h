@@ -5,10 +5,12 @@
 #include <svdpi.h>
 
 #include <cstring>
+#include <deque>
 #include <string>
+#include <utility>
 
 #include "tb/env/rtl/inspector.h"
-#include "tb/env/rtl/model_ports.h"
+#include "tb/env/rtl/top_engine.h"
 
 namespace cbar {
 
@@ -28,6 +30,19 @@ struct ShelledUnit {
   Vcbar_unit model;
   UnitInspector inspector;
   bool clocked = false;  // Since this was last cleared.
+};
+
+class ShelledUnits {
+ public:
+  ShelledUnits(RtlContext& context, unsigned sms) {
+    for (unsigned sm = 0; sm < sms; ++sm) units_.emplace_back(context, unit_scope(sm));
+  }
+
+  const UnitInspector& inspector(unsigned sm) const { return units_[sm].inspector; }
+  bool take_change(unsigned sm) { return std::exchange(units_[sm].clocked, false); }
+
+ private:
+  std::deque<ShelledUnit> units_;
 };
 
 // A port and DPI-C's words both have their lowest bits first.

@@ -23,3 +23,14 @@ cbar_seeds_test(default cbar 20)
 cbar_sizes_test(minimal LANES 8 WARPS 2 SLOTS 2 BLOCK_WARPS 2 TOP_SMS 1)
 cbar_sizes_test(odd LANES 16 WARPS 13 SLOTS 5 BLOCK_WARPS 7 TOP_SMS 3)
 cbar_sizes_test(wide LANES 64 WARPS 8 SLOTS 4 BLOCK_WARPS 8 TOP_SMS 2)
+
+# For scripts/signoff.
+function(cbar_signoff_top name)
+  cbar_rtl_variant(rtl_${name} ONLY_TOP SHELLS TOP_SMS 16 ${ARGN})
+  cbar_program(cbar-${name} cbar::rtl_${name})
+  set_target_properties(cbar-${name} PROPERTIES EXCLUDE_FROM_ALL ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+cbar_signoff_top(long-links UP_STAGES 0123456701234321 DOWN_STAGES 7310420165032101)
+cbar_signoff_top(least-queues QUEUE_DEPTH 2 SYNC_MASKS 4 WITHOUT input_queues PARITY ON UP_STAGES 10210 DOWN_STAGES 2011)
+cbar_signoff_top(no-options WITHOUT mbarriers warp_sync groups contexts snapshots UP_STAGES 1201 DOWN_STAGES 110)

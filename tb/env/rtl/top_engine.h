@@ -1,36 +1,29 @@
 // The assembled RTL top, with its own clock gates and its registers, as an engine.
-#include <Vcbar_top.h>
-#include <Vcbar_top___024root.h>
+#pragma once
 
 #include <random>
 
-#include "tb/env/rtl/inspector.h"
 #include "tb/env/rtl/model_ports.h"
 
 namespace cbar {
-namespace {
-
-constexpr unsigned kSms = kBuiltSizes.sms;
-constexpr unsigned kResetCycles = 2;
-constexpr std::uint32_t kBusAddressMask = 0xFFF;
 
 template <class Top>
 void tie_off_extended_ports(Top& top) {
   if constexpr (requires { top.test_enable_i; }) top.test_enable_i = top.pprot_i = 0;
 }
 
+inline std::string unit_scope(unsigned sm) { return "top.cbar_top.g_sm[" + std::to_string(sm) + "].u_unit"; }
+
+// `Units` is made of the context and the number of SMs. It inspects a unit, and says whether its outputs may have
+// changed.
+template <class Top, class Units, unsigned kSms>
 class TopEngine final : public Engine {
  public:
   TopEngine(const HardwareSizes& sizes, const RtlOptions& options)
-      : sizes_(sizes), context_(options), model_(&context_, "top") {
+      : sizes_(sizes), context_(options), model_(&context_, "top"), units_(context_, kSms) {
     add_to_trace(model_, context_);
     model_.clock_gating_i = options.clock_gating;
     tie_off_extended_ports(model_);
-    for (unsigned sm = 0; sm < kSms; ++sm) {
-      all_sms_[sm] = static_cast<SmId>(sm);
-      inspectors_.emplace_back(context_, "top.cbar_top.g_sm[" + std::to_string(sm) + "].u_unit",
-                               &Vcbar_top::cbar_inspect);
-    }
   }
   ~TopEngine() override { context_.finish(); }
 
@@ -75,7 +68,7 @@ class TopEngine final : public Engine {
   }
 
   void skip_to(Cycle cycle) override {
-    if (cycle > now_) active_ = {};
+    if (cycle > now_) active_.clear();
     now_ = cycle;
   }
 
@@ -89,7 +82,7 @@ class TopEngine final : public Engine {
   }
 
   std::optional<ControlOffer> control_offer() const override {
-    const Vcbar_top___024root& inside = *model_.rootp;
+    const auto& inside = *model_.rootp;
     if (inside.cbar_top__DOT__control_valid == 0) return std::nullopt;
     ControlOffer offer{static_cast<SmId>(lowest_bit(inside.cbar_top__DOT__control_valid))};
     packing::unpack(inside.cbar_top__DOT__control, 0, offer.command);
@@ -97,10 +90,13 @@ class TopEngine final : public Engine {
   }
 
   void inspect(SmId sm, SlotId slot, SlotState& state) const override {
-    inspectors_[index(sm)].inspect(slot, now_, state);
+    units_.inspector(index(sm)).inspect(slot, now_, state);
   }
 
  private:
+  static constexpr unsigned kResetCycles = 2;
+  static constexpr std::uint32_t kBusAddressMask = 0xFFF;
+
   void drive(const CycleInputs& inputs) {
     model_.time_i = static_cast<std::uint32_t>(now_);
     model_.issue_valid_i = model_.command_valid_i = model_.word_valid_i = 0;
@@ -128,10 +124,14 @@ class TopEngine final : public Engine {
   }
 
   void sample() {
-    active_ = all_sms_;
-    const Vcbar_top___024root& inside = *model_.rootp;
+    active_.clear();
+    const auto& inside = *model_.rootp;
     for (unsigned sm = 0; sm < kSms; ++sm) {
       SmOutputs& outputs = outputs_[sm];
+      const bool link_changed = outputs.down || flag_at(inside.cbar_top__DOT__down_valid, sm) ||
+                                outputs.up_ready != flag_at(inside.cbar_top__DOT__up_ready, sm);
+      if (!units_.take_change(sm) && !link_changed) continue;
+      active_.push_back(static_cast<SmId>(sm));
       sample_sm_ports(model_, sm, outputs);
       sample_offer(inside.cbar_top__DOT__up_valid, inside.cbar_top__DOT__up, sm, outputs.up);
       sample_offer(inside.cbar_top__DOT__down_valid, inside.cbar_top__DOT__down, sm, outputs.down);
@@ -151,20 +151,13 @@ class TopEngine final : public Engine {
 
   HardwareSizes sizes_;
   RtlContext context_;
-  Vcbar_top model_;
-  std::vector<UnitInspector> inspectors_;
-  std::array<SmId, kSms> all_sms_{};
-  std::span<const SmId> active_;
+  Top model_;
+  Units units_;
+  std::vector<SmId> active_;
   std::array<SmOutputs, kSms> outputs_;
   BusOutputs bus_;
   std::minstd_rand random_;
   Cycle now_ = 0;
 };
-
-}  // namespace
-
-std::unique_ptr<Engine> make_top_engine(const HardwareSizes& sizes, const RtlOptions& options) {
-  return std::make_unique<TopEngine>(sizes, options);
-}
 
 }  // namespace cbar
