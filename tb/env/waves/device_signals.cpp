@@ -117,8 +117,7 @@ unsigned DeviceSignals::add_side(const std::string& scope, const HardwareSizes& 
 DeviceSignals::Sm* DeviceSignals::find_sm(SmId id) {
   Sm& sm = sms_.at(index(id));
   if (!sm.chosen) return nullptr;
-  if (sm.slots.empty()) {
-    sm.slots.resize(kMaxSlots);
+  if (sm.inputs.size == 0) {
     sm.inputs =
         store_.add_to_engines([&](const WaveScope& side) { declare_fields<SmInputs>(store_, sm_scope(side, id)); });
     sm.outputs =
@@ -132,6 +131,7 @@ DeviceSignals::Slot& DeviceSignals::find_slot(Sm& sm, SmId id, SlotId slot) {
   std::unique_ptr<Slot>& known = sm.slots.at(index(slot));
   if (known) return *known;
   known = std::make_unique<Slot>();
+  sm.slots_used |= bit(slot);
   known->recorded.resize(store_.engines());
   known->labels = store_.add_to_engines([&](const WaveScope& side) {
     const WaveScope scope = slot_scope(side, id, slot);
@@ -196,11 +196,8 @@ void DeviceSignals::record_reset(unsigned side, const Engine& engine) {
   find_sm(SmId{});
   for (unsigned number = 0; number < sms_.size(); ++number) {
     const auto id = static_cast<SmId>(number);
-    const auto& slots = sms_[number].slots;
-    if (!slots.empty()) record_sm(side, engine, id);
-    for (unsigned slot = 0; slot < slots.size(); ++slot) {
-      if (slots[slot]) record_slot(side, engine, id, static_cast<SlotId>(slot));
-    }
+    if (sms_[number].inputs.size != 0) record_sm(side, engine, id);
+    for (const auto slot : Members<SlotId>(sms_[number].slots_used)) record_slot(side, engine, id, slot);
   }
   record_outputs(side, engine);
 }
@@ -221,14 +218,18 @@ void DeviceSignals::record_sm(unsigned side, const Engine& engine, SmId id) {
   // Only a step changes a slot. Its commit names the slot, except that of a visit.
   SlotMask stepped = out.event ? bit(out.event->slot) : 0;
   if (out.commit && out.commit->step != UnitStep::kVisit) stepped |= bit(out.commit->slot);
-  for (unsigned slot = 0; out.wake && slot < sizes_.slots; ++slot) {
-    if (sm->slots[slot] && (sm->slots[slot]->warps_in_sm & out.wake->warps) != 0) stepped |= bit(slot);
+  for (const unsigned slot : Members(out.wake ? sm->slots_used & ~stepped : 0)) {
+    if ((sm->slots[slot]->warps_in_sm & out.wake->warps) != 0) stepped |= bit(slot);
   }
   for (const auto slot : Members<SlotId>(stepped & low_bits(sizes_.slots))) record_slot(side, engine, id, slot);
 }
 
 void DeviceSignals::record_slot(unsigned side, const Engine& engine, SmId id, SlotId slot) {
   Slot& signals = find_slot(sms_[index(id)], id, slot);
+  store_.prefetch(signals.state.on(side));
+  store_.prefetch(signals.warps[0].state.on(side));
+  __builtin_prefetch(&signals.recorded[side].by_barrier);
+  __builtin_prefetch(&signals.recorded[side].summaries);
   engine.inspect(id, slot, state_);
   signals.warps_in_sm = state_.place.warps;
   if (!state_.occupied) {
@@ -236,7 +237,7 @@ void DeviceSignals::record_slot(unsigned side, const Engine& engine, SmId id, Sl
       for (unsigned field = 0; field < group.size; ++field) store_.set(group.on(side) + field, 0);
     };
     clear(signals.labels);
-    for (const SignalGroup& group : signals.lines) clear(group);
+    for (const Slot::Warp& warp : signals.warps) clear(warp.lines);
     for (const auto& [address, group] : signals.mbarriers) clear(group);
   }
 
@@ -304,17 +305,16 @@ void DeviceSignals::record_mbarrier(unsigned side, SmId id, const WordRequest& w
 void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned first_mask) {
   const std::vector<WarpState>& states = state_.block.warps;
   Slot& signals = *sms_[index(id)].slots[index(slot)];
-  std::vector<SignalGroup>& groups = signals.warps;
-  while (groups.size() < states.size()) {
-    groups.push_back(store_.add_to_engines([&](const WaveScope& root) {
+  for (std::uint8_t& used = signals.warps_used; used < states.size(); ++used) {
+    signals.warps.at(used).state = store_.add_to_engines([&](const WaveScope& root) {
       store_.add(slot_scope(root, id, slot),
-                 {"warp" + std::to_string(groups.size()), kText, 0, kIfUsed, kWarpStates, "warp_state"});
-    }));
+                 {"warp" + std::to_string(used), kText, 0, kIfUsed, kWarpStates, "warp_state"});
+    });
   }
   Recorded& recorded = signals.recorded[side];
   std::array<WarpMask, kWarpBits.size()> flips{};
   unsigned flipped = 0;
-  for (unsigned warp = 0, warps = groups.size(), live = states.size(); warp < warps; ++warp) {
+  for (unsigned warp = 0, warps = signals.warps_used, live = states.size(); warp < warps; ++warp) {
     const unsigned summary = warp < live ? summarize(states[warp], std::make_index_sequence<kWarpBits.size()>()) : 0;
     const unsigned before = recorded.summaries[warp];
     if (summary == before) continue;
@@ -322,7 +322,7 @@ void DeviceSignals::record_warps(unsigned side, SmId id, SlotId slot, unsigned f
     recorded.summaries[warp] = summary;
     recorded.by_barrier[before >> kWarpBits.size()] &= ~bit(warp);
     recorded.by_barrier[summary >> kWarpBits.size()] |= bit(warp);
-    store_.set(groups[warp].on(side), warp < live ? describe(states[warp]) : 0);
+    store_.set(signals.warps[warp].state.on(side), warp < live ? describe(states[warp]) : 0);
     for (const unsigned mask : Members(changes & low_bits(kWarpBits.size()))) flips[mask] |= bit(warp);
     flipped |= changes;
   }
@@ -354,19 +354,20 @@ void DeviceSignals::label_line(SmId id, SlotId slot, unsigned line) {
 void DeviceSignals::label_warp(SmId id, SlotId slot, unsigned warp, unsigned ptx_line, unsigned cuda_line) {
   Slot* signals = slot_to_label(id, slot);
   if (signals == nullptr) return;
-  while (signals->lines.size() <= warp) add_lines(*signals, id, slot);
+  while (signals->lines_used <= warp) add_lines(*signals, id, slot);
   label(signals->labels, kLine, ptx_line);
-  const SignalGroup lines = signals->lines[warp];
+  const SignalGroup lines = signals->warps[warp].lines;
   label(lines, 0, saturate(cuda_line, kLineBits));
   label(lines, 1, saturate(ptx_line, kLineBits));
 }
 
 void DeviceSignals::add_lines(Slot& signals, SmId id, SlotId slot) {
-  signals.lines.push_back(store_.add_to_engines([&](const WaveScope& root) {
-    const WaveScope scope = slot_scope(root, id, slot).child("lines").child("warp", signals.lines.size());
+  const unsigned warp = signals.lines_used++;
+  signals.warps.at(warp).lines = store_.add_to_engines([&](const WaveScope& root) {
+    const WaveScope scope = slot_scope(root, id, slot).child("lines").child("warp", warp);
     store_.add(scope, {"cuda", kDecimal, kLineBits});
     store_.add(scope, {"ptx", kDecimal, kLineBits});
-  }));
+  });
 }
 
 }  // namespace cbar

@@ -33,28 +33,36 @@ class DeviceSignals {
  private:
   // A slot's warps as they were last recorded.
   struct Recorded {
-    std::array<std::uint16_t, kMaxWarps> summaries{};
     std::array<WarpMask, 2 + kNamedBarriers> by_barrier{};  // Indexed as in a summary.
+    std::array<std::uint16_t, kMaxWarps> summaries{};
   };
 
+  // The time to record goes into cache misses, so what every step needs is close together, and behind few pointers.
   struct Slot {
+    struct Warp {
+      SignalGroup state;
+      SignalGroup lines;
+    };
+
     SignalGroup labels;
     SignalGroup state;
-    std::array<SignalGroup, kNamedBarriers> barriers;
-    std::map<std::uint32_t, SignalGroup> mbarriers;  // By address.
-    std::vector<SignalGroup> warps;
-    std::vector<SignalGroup> lines;  // Of each warp.
-    std::vector<Recorded> recorded;  // For each side.
-    std::uint32_t barriers_used = 0;
     WarpMask warps_in_sm = 0;
+    std::vector<Recorded> recorded;  // For each side.
+    std::uint16_t barriers_used = 0;
+    std::uint8_t warps_used = 0;
+    std::uint8_t lines_used = 0;
+    std::array<SignalGroup, kNamedBarriers> barriers;
+    std::array<Warp, kMaxWarps> warps;
+    std::map<std::uint32_t, SignalGroup> mbarriers;  // By address.
   };
 
-  struct Sm {
+  struct alignas(64) Sm {
     bool chosen = false;
     bool driven = false;
+    SlotMask slots_used = 0;
     SignalGroup inputs;
     SignalGroup outputs;
-    std::vector<std::unique_ptr<Slot>> slots;
+    std::array<std::unique_ptr<Slot>, kMaxSlots> slots;
   };
 
   Sm* find_sm(SmId id);

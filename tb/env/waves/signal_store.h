@@ -62,6 +62,7 @@ class SignalStore {
   unsigned add(const WaveScope& scope, const SignalInfo& info);
   unsigned bits(unsigned signal) const { return types_[signal].bits; }
   std::uint64_t value(unsigned signal) const { return values_[signal]; }
+  void prefetch(unsigned signal) const { __builtin_prefetch(values_.data() + signal); }
 
   // The value of a text, for this signal and all others of its name. Zero stands for none.
   std::uint64_t intern(unsigned signal, std::string_view text);
