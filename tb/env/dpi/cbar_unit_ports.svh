@@ -32,6 +32,7 @@
 
 // A chandle for the instance that this stands in.
 `define CBAR_OPEN(GROUP, PREDICT) cbar_open($sformatf("%m"), GROUP, int'(PREDICT), Lanes, Warps, Slots, BlockWarps, \
+  int'({HasInputQueues, HasSnapshots, HasContexts, HasGroups, HasWarpSync, HasMbarriers}), QueueDepth, SyncMasks, \
   $bits(`CBAR_UNIT_INPUTS), $bits(`CBAR_UNIT_OUTPUTS))
 
 `endif

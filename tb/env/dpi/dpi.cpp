@@ -115,14 +115,18 @@ DpiUnit& unit_of(void* handle) { return *static_cast<DpiUnit*>(handle); }
 }  // namespace cbar
 
 void* cbar_open(const char* name, int group, int predict, int lanes, int warps, int slots, int block_warps,
-                int input_bits, int output_bits) {
+                int switches, int queue_depth, int sync_masks, int input_bits, int output_bits) {
   using namespace cbar;
   const auto number = [](int value) { return static_cast<unsigned>(value); };
-  const HardwareSizes sizes{.sms = 1,
-                            .lanes = number(lanes),
-                            .warps = number(warps),
-                            .slots = number(slots),
-                            .block_warps = number(block_warps)};
+  HardwareSizes sizes{.sms = 1,
+                      .lanes = number(lanes),
+                      .warps = number(warps),
+                      .slots = number(slots),
+                      .block_warps = number(block_warps),
+                      .options = {.queue_depth = number(queue_depth), .sync_masks = number(sync_masks)}};
+  for (unsigned at = 0; at < kOptionSwitches.size(); ++at) {
+    sizes.options.*kOptionSwitches[at].member = (switches & bit(at)) != 0;
+  }
   auto* unit = new DpiUnit{name, sizes, number(input_bits), number(output_bits)};
   unit->error = size_error(sizes);
   if (unit->error.empty() &&

@@ -7,9 +7,9 @@
 extern "C" {
 
 // For one instance of cbar_monitor or cbar_predictor. A negative group has no scoreboard. An error in the arguments is
-// returned at the first edge.
+// returned at the first edge. `switches` has a bit for each of kOptionSwitches.
 void* cbar_open(const char* name, int group, int predict, int lanes, int warps, int slots, int block_warps,
-                int input_bits, int output_bits);
+                int switches, int queue_depth, int sync_masks, int input_bits, int output_bits);
 void cbar_close(void* unit);
 
 // Checks what a unit shows at a clock edge.

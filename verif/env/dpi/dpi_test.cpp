@@ -15,10 +15,12 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-constexpr HardwareSizes kSizes{.sms = 3, .links = 3, .lanes = 16, .warps = 13, .slots = 5, .block_warps = 7};
+constexpr HardwareSizes kSizes{
+    .sms = 3, .links = 3, .lanes = 16, .warps = 13, .slots = 5, .block_warps = 7, .options = {.queue_depth = 2}};
 
 void* open_unit(const std::string& name, int group, bool predict, const HardwareSizes& sizes = kSizes) {
   return cbar_open(name.c_str(), group, predict, sizes.lanes, sizes.warps, sizes.slots, sizes.block_warps,
+                   low_bits(kOptionSwitches.size()), sizes.options.queue_depth, sizes.options.sync_masks,
                    vector_width<UnitEdge>(kSizes), vector_width<UnitResponse>(kSizes));
 }
 
