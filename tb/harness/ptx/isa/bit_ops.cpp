@@ -91,7 +91,7 @@ LaneResult count_ones(const PtxOp& /*op*/, const LaneSources& s) {
 }
 
 LaneResult count_leading_zeros(const PtxOp& op, const LaneSources& s) {
-  return {op.type->bits - uint64_t{std::bit_width(s[0])}};
+  return {op.type->bits - static_cast<uint64_t>(std::bit_width(s[0]))};
 }
 
 LaneResult find_highest(const PtxOp& op, const LaneSources& s) {
