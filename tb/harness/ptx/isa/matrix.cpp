@@ -28,16 +28,21 @@ struct Term {
   double scale = 0;
 };
 
+Term term_of(double value, FloatFormat format) {
+  const auto power = [](std::uint64_t exponent) { return std::bit_cast<double>(exponent << kFloat64.fraction_bits); };
+  const std::uint64_t least = (1U << (kFloat64.exponent_bits - 1)) + 1 - (1U << (format.exponent_bits - 1));
+  const std::uint64_t exponent = std::bit_cast<std::uint64_t>(std::abs(value)) >> kFloat64.fraction_bits;
+  return {value, value == 0 ? 0 : power(std::max(exponent, least))};
+}
+
+Term decode_term(std::uint64_t bits, FloatFormat format) { return term_of(decode_float(bits, format), format); }
+
 std::vector<Term> decode_all(const MatrixBits& bits, const PtxType& type, bool negated = false) {
   std::vector<Term> terms(bits.size());
-  const FloatFormat format = type.format;
-  const double least = decode_float(std::uint64_t{1} << format.fraction_bits, format);
   std::ranges::transform(bits, terms.begin(), [&](std::uint64_t each) -> Term {
     if (!type.is_float()) return {static_cast<double>(static_cast<std::int64_t>(extend_bits(each, type)))};
-    const double value = decode_float(each >> (type.bits - format.bits()), format);
-    const std::uint64_t exponent = std::bit_cast<std::uint64_t>(std::abs(value)) >> kFloat64.fraction_bits;
-    const auto scale = std::bit_cast<double>(exponent << kFloat64.fraction_bits);
-    return {negated ? -value : value, value == 0 ? 0 : std::max(scale, least)};
+    const Term term = decode_term(each >> (type.bits - type.format.bits()), type.format);
+    return {negated ? -term.value : term.value, term.scale};
   });
   return terms;
 }
@@ -57,23 +62,70 @@ std::uint64_t double_dot(const MatrixForm& form, const Term* a, const Term* b, T
   return std::bit_cast<std::uint64_t>(c.value);
 }
 
-// A tensor core aligns the exact products and C to the largest exponent, cuts each short, and adds what is left.
-std::uint64_t float_dot(const MatrixForm& form, const Term* a, const Term* b, Term c) {
-  constexpr double kSteps = 1 << 25;  // that it keeps below that exponent
-  const FloatFormat format = form.d.type->format;
+// A tensor core aligns the exact products and C to the largest exponent, cuts each short at `steps` below that, and
+// adds what is left.
+double aligned_sum(const Term* a, const Term* b, unsigned count, Term c, double steps) {
+  constexpr double kLeastScale = 0x1p-133;
   double exact = c.value;
-  double largest = c.scale;
-  for (unsigned k = 0; k < form.a.columns; ++k) {
+  double largest = std::max(c.scale, kLeastScale);
+  for (unsigned k = 0; k < count; ++k) {
     exact += a[k].value * b[k].value;
     largest = std::max(largest, a[k].scale * b[k].scale);
   }
-  if (!std::isfinite(exact) || largest == 0) return encode_float(exact + 0.0, format);
-  const double factor = kSteps / largest;
-  auto sum = static_cast<std::int64_t>(c.value * factor);
-  for (unsigned k = 0; k < form.a.columns; ++k) sum += static_cast<std::int64_t>(a[k].value * b[k].value * factor);
-  return encode_float(static_cast<double>(sum) / factor, format,
-                      format == kFloat32 ? FloatRounding::kZero : FloatRounding::kNearestEven);
+  if (!std::isfinite(exact)) return exact;
+  const double factor = steps / largest;
+  std::int64_t sum = static_cast<std::int32_t>(c.value * factor);
+  for (unsigned k = 0; k < count; ++k) sum += static_cast<std::int32_t>(a[k].value * b[k].value * factor);
+  return static_cast<double>(sum) / factor;
 }
+
+// An f32 is cut short too, but overflows to infinity. No zero is negative.
+std::uint64_t round_sum(double sum, FloatFormat format) {
+  const bool cuts = format == kFloat32 && std::abs(sum) < 0x1p128;
+  const std::uint64_t bits = encode_float(sum, format, cuts ? FloatRounding::kZero : FloatRounding::kNearestEven);
+  return bits == format.sign() ? 0 : bits;
+}
+
+constexpr double kWideSteps = 1 << 25;
+
+std::uint64_t float_dot(const MatrixForm& form, const Term* a, const Term* b, Term c) {
+  return round_sum(aligned_sum(a, b, form.a.columns, c, kWideSteps), form.d.type->format);
+}
+
+std::uint64_t narrow_dot(const MatrixForm& form, const Term* a, const Term* b, Term c) {
+  constexpr unsigned kKeptBits = 13;
+  const FloatFormat format = form.d.type->format;
+  const std::uint64_t bits = round_sum(aligned_sum(a, b, form.a.columns, c, 1 << kKeptBits), format);
+  const bool cuts = format == kFloat32 && bits != format.sign() - 1;
+  return cuts ? bits - low_bits(bits, kFloat32.fraction_bits - kKeptBits) : bits;
+}
+
+std::uint64_t halved_dot(const MatrixForm& form, const Term* a, const Term* b, Term c) {
+  const unsigned half = form.a.columns / 2;
+  const FloatFormat format = form.d.type->format;
+  c = decode_term(round_sum(aligned_sum(a, b, half, c, kWideSteps), format), format);
+  return round_sum(aligned_sum(a + half, b + half, half, c, kWideSteps), format);
+}
+
+// The first two bytes of each register go through the tensor core as f16, and then the other two. C is added last.
+std::uint64_t widened_dot(const MatrixForm& form, const Term* a, const Term* b, Term c) {
+  const unsigned half = form.a.columns / 2;
+  const FloatFormat format = form.d.type->format;
+  Term sum;
+  for (const unsigned first : {0, 2}) {
+    std::array<Term, 16> left;
+    std::array<Term, 16> right;
+    for (unsigned i = 0; i < half; ++i) {
+      left[i] = term_of(a[first + i / 2 * 4 + i % 2].value, kFloat16);
+      right[i] = term_of(b[first + i / 2 * 4 + i % 2].value, kFloat16);
+    }
+    sum = decode_term(round_sum(aligned_sum(left.data(), right.data(), half, sum, kWideSteps), format), format);
+  }
+  return encode_float(sticky_sum(sum.value, c.value, FloatRounding::kNearestEven), format);
+}
+
+// By MatrixForm::Sum.
+constexpr std::array kFloatDots = {&float_dot, &narrow_dot, &halved_dot, &widened_dot};
 
 // Lanes that have come apart meet at the barrier hardware, as they do at the warp sync that the assembler puts here.
 void gather_lanes(const PtxOp& /*op*/, PtxContext& context) {
@@ -100,7 +152,9 @@ MatrixBits MatrixForm::multiply_add(const MatrixBits& a_bits, const MatrixBits& 
   const std::vector<Term> left = decode_all(a_bits, *a.type, negates);
   const std::vector<Term> right = decode_all(b_bits, *b.type);
   const std::vector<Term> addend = decode_all(c_bits, *c.type);
-  const auto dot = !d.type->is_float() ? integer_dot : d.type->format == kFloat64 ? double_dot : float_dot;
+  const auto dot = !d.type->is_float()          ? integer_dot
+                   : d.type->format == kFloat64 ? double_dot
+                                                : kFloatDots[static_cast<unsigned>(sum)];
   MatrixBits result(addend.size());
   for (std::size_t i = 0; i < result.size(); ++i) {
     result[i] = dot(*this, &left[i / d.columns * a.columns], &right[i % d.columns * a.columns], addend[i]);

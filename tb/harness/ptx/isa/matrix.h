@@ -44,10 +44,14 @@ struct MatrixShape {
 using MatrixBits = std::vector<std::uint64_t>;
 
 struct MatrixForm {
+  // How an H100 rounds a sum of floats: in one pass; in one of less precision; in two; or in two of f16.
+  enum class Sum : std::uint8_t { kWhole, kNarrow, kHalved, kWidened };
+
   Fragment a;
   Fragment b;
   Fragment c;
   Fragment d;
+  Sum sum = Sum::kWhole;
   bool saturates = false;
   bool exclusive_or = false;  // of single bits
   bool negates = false;       // the products

@@ -183,7 +183,9 @@ void decode_mma(PtxDecoder& d) {
   const PtxType& result = take_element_type(d, variant.accumulators);
   const PtxType& a = take_element_type(d, variant.multiplicands);
   const PtxType& b = take_element_type(d, variant.multiplicands);
-  make_product(d, plain_form(shape, result, a, b, take_element_type(d, result.name)));
+  MatrixForm form = plain_form(shape, result, a, b, take_element_type(d, result.name));
+  if (eight_bits) form.sum = MatrixForm::Sum::kWidened;
+  make_product(d, form);
 }
 
 // The ISA leaves wmma's fragments open. These are an H100's, which takes m8n32 as the transpose of m32n8.
@@ -193,6 +195,7 @@ MatrixForm wmma_form(MatrixShape shape, const PtxType& d, const PtxType& a, cons
     form.b.band = form.c.band = form.d.band = 16;
     form.c.transposed = form.d.transposed = true;
   }
+  if (a.name == "tf32") form.sum = MatrixForm::Sum::kHalved;
   if (a.name == "f16") {
     for (Fragment* fragment : {&form.a, &form.b}) fragment->copies = 8 / fragment->registers();
   }

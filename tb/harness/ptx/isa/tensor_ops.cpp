@@ -121,9 +121,12 @@ class TensorCopy {
     for (std::uint32_t along = 0; along < row_bytes_; along += kChunkBytes) {
       const std::int64_t at = corner_[0] * type_->bytes() + along;
       copy.source_bytes = start && at >= 0 ? std::clamp<std::int64_t>(tensor_row_bytes - at, 0, kChunkBytes) : 0;
-      copy.bytes = stores_ ? copy.source_bytes : kChunkBytes;
-      if (copy.bytes == 0) continue;
+      if (stores_ && copy.source_bytes == 0) continue;
       const CopyAddress global{.address = copy.source_bytes != 0 ? start.value_or(0) + at : map_.address};
+      // An H100 stores the whole of a chunk in which a row ends. Past an allocation, that does no harm.
+      if (stores_ && context_.block.device->memory.find(global.address, kChunkBytes) != nullptr)
+        copy.source_bytes = kChunkBytes;
+      copy.bytes = stores_ ? copy.source_bytes : kChunkBytes;
       const PtxAccess access{stores_ ? MemoryUse::kStore : MemoryUse::kLoad, copy.source_bytes};
       if (access.bytes != 0) locate(context_, PtxSpace::kGlobal, global.address, lane_, access);
       for (const PtxTarget& box : boxes) {

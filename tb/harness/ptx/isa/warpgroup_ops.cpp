@@ -173,6 +173,7 @@ void decode_product(PtxDecoder& d) {
     d.required_choice("and");
     d.required_choice("popc");
   }
+  if (a.bits == 8) form.sum = MatrixForm::Sum::kNarrow;
   form.saturates = a.bits == 8 && !a.is_float() && d.take("satfinite");
 
   PtxOp& op = d.op;
