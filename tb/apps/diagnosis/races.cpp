@@ -30,7 +30,7 @@ constexpr const char* kRaces = "{later} {of} {object} races with {earlier} by {o
 constexpr auto kRaceWordings = std::to_array<RaceWording>({
     {kDataRace, kNone, kRaces, "no synchronization leads from the one to the other", "put {barrier} between them"},
     {kDataRace, kOtherLaunch, kRaces, "the two launches can run at the same time",
-     "start the one after the other has ended, or release and acquire a flag with the scope {scope}"},
+     "put them in one stream, let the later wait for an event, or release and acquire a flag with the scope {scope}"},
     {kDataRace, kAccessScope, kRaces, "both are atomic or strong, but the scope of one leaves out the other's thread",
      "give both a wider scope: {scope}"},
     {kDataRace, kNoProxyFence, kRaces,
@@ -40,6 +40,9 @@ constexpr auto kRaceWordings = std::to_array<RaceWording>({
      "the earlier is asynchronous, so only its completion orders it, and nothing that comes before the later has "
      "waited for that",
      "{wait}, and only then let other threads go on"},
+    {kDataRace, kAccumulator, "{later} {of} {object} races with {earlier}",
+     "the ISA leaves the value undefined; ptxas may add a wait of its own, which makes the products run one by one",
+     "{wait} first, and name the accumulators as its operands, so that the compiler moves no use above it"},
     {kDataRace, kOtherLane, kRaces, "another lane of the earlier's warp has synchronized, but it had not met this lane",
      "put __syncwarp() before the one lane's arrival or release, or let every lane arrive"},
     {kDataRace, kNoAcquire, kRaces, "the earlier was released, but the read or wait that saw this does not acquire it",
@@ -90,7 +93,7 @@ std::string_view noun_of(const RaceEvent& event) {
   constexpr std::array kOfThreads = {"a read",           "a write",    "an atomic", "an mbarrier operation",
                                      "an init or inval", "an arrival", "an exit"};
   constexpr std::array kOfCopies = {"a copy's read", "a copy's write", "a copy's reduction", "a copy's completion"};
-  if (event.actor == Actor::kProduct) return "a wgmma's read";
+  if (event.actor == Actor::kProduct) return event.use == AccessUse::kRead ? "a wgmma's read" : "a wgmma's write";
   return event.actor == Actor::kThread ? kOfThreads.at(index(event.use)) : kOfCopies.at(index(event.use));
 }
 
@@ -164,7 +167,8 @@ class RaceWriter {
                           .help = fill(help_for(race, wording)),
                           .variable = race.object};
     if (race.earlier) diagnostic.earlier = {std::string(noun_of(earlier)), locate(earlier), earlier.cycle};
-    if (race.kind == kDataRace || race.kind == kSkippedBarrier) diagnostic.notes.push_back(last_sync(race, earlier));
+    if ((race.kind == kDataRace && race.cause != kAccumulator) || race.kind == kSkippedBarrier)
+      diagnostic.notes.push_back(last_sync(race, earlier));
     if (*wording.reason != '\0') diagnostic.notes.push_back(fill(wording.reason));
     return diagnostic;
   }

@@ -174,7 +174,10 @@ AccessCheck::Ordered AccessCheck::ordered_lanes(const Access& old) const {
   if (old.use == AccessUse::kMbarrierSetUp && ordered.all != old.lanes) {
     ordered.all |= history_[kMbarrierInit].lanes_seen(stamp) & history_[kExecution].lanes_seen(stamp);
   }
-  if (piece_.async_proxy && !old.async_proxy && (old.use == AccessUse::kWrite || old.use == AccessUse::kAtomic)) {
+  // Triton and CUTLASS give wgmma what cp.async has written with no proxy fence.
+  const bool feeds_product = actor_of(old.agent) == Actor::kCopy && actor_of(piece_.agent) == Actor::kProduct;
+  const bool wrote = old.use == AccessUse::kWrite || old.use == AccessUse::kAtomic;
+  if (piece_.async_proxy && !old.async_proxy && wrote && !feeds_product) {
     const std::uint32_t fenced = history_[owner_ != nullptr ? kProxyShared : kProxyGlobal].lanes_seen(stamp);
     ordered = {ordered.all & fenced, ordered.own & fenced};
   }
@@ -331,9 +334,8 @@ void AccessCheck::note_flags(ShadowLine& line, MemoryScope widest) {
   });
 }
 
-void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool adds) {
+void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool writes) {
   const ThreadScopes& scopes = warp.block->scopes;
-  const bool writes = semantics.role != Semantics::Role::kLoad;
   for (const FlagAccess& access : state.flag_accesses) {
     std::vector<Flag>& flags = access.line->rare_parts().flags;
     auto flag = std::ranges::find(flags, access.offset, &Flag::offset);
@@ -342,7 +344,7 @@ void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Sem
       flag->release(warp.order, access.lanes, semantics.strength, scopes, access.widest);
     }
     if (flag != flags.end() && semantics.acquires) {
-      flag->acquire(warp.order, access.lanes, semantics.strength, scopes, semantics.draws_ticket && adds);
+      flag->acquire(warp.order, access.lanes, semantics.strength, scopes, semantics.draws_ticket && writes);
     }
   }
   state.flag_accesses.clear();

@@ -114,7 +114,7 @@ class AccessCheck {
 };
 
 // Performs the releases and acquires of CheckerState::flag_accesses.
-void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool adds);
+void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool writes);
 
 // Reports what may still touch the shared memory of a block whose last lanes exit.
 void check_block_exit(Findings& findings, TrackedWarp& last, std::uint32_t lanes);

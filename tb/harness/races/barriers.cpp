@@ -55,6 +55,7 @@ void arrive_if_gathered(Findings& findings, TrackedWarp& warp) {
   barrier.open.warps = operation.has_count ? operation.count / kWarpLanes : 0;
   if (waits_for_others(operation.opcode)) barrier.open.waiters |= bit(warp.order.number());
   warp.order.redeem_tickets();
+  warp.order.share_fences(lanes);
   warp.order.release(barrier.released, lanes, Ordering::kMemory);
   complete_if_full(block, barrier);
 }
@@ -99,6 +100,7 @@ void meet_in_warp(TrackedWarp& warp, const Operation& operation) {
   const auto lanes = static_cast<std::uint32_t>(warp.syncing & operation.mask);
   const Ordering reach = operation.opcode == Opcode::kWarpSync ? Ordering::kMemory : Ordering::kExecution;
   warp.syncing &= ~lanes;
+  if (reach == Ordering::kMemory) warp.order.share_fences(lanes);
   Released released;
   warp.order.release(released, lanes, reach);
   warp.order.history().for_each(lanes,
@@ -124,6 +126,7 @@ void barrier_issued(Findings& findings, TrackedWarp& warp, const Operation& oper
   } else if (opcode == Opcode::kClusterArrive || opcode == Opcode::kGroupSync) {
     const bool group = opcode == Opcode::kGroupSync;
     const Strength arrival = {group ? MemoryOrder::kRelease : strength.order, MemoryScope::kCluster};
+    if (arrival.releases()) warp.order.share_fences(lanes);
     for_each_round(warp, group, lanes, [&](Released& round, std::uint32_t some) {
       warp.order.release(round, some, arrival, MemoryScope::kCluster);
     });

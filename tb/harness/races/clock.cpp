@@ -59,7 +59,9 @@ struct Clock::Node {
   BlockKey bit = 0;  // None in a leaf.
   std::array<Tree, 2> children;
   Ticks ticks;
+  mutable std::weak_ptr<const Node> covered;  // The last that it was seen to cover.
 
+  bool has_covered(const Tree& other) const { return !covered.owner_before(other) && !other.owner_before(covered); }
   unsigned side_of(BlockKey other) const { return (other & bit) != 0 ? 1 : 0; }
 };
 
@@ -100,7 +102,15 @@ Clock Clock::joined(const Clock& other) const {
 // Where it can, the result is one of the two, and rather `b`, which others are about to join too.
 Clock::Tree Clock::join(const Tree& a, const Tree& b) {
   if (a == b || !a) return b;
-  if (!b) return a;
+  if (!b || a->has_covered(b)) return a;
+  if (b->has_covered(a)) return b;
+  // At a grid barrier, every block brings the same clock of the round before.
+  Tree joined = join_nodes(a, b);
+  joined->covered = joined == b ? a : b;
+  return joined;
+}
+
+Clock::Tree Clock::join_nodes(const Tree& a, const Tree& b) {
   const BlockKey difference = std::bit_floor(a->key ^ b->key);
   Node node = {.key = a->bit > b->bit ? a->key : b->key, .bit = std::max({difference, a->bit, b->bit})};
   if (node.bit == 0) return join_leaves(a, b);

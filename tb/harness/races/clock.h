@@ -46,6 +46,7 @@ class Clock {
 
   const Node* leaf(BlockKey block) const;
   static Tree join(const Tree& a, const Tree& b);
+  static Tree join_nodes(const Tree& a, const Tree& b);
   static Tree join_leaves(const Tree& a, const Tree& b);
 
   Tree root_;
@@ -59,6 +60,7 @@ enum class Ordering : std::uint8_t {
   kMemory,        // The causality order of the PTX memory model.
   kProxyShared,   // It comes before a proxy fence for shared memory, which does in memory order.
   kProxyGlobal,
+  kFenced,  // It comes before a fence of the device's scope or more, which does in memory order.
 };
 
 // What comes before a thread's next instruction, in each ordering.
@@ -67,13 +69,13 @@ class History {
   const Clock& operator[](Ordering ordering) const { return clocks_[index(ordering)]; }
   Clock& operator[](Ordering ordering) { return clocks_[index(ordering)]; }
 
-  // Takes over the orderings up to `reach`. kMemory includes the proxies.
+  // Takes over the orderings up to `reach`. kMemory includes all after it.
   void join(const History& other, Ordering reach = Ordering::kMemory);
 
   bool operator==(const History&) const = default;
 
  private:
-  std::array<Clock, index(Ordering::kProxyGlobal) + 1> clocks_;
+  std::array<Clock, index(Ordering::kFenced) + 1> clocks_;
 };
 
 // Collects what threads pass on through a round of a barrier, a phase or a flag.

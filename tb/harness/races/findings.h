@@ -14,6 +14,7 @@ namespace cbar {
 class Findings {
  public:
   explicit Findings(const Gpu& gpu) : gpu_(&gpu) {}
+  Findings(const Findings&) = delete;
 
   const Gpu& gpu() const { return *gpu_; }
   Instructions& instructions(LaunchId launch);
@@ -21,10 +22,9 @@ class Findings {
   // The narrowest scope that holds the threads of both.
   MemoryScope scope_between(const Access& a, const Access& b) const;
 
-  // Whether one launch had ended when the other could first have started.
-  bool precedes(LaunchId earlier, LaunchId later) const {
+  LaunchOrder precedes = [this](LaunchId earlier, LaunchId later) {
     return gpu_->launch(earlier).statistics.ended <= gpu_->launch(later).statistics.arrived;
-  }
+  };
 
   // Returns the race for the caller to complete, or null if there is one like it or there are enough.
   Race* add(RaceKind kind, const Access& later, const Access* earlier = nullptr);

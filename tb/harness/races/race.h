@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,7 @@ enum class RaceCause : std::uint8_t {
   kAccessScope,     // Both are strong, but one's scope leaves out the other's thread.
   kNoProxyFence,    //
   kCopyIncomplete,  // The earlier is asynchronous, and nobody has waited for it.
+  kAccumulator,     // The same, of a register that a wgmma writes.
   kOtherLane,       // Another lane of the earlier one's warp has synchronized, but not this one.
   kNoAcquire,       // It was released, and a relaxed read has seen that.
   kNarrowScope,     // Of a release or an acquire.
@@ -58,6 +60,9 @@ enum class RaceCause : std::uint8_t {
 using BlockKey = std::uint64_t;
 
 constexpr LaunchId launch_of(BlockKey block) { return static_cast<LaunchId>(block >> 32); }
+
+// Whether all of one launch comes before all of another.
+using LaunchOrder = std::function<bool(LaunchId earlier, LaunchId later)>;
 
 // Who performs an access. The first four belong to a thread.
 enum class Actor : std::uint8_t { kThread, kCopy, kBulkRead, kBulkWrite, kProduct, kMbarrier };

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "tb/harness/ptx/instruction_observer.h"
+#include "tb/harness/races/accumulators.h"
 #include "tb/harness/races/barriers.h"
 #include "tb/harness/races/copies.h"
 #include "tb/harness/races/mbarriers.h"
@@ -15,7 +16,7 @@ class RaceChecker::Observer final : public GpuObserver, public InstructionObserv
  public:
   explicit Observer(const Gpu& gpu) : state_{Findings(gpu)} {}
 
-  const Findings& findings() const { return state_.findings; }
+  Findings& findings() { return state_.findings; }
 
   void block_placed(const BlockRun& block, Cycle now) override;
   void block_left(const BlockRun& block, bool preempted, Cycle now) override;
@@ -40,6 +41,7 @@ class RaceChecker::Observer final : public GpuObserver, public InstructionObserv
   TrackedWarp& enter(const PtxContext& context);
 
   void check_access(const PtxOp& op, const PtxContext& context, const Semantics& semantics);
+  void synchronize(const PtxContext& context, const Semantics& semantics);
   void check_rows(const PtxContext& context);
 
   CheckerState state_;
@@ -49,6 +51,7 @@ class RaceChecker::Observer final : public GpuObserver, public InstructionObserv
   std::vector<LaunchId> remembered_;  // The launches whose accesses global memory may hold.
   Instructions* instructions_ = nullptr;
   const Semantics* semantics_ = nullptr;  // Of the present instruction.
+  std::uint64_t changes_before_ = 0;
   std::vector<std::pair<PtxTarget, PtxAccess>> rows_;
 };
 
@@ -99,6 +102,7 @@ void RaceChecker::Observer::before(const PtxOp& op, const PtxContext& context) {
   }
   const Semantics& semantics = *(semantics_ = &instructions_->at(context.out.pc));
   rows_.clear();
+  if (instructions_->has_products()) check_accumulators(state_.findings, enter(context), op, context);
   switch (semantics.role) {
     case Role::kLoad:
     case Role::kStore:
@@ -119,7 +123,10 @@ void RaceChecker::Observer::before(const PtxOp& op, const PtxContext& context) {
 
 void RaceChecker::Observer::after(const PtxOp& /*op*/, const PtxContext& context) {
   if (!rows_.empty()) check_rows(context);
-  if (semantics_->role != Role::kStep) return;
+  if (semantics_->role != Role::kStep) {
+    if (semantics_->strong) synchronize(context, *semantics_);
+    return;
+  }
   follow_asynchronous_step(state_, enter(context), context.out, *semantics_);
 }
 
@@ -143,7 +150,7 @@ void RaceChecker::Observer::check_access(const PtxOp& op, const PtxContext& cont
       .used_bytes = semantics.used_bytes,
       .values = store ? &values : nullptr};
   state_.flag_accesses.clear();
-  for (std::uint32_t rest = context.lanes; rest != 0; rest &= ~batch.lanes) {
+  for (std::uint32_t rest = context.lanes & context.predicate(semantics.selected); rest != 0; rest &= ~batch.lanes) {
     locate_batch(context, op, rest, use, batch);
     const unsigned leader = first_lane(rest);
     const PtxTarget target = locate(context, op.addresses[0], leader, {use, op.bytes, op.bytes});
@@ -156,9 +163,14 @@ void RaceChecker::Observer::check_access(const PtxOp& op, const PtxContext& cont
       check.finish();
     });
   }
-  if (!semantics.strong) return;
-  synchronize_through_flags(state_, warp, semantics,
-                            semantics.draws_ticket && context.read(op.sources[0], first_lane(context.lanes)) != 0);
+  changes_before_ = context.block.device->memory_changes;
+}
+
+// An atomic that changes nothing, such as a vain try for a lock, releases nothing: nobody can tell that it has run.
+void RaceChecker::Observer::synchronize(const PtxContext& context, const Semantics& semantics) {
+  TrackedWarp& warp = enter(context);
+  const bool changed = context.block.device->memory_changes != changes_before_;
+  synchronize_through_flags(state_, warp, semantics, changed || semantics.role == Role::kStore);
   if (semantics.observes) warp.note_sync(SyncKind::kFlag, context.lanes);
 }
 
@@ -205,6 +217,8 @@ RaceChecker::RaceChecker(Gpu& gpu) : observer_(std::make_unique<Observer>(gpu)) 
 }
 
 RaceChecker::~RaceChecker() = default;
+
+void RaceChecker::order_launches(LaunchOrder precedes) { observer_->findings().precedes = std::move(precedes); }
 
 const Gpu& RaceChecker::gpu() const { return observer_->findings().gpu(); }
 std::span<const Race> RaceChecker::races() const { return observer_->findings().races(); }

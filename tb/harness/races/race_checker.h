@@ -16,6 +16,9 @@ class RaceChecker {
   explicit RaceChecker(Gpu& gpu);
   ~RaceChecker();
 
+  // Without this, a launch follows those that had ended when it could first have started.
+  void order_launches(LaunchOrder precedes);
+
   const Gpu& gpu() const;
 
   // In the order in which they were found, one for each kind and pair of instructions, and 1,000 at most.

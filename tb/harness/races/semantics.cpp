@@ -17,11 +17,13 @@ bool has_modifier(const PtxOp& op, std::initializer_list<std::string_view> prefi
   });
 }
 
+bool overlap(PtxOperand a, PtxOperand b) {
+  return a.is_register && b.is_register && (a.rows == 0) == (b.rows == 0) && a.index < b.index + b.slots() &&
+         b.index < a.index + a.slots();
+}
+
 // Whether any path from the instruction reads the register before it is written again.
 bool is_used(const PtxCode& code, const PtxOp& from, PtxOperand result) {
-  const auto overlaps = [result](PtxOperand other) {
-    return other.index < result.index + result.rows && result.index < other.index + other.rows;
-  };
   std::vector<std::uint32_t> open = {from.next};
   std::unordered_set<std::uint32_t> seen;
   while (!open.empty()) {
@@ -31,14 +33,46 @@ bool is_used(const PtxCode& code, const PtxOp& from, PtxOperand result) {
     const PtxOp& op = code.ops[pc];
     bool read = false;
     bool written = false;
-    for_each_read(op, [&](PtxOperand operand) { read |= overlaps(operand); });
-    for_each_write(op, [&](PtxOperand operand) { written |= overlaps(operand); });
+    for_each_read(op, [&](PtxOperand operand) { read |= overlap(operand, result); });
+    for_each_write(op, [&](PtxOperand operand) { written |= overlap(operand, result); });
     if (read) return true;
     if (written && !op.guarded()) continue;
     if (op.effect == PtxEffect::kBranch) open.insert(open.end(), op.targets.begin(), op.targets.end());
     if (op.falls_through()) open.push_back(op.next);
   }
   return false;
+}
+
+// If a load's value, and all that is computed from it, is only one side of a selp whose predicate is already known,
+// the predicate that chooses that side.
+PtxOperand selecting_predicate(const PtxCode& code, const PtxOp& load) {
+  constexpr unsigned kMostInstructions = 64;
+  std::vector<PtxOperand> values(load.destinations.begin(), load.destinations.begin() + load.destination_count);
+  std::vector<PtxOperand> written;
+  const auto is_in = [](const std::vector<PtxOperand>& set, PtxOperand operand) {
+    return std::ranges::any_of(set, [&](PtxOperand each) { return overlap(each, operand); });
+  };
+  const PtxOp* op = &load;
+  for (unsigned count = 0; count < kMostInstructions && op->next < code.ops.size(); ++count) {
+    op = &code.ops[op->next];
+    bool reads = false;
+    for_each_read(*op, [&](PtxOperand operand) { reads |= is_in(values, operand); });
+    const bool computes = op->effect == PtxEffect::kNone || (op->effect == PtxEffect::kLoad && !reads);
+    if (!computes || op->guarded() || op->statement == nullptr) break;
+    const bool chooses = op->statement->mnemonic == "selp" && !is_in(written, op->sources[2]) &&
+                         is_in(values, op->sources[0]) != is_in(values, op->sources[1]);
+    PtxOperand predicate = op->sources[2];
+    predicate.negated ^= is_in(values, op->sources[1]) ? 1 : 0;
+    for_each_write(*op, [&](PtxOperand operand) {
+      std::erase(values, operand);
+      if (reads && !chooses) values.push_back(operand);
+      written.push_back(operand);
+    });
+    if (!chooses) continue;
+    const bool escapes = std::ranges::any_of(values, [&](PtxOperand value) { return is_used(code, *op, value); });
+    return escapes ? kAlwaysTrue : predicate;
+  }
+  return kAlwaysTrue;
 }
 
 Semantics describe_access(const PtxCode& code, const PtxOp& op) {
@@ -59,6 +93,7 @@ Semantics describe_access(const PtxCode& code, const PtxOp& op) {
     }
     if (semantics.used_bytes == 0) return {};
   }
+  if (load && !semantics.strong) semantics.selected = selecting_predicate(code, op);
   const bool used = load || (op.destination_count > 0 && is_used(code, op, op.destinations[0]));
   // Cooperative Groups clear the bits that they will use, with red.and.
   semantics.reads = used || (atomic && !has_modifier(op, {"exch", "and"}));
@@ -79,6 +114,11 @@ Semantics describe_fence(const PtxOp& op) {
 }
 
 }  // namespace
+
+Instructions::Instructions(const PtxCode& code)
+    : code_(&code),
+      has_products_(std::ranges::count(code.ops, StepKind::kProduct, &PtxOp::request) != 0),
+      semantics_(code.ops.size()) {}
 
 Semantics Instructions::describe(std::uint32_t pc) const {
   const PtxOp& op = code_->ops[pc];

@@ -34,15 +34,17 @@ struct Semantics {
   bool source_only = false;   // A wait for bulk copies.
   bool fences_shared = false;
   bool fences_global = false;
-  std::uint32_t used_bytes = 0;  // A bit for each. Compilers widen a load to elements that nothing uses.
+  PtxOperand selected = kAlwaysTrue;  // The lanes that keep a load's value. Compilers load ahead of a choice.
+  std::uint32_t used_bytes = 0;       // A bit for each. Compilers widen a load to elements that nothing uses.
 };
 
 // Works out an instruction's semantics when it first runs, and numbers sites: an instruction in its calls.
 class Instructions {
  public:
-  explicit Instructions(const PtxCode& code) : code_(&code), semantics_(code.ops.size()) {}
+  explicit Instructions(const PtxCode& code);
 
   bool are_of(const PtxCode& code) const { return &code == code_; }
+  bool has_products() const { return has_products_; }
 
   const Semantics& at(std::uint32_t pc) {
     std::optional<Semantics>& known = semantics_[pc];
@@ -57,6 +59,7 @@ class Instructions {
   std::uint32_t in_calls(const PtxContext& context);
 
   const PtxCode* code_;
+  bool has_products_;
   std::vector<std::optional<Semantics>> semantics_;
   std::vector<CallSite> called_;  // Numbered after the PCs.
   std::map<std::vector<std::uint32_t>, std::uint32_t> numbers_;

@@ -32,6 +32,12 @@ struct TrackedWarp {
     bool operator==(const Sync&) const = default;
   };
 
+  struct Product {
+    std::uint32_t group = 0;  // From 1.
+    std::uint32_t site = 0;
+    Cycle cycle = 0;
+  };
+
   // What the lanes do in the present instruction.
   Access event(AccessUse use, std::uint32_t lanes, Actor actor = Actor::kThread) const;
   void note_sync(SyncKind kind, std::uint32_t lanes);
@@ -44,6 +50,9 @@ struct TrackedWarp {
   LaneMap<Request> requests;
   LaneMap<Sync> last_sync;
   LaneMap<Sync> last_sync_beyond_warp;
+
+  std::vector<Product> products;  // For each register, the wgmma whose result it is.
+  std::uint32_t newest_product = 0;
 
   std::uint32_t syncing = 0;   // Lanes in a warp sync.
   std::uint32_t gathered = 0;  // Lanes at the named barrier of `arrival`.

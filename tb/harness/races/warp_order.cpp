@@ -63,6 +63,11 @@ void WarpOrder::release(Released& to, std::uint32_t lanes, Strength strength, Me
     });
   };
   add_fenced(needed, Ordering::kMemory);
+  history_.for_each(needed <= MemoryScope::kDevice ? lanes : 0, [&](std::uint32_t, const History& history) {
+    History fenced;
+    fenced[Ordering::kAnyScope] = fenced[Ordering::kMemory] = history[Ordering::kFenced];
+    to.add(fenced, Ordering::kMemory);
+  });
   if (needed != MemoryScope::kBlock) add_fenced(MemoryScope::kBlock, Ordering::kAnyScope);
 }
 
@@ -88,11 +93,28 @@ void WarpOrder::fence(std::uint32_t lanes, Strength strength) {
     });
   });
   ++time_;
+  if (strength.scope >= MemoryScope::kDevice) unshared_fences_ |= lanes;
+}
+
+void WarpOrder::share_fences(std::uint32_t lanes) {
+  if ((unshared_fences_ & lanes) == 0) return;
+  Released before;
+  fenced_[index(MemoryScope::kDevice)].for_each(unshared_fences_ & lanes,
+                                                [&](std::uint32_t some, const Fenced& fenced) {
+                                                  before.add(fenced.history, Ordering::kMemory);
+                                                  add_stamps(before, some, fenced.progress, Ordering::kMemory);
+                                                });
+  unshared_fences_ &= ~lanes;
+  const Clock& clock = before.history()[Ordering::kMemory];
+  history_.update(lanes,
+                  [&](History& history) { history[Ordering::kFenced] = history[Ordering::kFenced].joined(clock); });
 }
 
 bool WarpOrder::has_fenced(std::uint32_t lanes) const {
   bool found = false;
   fenced_.front().for_each(lanes, [&found](std::uint32_t, const Fenced&) { found = true; });
+  history_.for_each(lanes,
+                    [&found](std::uint32_t, const History& each) { found |= each[Ordering::kFenced] != Clock{}; });
   return found;
 }
 
@@ -143,6 +165,7 @@ void WarpOrder::wait_for_products(std::uint32_t pending_groups) {
   if (pending_groups >= product_groups_) return;
   Stamp groups = stamp(Actor::kProduct, ~0U);
   groups.time = product_groups_ - pending_groups;
+  awaited_products_ = std::max(awaited_products_, groups.time);
   Released done;
   done.add(groups, Ordering::kMemory);
   acquire(done.history(), live_, Ordering::kMemory);

@@ -50,6 +50,10 @@ class WarpOrder {
   bool has_fenced(std::uint32_t lanes) const;
   bool would_acquire(const Stamp& stamp, unsigned lane) const;  // By a fence.
 
+  // Much code lets each thread fence, and one of them signal after a barrier, with no fence of its own. So a barrier
+  // passes on what its lanes have fenced for the whole device.
+  void share_fences(std::uint32_t lanes);
+
   // The last block of a reduction draws a ticket with a plain atomic, and has a block barrier but no fence after it.
   void draw_ticket(const History& from, std::uint32_t lanes);
   void redeem_tickets();
@@ -62,6 +66,7 @@ class WarpOrder {
   void release_copies(Released& to, std::uint32_t lanes);  // The lanes' cp.async so far.
   void commit_products() { ++product_groups_; }
   void wait_for_products(std::uint32_t pending_groups);
+  std::uint32_t awaited_products() const { return awaited_products_; }  // In groups.
 
   void exit(Released& to, std::uint32_t lanes);
 
@@ -83,8 +88,10 @@ class WarpOrder {
   BlockKey block_;
   std::uint32_t number_;
   std::uint32_t live_;
-  std::uint32_t time_ = 1;  // It moves on whenever some lanes hand it out.
+  std::uint32_t time_ = 1;             // It moves on whenever some lanes hand it out.
+  std::uint32_t unshared_fences_ = 0;  // Lanes.
   std::uint32_t product_groups_ = 0;
+  std::uint32_t awaited_products_ = 0;
   LaneMap<History> history_;
   LaneMap<Progress> completed_;                     // Of each lane's own copies, which the other lanes have not seen.
   std::array<LaneMap<Commits>, 2> commits_;         // Of cp.async, and of bulk copies.
