@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "tb/apps/cli/seed_search.h"
 #include "tb/apps/cli/simulation.h"
 #include "tb/env/files/input_error.h"
 #include "tb/harness/runtime/device.h"
@@ -17,19 +18,23 @@ namespace {
 // One run of a program, from its start to the written outputs.
 class ProgramRun {
  public:
-  ProgramRun(const RunOptions& options, const GpuConfig& config, const std::vector<std::string>& command,
-             const InterruptWatch& watch)
+  ProgramRun(const RunOptions& options, const GpuConfig& config, const InterruptWatch& watch)
       : options_(options),
         watch_(watch),
         simulation_(options, config, watch, [this](std::string_view text) { printed_ += text; }),
-        device_(simulation_.gpu(), {.program = std::filesystem::path(command[0]).filename(),
+        device_(simulation_.gpu(), {.program = std::filesystem::path(options.program[0]).filename(),
                                     .preemption = options.preemption.value_or(PreemptionKind::kBlock),
                                     .advance = [this] { return advance(); },
                                     .note = [this](std::string_view text) { note(text); }}),
-        program_(command, device_.shared_file()) {}
+        program_(options.program, device_.shared_file()) {
+    if (RaceChecker* checker = simulation_.checker()) {
+      checker->order_launches([this](LaunchId earlier, LaunchId later) { return device_.precedes(earlier, later); });
+    }
+  }
 
-  ExitStatus run() {
+  ExitStatus run(const std::optional<SeedReport>& seeds = {}) {
     RunReport report = simulation_.run({}, [this] { return serve(); });
+    report.seeds = seeds;
     int status = 0;
     unless_refused([&] { status = program_.finish(); });
     print(stdout, printed_);
@@ -96,29 +101,33 @@ class ProgramRun {
   std::optional<std::string> refusal_;
 };
 
-ExitStatus run_program(RunOptions options, const std::vector<std::string>& command) {
-  if (command.empty()) throw InputError("name a program: cbar exec [OPTION]... -- PROGRAM [ARG]...");
-  if (options.seeds != 0) throw InputError("--seeds is for cbar run; give a program --schedule random --seed N");
+ExitStatus run_program(RunOptions options) {
+  if (options.program.empty()) throw InputError("name a program: cbar exec [OPTION]... -- PROGRAM [ARG]...");
   const Scenario scenario = scenario_for(options);
-  for (const std::string& word : command) {
+  for (const std::string& word : options.program) {
     options.input = word;
     check_outputs(options, scenario, {});
   }
   const InterruptWatch watch;
-  return ProgramRun(options, scenario.config, command, watch).run();
+  std::optional<SeedReport> seeds;
+  if (options.seeds != 0) {
+    const SeedTrial passes = [&] { return ProgramRun(options, scenario.config, watch).run() == ExitStatus::kSuccess; };
+    seeds = search_seeds(options, {}, passes, watch);
+  }
+  return ProgramRun(options, scenario.config, watch).run(seeds);
 }
 
 }  // namespace
 
 ProgramCommand exec_command(std::vector<std::string> words) {
   const auto options = std::make_shared<RunOptions>();
-  const auto command = std::make_shared<std::vector<std::string>>();
   // The program says what is launched, and on which data.
   std::vector<OptionGroup> groups = run_option_groups(*options);
   groups.erase(groups.begin());
-  groups.front() = {"Program",
-                    {{"PROGRAM", "", "The program and its arguments; put -- before it if any starts with a dash",
-                      [command](const std::string& word) { command->push_back(word); }, CommandOption::Times::kAny}}};
+  groups.front() = {
+      "Program",
+      {{"PROGRAM", "", "The program and its arguments; put -- before it if any starts with a dash",
+        [options](const std::string& word) { options->program.push_back(word); }, CommandOption::Times::kAny}}};
   return {.name = "exec",
           .summary = "Run a CUDA program, with no GPU, and its kernels on the barrier hardware",
           .footer =
@@ -129,9 +138,9 @@ ProgramCommand exec_command(std::vector<std::string> words) {
               "1 a kernel is at fault; 2 cbar cannot run it; 3 the model, the RTL and the reference\n"
               "disagree; 4 the cycle limit was reached; 130 interrupted.",
           .groups = std::move(groups),
-          .run = [options, command, words = std::move(words)] {
-            command->insert(command->end(), words.begin(), words.end());
-            return run_program(*options, *command);
+          .run = [options, words = std::move(words)] {
+            options->program.insert(options->program.end(), words.begin(), words.end());
+            return run_program(*options);
           }};
 }
 

@@ -24,11 +24,8 @@ class KernelRun {
   ExitStatus run() {
     std::optional<SeedReport> seeds;
     if (options_.seeds != 0) {
-      options_.races = true;
-      options_.gpu.schedule = WarpSchedule::kRandom;
-      const SeedTrial trial = [this](std::uint64_t seed) { return passes(seed); };
-      seeds = search_seeds(options_, workload_, trial, *watch_);
-      options_.gpu.seed = seeds->failed.value_or(seeds->first);
+      const SeedTrial passes = [this] { return simulate_workload().status == RunStatus::kSuccess; };
+      seeds = search_seeds(options_, workload_, passes, *watch_);
     }
     RunReport report = simulate_workload();
     if (seeds) add_seeds(report, *seeds, options_);
@@ -47,14 +44,6 @@ class KernelRun {
       while (!end) end = simulation_->advance(&Gpu::run);
       return *end;
     });
-  }
-
-  // Runs in a process of its own, and writes no file.
-  bool passes(std::uint64_t seed) {
-    options_.gpu.seed = seed;
-    options_.quiet = true;
-    options_.json = options_.timeline = options_.record = options_.waves.path = "";
-    return simulate_workload().status == RunStatus::kSuccess;
   }
 
   // JSON on the standard output has it to itself.

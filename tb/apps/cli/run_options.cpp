@@ -95,7 +95,7 @@ OptionGroup race_options(RunOptions& o) {
   constexpr std::uint64_t kMostSeeds = 1'000'000'000;
   o.jobs = usable_cores();
   return {"Races",
-          {{"--races", "", "Report what the PTX memory model leaves unordered", set_switch(o.races)},
+          {{"--races", "", "Report what the PTX memory model leaves unordered", set_switch(o.races), kAny},
            {"--seeds", "N", "Try N random schedules from --seed on, with --races", set_number(o.seeds, 1, kMostSeeds)},
            {"--jobs", "J", "Seeds that run at once (default: one a core)", set_number(o.jobs, 1, kMostJobs)}}};
 }

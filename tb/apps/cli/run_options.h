@@ -37,8 +37,9 @@ struct RunOptions {
   bool races = false;
   std::uint64_t seeds = 0;
   unsigned jobs = 0;
-  bool ordered_schedule = false;   // It was asked for.
-  std::vector<std::string> words;  // Of the command line, as far as they say what is simulated.
+  bool ordered_schedule = false;     // It was asked for.
+  std::vector<std::string> words;    // Of the command line, as far as they say what is simulated.
+  std::vector<std::string> program;  // Of cbar exec, with its arguments.
 
   bool quiet = false;
   std::string json;

@@ -19,9 +19,12 @@ namespace {
 using Hash = std::size_t;
 
 // Empty if the run failed. Otherwise a byte, and then a hash of each buffer.
-std::string outcome_of(const SeedTrial& trial, std::uint64_t seed, const Workload& workload) {
+std::string outcome_of(const SeedTrial& trial, RunOptions& options, std::uint64_t seed, const Workload& workload) {
+  options.gpu.seed = seed;
+  options.quiet = true;
+  options.json = options.timeline = options.record = options.waves.path = "";
   try {
-    if (!trial(seed)) return "";
+    if (!trial()) return "";
   } catch (const std::runtime_error&) {
     return "";  // The seed is run again, and then says what is wrong.
   }
@@ -35,16 +38,20 @@ std::string outcome_of(const SeedTrial& trial, std::uint64_t seed, const Workloa
 }
 
 std::string command_for(const RunOptions& options, std::uint64_t seed) {
-  std::string command = shell_word(program_invocation_name) + " run";
+  std::string command = shell_word(program_invocation_name) + (options.program.empty() ? " run" : " exec");
   for (const std::string& word : options.words) command += " " + shell_word(word);
-  return command + fmt::format(" --races --schedule random --seed {}", seed);
+  command += fmt::format(" --races --schedule random --seed {}{}", seed, options.program.empty() ? "" : " --");
+  for (const std::string& word : options.program) command += " " + shell_word(word);
+  return command;
 }
 
 }  // namespace
 
-SeedReport search_seeds(const RunOptions& options, const Workload& workload, const SeedTrial& trial,
+SeedReport search_seeds(RunOptions& options, const Workload& workload, const SeedTrial& trial,
                         const InterruptWatch& watch) {
   constexpr std::chrono::hours kNoTimeLimit{1'000'000};  // Hangs are found within the run.
+  options.races = true;
+  options.gpu.schedule = WarpSchedule::kRandom;
   SeedReport report{.first = options.gpu.seed, .count = options.seeds};
   std::deque<std::unique_ptr<ChildProcess>> children;  // Of the seeds after those that have passed, in order.
   std::string reference;
@@ -67,12 +74,15 @@ SeedReport search_seeds(const RunOptions& options, const Workload& workload, con
       children.pop_front();
       ++report.passed;
     } else if (begun < report.count && running.size() < options.jobs && children.size() < 4 * options.jobs) {
-      const auto body = [&](ChildPulse& /*pulse*/) { return outcome_of(trial, report.first + begun, workload); };
+      const auto body = [&](ChildPulse& /*pulse*/) {
+        return outcome_of(trial, options, report.first + begun, workload);
+      };
       children.push_back(std::make_unique<ChildProcess>(body, kNoTimeLimit));
     } else {
       ChildProcess::watch(running);
     }
   }
+  options.gpu.seed = report.failed.value_or(report.first);
   return report;
 }
 
@@ -98,10 +108,12 @@ std::string summarize(const SeedReport& seeds, const RunReport& report) {
     return fmt::format("{} of {} had passed.\n", with_commas(seeds.passed), counted(seeds.count, "seed"));
   }
   if (!seeds.failed) {
-    return fmt::format("{} gave no hang, no race and the same bytes. The rest is of seed {}.\n\n",
-                       counted(seeds.count, "random schedule"), seeds.first);
+    return fmt::format("{} gave no hang, no race and {}. The rest is of seed {}.\n\n",
+                       counted(seeds.count, "random schedule"),
+                       report.buffers.empty() ? "no failure" : "the same bytes", seeds.first);
   }
-  const std::string_view what = report.faults.empty() ? name(report.status) : std::string_view(report.faults[0].kind);
+  std::string_view what = report.status == RunStatus::kSuccess ? "the program's exit status" : name(report.status);
+  if (!report.faults.empty()) what = report.faults[0].kind;
   return fmt::format("Seed {} is the first to fail, with {}. To repeat it:\n  {}\n", *seeds.failed, what,
                      seeds.command);
 }

@@ -1,4 +1,4 @@
-// `cbar run --seeds`: one workload under many random schedules, each in a process of its own.
+// --seeds: one workload or program under many random schedules, each in a process of its own.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,12 @@
 
 namespace cbar {
 
-// Runs the workload under a seed, and says whether it had no fault. It is called in a new process each time.
-using SeedTrial = std::function<bool(std::uint64_t seed)>;
+// Runs the workload as the options now say, and says whether it had no fault. It is called in a new process each time.
+using SeedTrial = std::function<bool()>;
 
 // Finds the first seed that fails, or that leaves other bytes than the first of all in a buffer of which nothing is
-// expected. The calling process must never have simulated.
-SeedReport search_seeds(const RunOptions& options, const Workload& workload, const SeedTrial& trial,
+// expected. It leaves the options to run that seed, or else the first. The calling process must never have simulated.
+SeedReport search_seeds(RunOptions& options, const Workload& workload, const SeedTrial& trial,
                         const InterruptWatch& watch);
 
 // Adds the search to the report of the seed that it names, or else of the first.

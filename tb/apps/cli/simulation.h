@@ -27,6 +27,7 @@ class Simulation {
              std::function<void(std::string_view)> printed);
 
   Gpu& gpu() { return *gpu_; }
+  RaceChecker* checker() { return checker_.get(); }
   Waves* waves() { return waves_.get(); }
 
   // Calls `body`, which lets time pass by calling `advance`.

@@ -1,12 +1,12 @@
 # cbar exec: the libraries that a CUDA program loads in place of NVIDIA's, and the device that answers them.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(COMPRESSION QUIET IMPORTED_TARGET libzstd liblz4)
-cbar_require("${COMPRESSION_FOUND}" "zstd and LZ4" "libzstd-dev liblz4-dev")
+pkg_check_modules(CONTAINERS QUIET IMPORTED_TARGET libzstd liblz4 libelf)
+cbar_require("${CONTAINERS_FOUND}" "zstd, LZ4 and libelf" "libzstd-dev liblz4-dev libelf-dev")
 
 cbar_library(runtime
   SOURCES allocations.cpp device.cpp device_properties.cpp fat_binary.cpp host_program.cpp modules.cpp protocol.cpp
           streams.cpp
-  LINKS cbar::gpu PRIVATE_LINKS PkgConfig::COMPRESSION fmt::fmt)
+  LINKS cbar::gpu PRIVATE_LINKS PkgConfig::CONTAINERS fmt::fmt)
 
 # They are loaded by other people's programs, so they are never sanitized.
 function(cbar_cuda_library name file version)
@@ -21,8 +21,9 @@ function(cbar_cuda_library name file version)
   install(TARGETS ${name} LIBRARY DESTINATION lib/cbar NAMELINK_SKIP)
 endfunction()
 
-cbar_cuda_library(cbar_libcuda cuda 1 library/client.cpp library/driver_api.cpp library/tensor_map_api.cpp protocol.cpp)
-cbar_cuda_library(cbar_libcudart cudart 13 library/registry.cpp library/runtime_api.cpp)
+cbar_cuda_library(cbar_libcuda cuda 1 library/client.cpp library/driver_api.cpp library/graph.cpp
+                  library/tensor_map_api.cpp protocol.cpp)
+cbar_cuda_library(cbar_libcudart cudart 13 library/graph_api.cpp library/registry.cpp library/runtime_api.cpp)
 target_link_libraries(cbar_libcuda PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(cbar_libcudart PRIVATE cbar_libcuda)
 set_target_properties(cbar_libcudart PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -70,7 +70,6 @@ class Device::Parts {
 
   void serve(const Copy& r) {
     const bool staged = r.from.address == 0;
-    if (staged) refuse_capture(r.stream);
     if (!staged) memory.host(r.from, r.extent);
     write(r.stream, r.to, r.extent, [this, r, staged, bytes = std::move(data)](std::uint8_t* to) {
       const void* from = staged ? static_cast<const void*>(bytes.data()) : memory.host(r.from, r.extent);
@@ -89,7 +88,6 @@ class Device::Parts {
   }
 
   Reply serve(const Read& r) {
-    refuse_capture(r.stream);
     streams_.synchronize({r.stream});
     const std::uint8_t* from = memory.host(r.from, r.extent);
     Reply lines{.data = std::string(r.extent.width * r.extent.height, '\0')};
@@ -131,8 +129,19 @@ class Device::Parts {
 
   Reply serve(const CreateStream& r) { return reply(streams_.create(r)); }
   Reply serve(const CreateEvent& r) { return reply(streams_.create(r)); }
-  Reply serve(const EndCapture& r) { return reply(streams_.end_capture(r.stream)); }
   Reply serve(const MeasureEvents& r) { return reply(streams_.cycles_between(r.start, r.end), gpu.config().clock_mhz); }
+
+  Reply serve(const CaptureEmptyNode& r) {
+    const auto [graph, nodes] = streams_.captured(r.stream);
+    streams_.enqueue(r.stream, {});
+    return reply(graph, nodes);
+  }
+
+  Reply serve(const EndCapture& r) {
+    const auto [graph, nodes] = streams_.captured(r.stream);
+    streams_.end_capture(r.stream);
+    return reply(graph, nodes);
+  }
 
   Reply serve(const DescribeStream& r) {
     const CreateStream& settings = streams_.settings(r.stream);
@@ -144,7 +153,9 @@ class Device::Parts {
   void serve(const WaitForEvent& r) { streams_.wait_for(r.stream, r.event); }
   void serve(const Synchronize& r) { streams_.synchronize(r); }
   void serve(const BeginCapture& r) { streams_.begin_capture(r.stream); }
-  void serve(const LaunchGraph& r) { streams_.launch(r.stream, r.graph); }
+  void serve(const LaunchNode& r) { streams_.launch(r); }
+
+  const Streams& streams() const { return streams_; }
 
   Gpu& gpu;
   DeviceOptions options;
@@ -166,11 +177,6 @@ class Device::Parts {
     });
   }
 
-  void refuse_capture(Stream stream) {
-    if (streams_.is_capturing(stream))
-      throw Unsupported("cbar cannot capture a copy of pageable memory; use cudaMallocHost");
-  }
-
   Modules modules_;
   Streams streams_;
 };
@@ -180,6 +186,8 @@ Device::Device(Gpu& gpu, DeviceOptions options) : parts_(std::make_unique<Parts>
 Device::~Device() = default;
 
 std::string Device::shared_file() const { return parts_->memory.shared_file(); }
+
+bool Device::precedes(LaunchId earlier, LaunchId later) const { return parts_->streams().precedes(earlier, later); }
 
 std::optional<Reply> Device::serve(const Request& request, std::string data) {
   const auto serve = [this](const auto& each) -> Reply {

@@ -32,6 +32,9 @@ class Device {
   // is no reply. Throws PtxError or Unsupported.
   std::optional<Reply> serve(const Request& request, std::string data);
 
+  // Whether the program has ordered two of its launches.
+  bool precedes(LaunchId earlier, LaunchId later) const;
+
  private:
   class Parts;
   std::unique_ptr<Parts> parts_;

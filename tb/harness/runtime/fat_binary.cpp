@@ -1,7 +1,11 @@
 #include "tb/harness/runtime/fat_binary.h"
 
+#include <libelf.h>
 #include <lz4.h>
 #include <zstd.h>
+
+#include <algorithm>
+#include <memory>
 
 #include "tb/harness/runtime/refusal.h"
 
@@ -45,10 +49,29 @@ std::string unpack(const EntryHeader& entry, std::string_view stored) {
   return text;
 }
 
+// With -lineinfo, which Triton gives it, ptxas keeps its input, with a null for each end of a line.
+std::optional<std::string> ptx_of_cubin(std::string image) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(image.data(), image.size()), elf_end);
+  std::size_t names = 0;
+  require_whole(elf_getshdrstrndx(elf.get(), &names) == 0);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    const char* name = header != nullptr ? elf_strptr(elf.get(), names, header->sh_name) : nullptr;
+    if (name == nullptr || std::string_view(name) != ".nv_debug_ptx_txt") continue;
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    require_whole(data != nullptr && data->d_buf != nullptr);
+    std::string text(static_cast<const char*>(data->d_buf), data->d_size);
+    std::ranges::replace(text, '\0', '\n');
+    return text;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> find_ptx(std::string_view image) {
-  if (image.starts_with("\177ELF")) return std::nullopt;
+  if (image.starts_with(ELFMAG)) return ptx_of_cubin(std::string(image));
   const auto header = value_in<FatBinaryHeader>(image);
   if (header.magic != FatBinaryHeader::kMagic) return std::string(image);
   std::optional<std::string> best;

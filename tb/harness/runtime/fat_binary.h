@@ -17,8 +17,8 @@ struct FatBinaryHeader {
   std::uint64_t entry_bytes = 0;
 };
 
-// The image itself if it is text, or the PTX in it for the newest GPU up to an H100. Throws Unsupported if it is
-// damaged.
+// The image itself if it is text, the PTX in a fat binary for the newest GPU up to an H100, or that which a cubin keeps
+// for debuggers. Throws Unsupported if it is damaged.
 std::optional<std::string> find_ptx(std::string_view image);
 
 }  // namespace cbar::cuda

@@ -195,19 +195,23 @@ struct Synchronize {  // With the device, if nothing is named.
 struct BeginCapture {
   Stream stream{};
 };
-struct EndCapture {  // : a graph
+struct CaptureEmptyNode {  // : its graph and its number
   Stream stream{};
 };
-struct LaunchGraph {
+struct EndCapture {  // : a graph, and how many nodes it has
+  Stream stream{};
+};
+struct LaunchNode {
   Stream stream{};
   Graph graph{};
+  std::uint64_t node = 0;
 };
 
 using Request =
     std::variant<GetAttribute, GetProperties, Refuse, Allocate, Free, FindAllocation, Copy, Fill, Read, LoadModule,
                  FindKernel, FindVariable, GetParameters, GetKernelAttributes, SetKernelAttribute, Launch, GetOccupancy,
                  CreateStream, DescribeStream, CreateEvent, RecordEvent, WaitForEvent, MeasureEvents, Synchronize,
-                 BeginCapture, EndCapture, LaunchGraph>;
+                 BeginCapture, CaptureEmptyNode, EndCapture, LaunchNode>;
 static_assert(std::is_trivially_copyable_v<Request>);
 
 struct Reply {

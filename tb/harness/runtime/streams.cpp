@@ -7,23 +7,32 @@
 namespace cbar::cuda {
 namespace {
 
-// The legacy stream, and the one that stands for every thread's own.
-constexpr std::size_t kDefaultStreams = 2;
-
 // As on a GPU, a program that runs too far ahead has to wait.
 constexpr std::size_t kMostOpen = 1024;
 
 }  // namespace
 
+// The first two are the legacy stream, and the one that stands for every thread's own.
 Streams::Streams(Gpu& gpu, std::function<void()> advance)
-    : gpu_(&gpu), advance_(std::move(advance)), queues_(kDefaultStreams) {}
+    : gpu_(&gpu), advance_(std::move(advance)), queues_{{.number = 0}, {.number = 1}} {}
+
+void Streams::Place::follow(const Place& other) {
+  seen.resize(std::max(seen.size(), other.seen.size()));
+  for (std::size_t i = 0; i < other.seen.size(); ++i) seen[i] = std::max(seen[i], other.seen[i]);
+}
+
+bool Streams::precedes(LaunchId earlier, LaunchId later) const {
+  const auto& [stream, seen] = launches_[index(earlier)];
+  const std::vector<std::uint64_t>& later_seen = launches_[index(later)].seen;
+  return stream < later_seen.size() && later_seen[stream] >= seen[stream];
+}
 
 Streams::Queue& Streams::queue(Stream stream) {
   return stream == Stream{} ? queues_.front() : item_of(queues_, stream);
 }
 
 Stream Streams::create(const CreateStream& settings) {
-  queues_.push_back({settings});
+  queues_.push_back({settings, queues_.size()});
   return Stream{queues_.size()};
 }
 
@@ -39,9 +48,15 @@ std::shared_ptr<const Streams::Work> Streams::add(Queue& queue, Action action, s
   if (queue.settings.blocking) work->after.push_back(queues_.front().last);
   if (&queue == &queues_.front()) {
     for (const Queue& other : queues_) {
-      if (other.settings.blocking && !has_ended(other.last)) work->after.push_back(other.last);
+      if (other.settings.blocking) work->after.push_back(other.last);
     }
   }
+  work->place = {queue.number, std::vector<std::uint64_t>(queue.number + 1)};
+  work->place.follow(program_);
+  for (const std::shared_ptr<const Work>& before : work->after) {
+    if (before) work->place.follow(before->place);
+  }
+  ++work->place.seen[queue.number];
   start(*work);
   if (work->ended == kNever) open_.push_back(work);
   return queue.last = work;
@@ -53,6 +68,7 @@ void Streams::start(Work& work) {
   Action action = std::exchange(work.action, {});
   if (auto* request = std::get_if<LaunchRequest>(&action)) {
     work.launch = gpu_->submit(std::move(*request));
+    launches_.push_back(work.place);
     return;
   }
   if (const auto* copy = std::get_if<std::function<void()>>(&action)) (*copy)();
@@ -100,12 +116,15 @@ void Streams::synchronize(const Synchronize& request) {
     require(target.capture == nullptr, Error::kCaptureUnsupported);
     awaited = &target == &queues_.front() && !request.queries ? add(target, {}) : target.last;
   }
-  const auto is_ready = [&] {
-    return std::holds_alternative<std::monostate>(request.target) ? open_.empty() : has_ended(awaited);
-  };
+  const bool for_device = std::holds_alternative<std::monostate>(request.target);
+  const auto is_ready = [&] { return for_device ? open_.empty() : has_ended(awaited); };
   while (!is_ready()) {
     advance();
     require(!request.queries || is_ready(), Error::kNotReady);
+  }
+  if (awaited) program_.follow(awaited->place);
+  for (const Queue& each : queues_) {
+    if (for_device && each.last) program_.follow(each.last->place);
   }
 }
 
@@ -127,20 +146,23 @@ void Streams::begin_capture(Stream stream) {
   origin.capture = &captures_.emplace_back(Capture{.handle = Graph{captures_.size() + 1}, .origin = stream});
 }
 
-Graph Streams::end_capture(Stream stream) {
+std::pair<Graph, std::size_t> Streams::captured(Stream stream) {
+  const Capture* const capture = queue(stream).capture;
+  require(capture != nullptr, Error::kIllegalState);
+  return {capture->handle, capture->nodes.size()};
+}
+
+void Streams::end_capture(Stream stream) {
   Capture* const capture = queue(stream).capture;
   require(capture != nullptr && capture->origin == stream, Error::kIllegalState);
   capture->open = false;
   for (Queue& each : queues_) {
     if (each.capture == capture) each.capture = nullptr;
   }
-  return capture->handle;
 }
 
-void Streams::launch(Stream stream, Graph graph) {
-  const Capture& capture = item_of(captures_, graph);
-  require(!capture.open, Error::kIllegalState);
-  for (const Action& node : capture.nodes) enqueue(stream, node);
+void Streams::launch(const LaunchNode& request) {
+  enqueue(request.stream, item_of(item_of(captures_, request.graph).nodes, request.node, 0));
 }
 
 }  // namespace cbar::cuda

@@ -34,15 +34,27 @@ class Streams {
   void synchronize(const Synchronize& request);
   std::int64_t cycles_between(Event start, Event end);
 
-  // A graph runs its nodes one after another, in the order of their capture.
+  // Whether streams, events and the program's own waits order two launches, however long either takes.
+  bool precedes(LaunchId earlier, LaunchId later) const;
+
+  // A graph's nodes are numbered in the order of their capture.
   void begin_capture(Stream stream);
-  Graph end_capture(Stream stream);
-  void launch(Stream stream, Graph graph);
+  std::pair<Graph, std::size_t> captured(Stream stream);  // So far.
+  void end_capture(Stream stream);
+  void launch(const LaunchNode& request);
 
  private:
+  // A place in a stream, and how much of each stream's work comes before it or is it.
+  struct Place {
+    std::size_t stream = 0;
+    std::vector<std::uint64_t> seen;
+
+    void follow(const Place& other);
+  };
   struct Work {
     Action action;
     std::vector<std::shared_ptr<const Work>> after;
+    Place place;
     std::optional<LaunchId> launch;
     Cycle ended = kNever;
   };
@@ -54,6 +66,7 @@ class Streams {
   };
   struct Queue {
     CreateStream settings;
+    std::size_t number = 0;
     std::shared_ptr<const Work> last;
     Capture* capture = nullptr;
   };
@@ -75,6 +88,8 @@ class Streams {
   std::deque<Queue> queues_;
   std::deque<Mark> marks_;
   std::deque<Capture> captures_;
+  Place program_;                          // what it has waited for
+  std::vector<Place> launches_;            // by their ids
   std::list<std::shared_ptr<Work>> open_;  // in the order of their requests
 };
 

@@ -54,12 +54,20 @@ PtxSymbols::PtxSymbols(PtxCode& code, GlobalMemory& memory)
   if (!syntax_.functions[functions_.front()].is_kernel) syntax_.fail(code.kernel.line, "a kernel cannot be an .alias");
   std::size_t function = 0;
   std::size_t variable = 0;
-  while (function < functions_.size() || variable < variables_.size()) {
-    if (function < functions_.size()) {
-      scan_function(functions_[function++]);
-    } else {
-      for (const PtxRelocation& part : variables_[variable++]->relocations) scan(part.address, nullptr, 0, false);
+  const auto scan_the_rest = [&] {
+    while (function < functions_.size() || variable < variables_.size()) {
+      if (function < functions_.size()) {
+        scan_function(functions_[function++]);
+      } else {
+        for (const PtxRelocation& part : variables_[variable++]->relocations) scan(part.address, nullptr, 0, false);
+      }
     }
+  };
+  scan_the_rest();
+  // In a module that a program has loaded, the host or another kernel may hand this one any function's address.
+  if (calls_indirectly_ && memory.named(bank_name(syntax_)) != nullptr) {
+    take_all_addresses();
+    scan_the_rest();
   }
   place_variables(memory);
 }
@@ -89,7 +97,24 @@ void PtxSymbols::scan_function(std::uint32_t number) {
   const PtxFunction& function = syntax_.functions[number];
   for (const PtxStatement& statement : function.statements) {
     for (const PtxExpression& operand : statement.operands) {
-      scan(operand, &function, statement.scope, statement.mnemonic == "call" && operand.items.empty());
+      const bool is_callee = statement.mnemonic == "call" && operand.items.empty();
+      calls_indirectly_ |=
+          is_callee && operand.kind == PtxExpression::Kind::kName && !syntax_.function_names.contains(operand.name);
+      scan(operand, &function, statement.scope, is_callee);
+    }
+  }
+}
+
+void PtxSymbols::take_all_addresses() {
+  const auto take = [this](const PtxExpression& name) {
+    if (syntax_.function_names.contains(name.name)) scan(name, nullptr, 0, false);
+  };
+  for (const PtxVariable& variable : syntax_.globals.variables) {
+    for (const PtxRelocation& part : variable.relocations) take(part.address);
+  }
+  for (const PtxFunction& function : syntax_.functions) {
+    for (const PtxStatement& statement : function.statements) {
+      if (statement.mnemonic != "call") std::ranges::for_each(statement.operands, take);
     }
   }
 }

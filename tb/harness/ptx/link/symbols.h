@@ -38,6 +38,7 @@ class PtxSymbols {
 
  private:
   void scan_function(std::uint32_t number);
+  void take_all_addresses();
   void scan(const PtxExpression& expression, const PtxFunction* function, std::uint32_t scope, bool is_callee);
   void place_variables(GlobalMemory& memory);
   void place_shared();
@@ -50,6 +51,7 @@ class PtxSymbols {
   const PtxSyntax& syntax_;
   std::vector<std::uint32_t> functions_;
   std::vector<std::uint32_t> address_taken_;
+  bool calls_indirectly_ = false;
   std::vector<bool> reached_;
   std::vector<bool> taken_;
   std::vector<const PtxVariable*> variables_;

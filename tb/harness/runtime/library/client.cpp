@@ -1,6 +1,7 @@
 #include "tb/harness/runtime/library/client.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "tb/harness/runtime/fat_binary.h"
+#include "tb/harness/runtime/library/graph.h"
 
 namespace cbar::cuda {
 namespace {
@@ -167,6 +169,9 @@ Error copy(Lines to, Lines from, Extent extent, std::optional<Stream> stream) {
   if (to.address == 0 || from.address == 0) return kInvalidValue;
   const Stream queue = stream.value_or(Stream{});
   const bool from_device = is_device_address(from.address);
+  if (stream && !(from_device && is_device_address(to.address)) && call(DescribeStream{queue}).values[2] != 0) {
+    return capture_on_host(queue, [=](Stream in) { return copy(to, from, extent, in); });
+  }
   if (is_device_address(to.address)) {
     if (from_device) return wait_unless_in(stream, ask(Copy{queue, to, from, extent}));
     const std::string_view lines(pointer_to(from.address), (extent.height - 1) * from.pitch + extent.width);
@@ -203,6 +208,11 @@ Error load_module(Module* module, const void* image) {
   if (bytes.starts_with(bytes_of(FatBinaryHeader::kMagic))) {
     const auto header = value_in<FatBinaryHeader>({bytes.data(), sizeof(FatBinaryHeader)});
     bytes = {bytes.data(), header.header_bytes + header.entry_bytes};
+  } else if (bytes.starts_with(ELFMAG)) {
+    // A cubin ends in its two tables.
+    const auto header = value_in<Elf64_Ehdr>({bytes.data(), sizeof(Elf64_Ehdr)});
+    bytes = {bytes.data(), std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                                    header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
   }
   return give_value(module, call(LoadModule{}, bytes));
 }
@@ -221,12 +231,12 @@ Launch with_attributes(Launch launch, std::span<const LaunchAttribute> attribute
   return launch;
 }
 
-Error launch(const Launch& launch, void** arguments, void** extra) {
+Error pack_parameters(std::string& parameters, Kernel kernel, void** arguments, void** extra) {
   constexpr std::uint64_t kBuffer = 1;
   constexpr std::uint64_t kBufferSize = 2;
-  const Reply slots = call(GetParameters{launch.kernel});
+  const Reply slots = call(GetParameters{kernel});
   if (slots.error != kSuccess) return slots.error;
-  std::string parameters(slots.values[0], '\0');
+  parameters.assign(slots.values[0], '\0');
   const char* buffer = nullptr;
   std::size_t buffer_bytes = 0;
   for (; extra != nullptr && extra[0] != nullptr; extra += 2) {
@@ -238,14 +248,13 @@ Error launch(const Launch& launch, void** arguments, void** extra) {
     if (arguments == nullptr && (buffer == nullptr || offset + bytes > buffer_bytes)) return kInvalidValue;
     std::memcpy(&parameters[offset], arguments != nullptr ? *arguments++ : buffer + offset, bytes);
   }
-  return call(launch, parameters).error;
+  return kSuccess;
 }
 
-Error call_back(Stream stream, void (*function)(void*), void* argument) {
-  const Error error = ask(Synchronize{stream});
-  if (error == kCaptureUnsupported) refuse("cbar cannot capture a host function in a graph");
-  if (error == kSuccess) function(argument);
-  return error;
+Error launch(const Launch& launch, void** arguments, void** extra) {
+  std::string parameters;
+  const Error error = pack_parameters(parameters, launch.kernel, arguments, extra);
+  return error != kSuccess ? error : call(launch, parameters).error;
 }
 
 Error find_driver_call(const char* name, void** function, int* status) {

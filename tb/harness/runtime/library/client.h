@@ -46,7 +46,7 @@ Error find_mapped(std::uint64_t* address, std::uint64_t host);
 Error copy(Lines to, Lines from, Extent extent, std::optional<Stream> stream = {});
 Error fill(Lines to, std::string_view pattern, Extent extent, std::optional<Stream> stream = {});
 
-// PTX, a fat binary, or the wrapper that nvcc puts around one.
+// PTX, a cubin, a fat binary, or the wrapper that nvcc puts around one.
 Error load_module(Module* module, const void* image);
 
 // CUlaunchAttribute and cudaLaunchAttribute.
@@ -57,10 +57,8 @@ struct LaunchAttribute {
 Launch with_attributes(Launch launch, std::span<const LaunchAttribute> attributes);
 
 // `extra` is the driver's other way to give the parameters.
+Error pack_parameters(std::string& parameters, Kernel kernel, void** arguments, void** extra);
 Error launch(const Launch& launch, void** arguments, void** extra = nullptr);
-
-// Calls the function when the stream gets there, which it waits for.
-Error call_back(Stream stream, void (*function)(void*), void* argument);
 
 // For a call that the driver lacks, it gives a function that refuses with its name.
 Error find_driver_call(const char* name, void** function, int* status);

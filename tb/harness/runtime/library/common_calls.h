@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "tb/harness/runtime/library/client.h"
 
@@ -16,6 +18,31 @@ inline Error get_memory(std::size_t* free, std::size_t* total) {
 inline Error get_limit(std::size_t* value, unsigned which) {
   constexpr std::array<std::size_t, 3> kLimits = {PtxLimits::kStackBytes, 1 << 30, PtxLimits::kHeapBytes};
   return give(value, which < kLimits.size() ? kLimits[which] : 0);
+}
+
+inline Error read_file(std::string& contents, const char* path) {
+  const std::ifstream file(path, std::ios::binary);
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  contents = std::move(bytes).str();
+  return require_that(file.good(), Error::kFileNotFound);
+}
+
+inline Error load_module_file(Module* module, const char* path) {
+  std::string image;
+  const Error error = read_file(image, path);
+  return error != Error::kSuccess ? error : give_value(module, call(LoadModule{}, image));
+}
+
+inline Error find_kernel(Kernel* kernel, Module module, const char* name) {
+  return name == nullptr ? Error::kInvalidValue : give_value(kernel, call(FindKernel{module}, name));
+}
+
+inline Error find_variable(std::uint64_t* address, std::size_t* bytes, Module module, const char* name) {
+  const Reply found = name != nullptr ? call(FindVariable{module}, name) : Reply{.error = Error::kInvalidValue};
+  give_value(address, found);
+  give_value(bytes, found, 1);
+  return found.error;
 }
 
 inline Error get_priorities(int* lowest, int* highest) {

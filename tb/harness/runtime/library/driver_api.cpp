@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
-#include <fstream>
-#include <sstream>
+#include <string>
 
 #include "tb/harness/runtime/library/client.h"
 #include "tb/harness/runtime/library/common_calls.h"
+#include "tb/harness/runtime/library/graph.h"
 #include "tb/harness/runtime/refusal.h"
 
 namespace cbar::cuda {
@@ -53,8 +53,8 @@ Error cuInit() { return kSuccess; }
 [[gnu::alias("cuInit")]] Error cuCtxSetCurrent(), cuCtxPushCurrent_v2(), cuCtxDestroy_v2(),
     cuDevicePrimaryCtxRelease_v2(), cuDevicePrimaryCtxSetFlags_v2(), cuCtxSetLimit(), cuCtxSetCacheConfig(),
     cuFuncSetCacheConfig(), cuModuleUnload(), cuLibraryUnload(), cuStreamDestroy_v2(), cuEventDestroy_v2(),
-    cuGraphDestroy(), cuGraphExecDestroy(), cuMemHostRegister_v2(), cuMemHostUnregister(), cuMemAdvise_v2(),
-    cuMemPrefetchAsync_v2(), cuProfilerStart(), cuProfilerStop();
+    cuMemHostRegister_v2(), cuMemHostUnregister(), cuMemAdvise_v2(), cuMemPrefetchAsync_v2(), cuProfilerStart(),
+    cuProfilerStop();
 
 Error cuGetExportTable() {
   refuse(std::string(
@@ -114,6 +114,34 @@ Error cuMemGetAddressRange_v2(Address* start, Size* bytes, Address address) {
   return found.error;
 }
 
+Error cuPointerGetAttribute(void* result, int number, Address address) {
+  enum { kOwner = 1, kType, kOnDevice, kOnHost, kIsManaged = 8, kDevice, kStart = 11, kBytes };
+  const Reply found = call(FindAllocation{address});
+  if (found.error != kSuccess) return found.error;
+  const auto kind = static_cast<MemoryKind>(found.values[2]);
+  auto* const wide = static_cast<std::uint64_t*>(result);
+  auto* const narrow = static_cast<int*>(result);
+  switch (number) {
+    case kOwner:
+      return give(wide, kContext);
+    case kType:
+      return give(narrow, static_cast<int>(std::min(kind, MemoryKind::kDevice)));
+    case kOnDevice:
+      return give(wide, address);
+    case kOnHost:
+      return kind == MemoryKind::kDevice ? kInvalidValue : give(wide, address);
+    case kIsManaged:
+      return give(narrow, kind == MemoryKind::kManaged ? 1 : 0);
+    case kDevice:
+      return give(narrow, 0);
+    case kStart:
+    case kBytes:
+      return give_value(wide, found, number - kStart);
+    default:
+      refuse("cbar lacks the attribute " + std::to_string(number) + " of cuPointerGetAttribute");
+  }
+}
+
 Error cuMemcpy(Address to, Address from, Size bytes) { return copy({to}, {from}, {bytes}); }
 [[gnu::alias("cuMemcpy")]] decltype(cuMemcpy) cuMemcpyHtoD_v2, cuMemcpyDtoH_v2, cuMemcpyDtoD_v2;
 Error cuMemcpyAsync(Address to, Address from, Size bytes, Stream stream) { return copy({to}, {from}, {bytes}, stream); }
@@ -137,28 +165,41 @@ Error cuModuleLoadData(Module* module, const void* image) { return load_module(m
 [[gnu::alias("cuModuleLoadData")]] decltype(cuModuleLoadData) cuModuleLoadDataEx, cuModuleLoadFatBinary,
     cuLibraryLoadData;
 
-Error cuModuleLoad(Module* module, const char* path) {
-  const std::ifstream file(path, std::ios::binary);
-  std::ostringstream image;
-  image << file.rdbuf();
-  return file ? give_value(module, call(LoadModule{}, image.view())) : kFileNotFound;
-}
+Error cuModuleLoad(Module* module, const char* path) { return load_module_file(module, path); }
 [[gnu::alias("cuModuleLoad")]] decltype(cuModuleLoad) cuLibraryLoadFromFile;
 
-Error cuModuleGetFunction(Kernel* kernel, Module module, const char* name) {
-  return name == nullptr ? kInvalidValue : give_value(kernel, call(FindKernel{module}, name));
-}
+Error cuModuleGetFunction(Kernel* kernel, Module module, const char* name) { return find_kernel(kernel, module, name); }
 [[gnu::alias("cuModuleGetFunction")]] decltype(cuModuleGetFunction) cuLibraryGetKernel;
 Error cuKernelGetFunction(Kernel* function, Kernel kernel) { return give(function, kernel); }
 Error cuLibraryGetModule(Module* module, Module library) { return give(module, library); }
 
 Error cuModuleGetGlobal_v2(Address* address, Size* bytes, Module module, const char* name) {
-  const Reply found = name != nullptr ? call(FindVariable{module}, name) : Reply{.error = kInvalidValue};
-  give_value(address, found);
-  give_value(bytes, found, 1);
-  return found.error;
+  return find_variable(address, bytes, module, name);
 }
 [[gnu::alias("cuModuleGetGlobal_v2")]] decltype(cuModuleGetGlobal_v2) cuLibraryGetGlobal;
+
+// A link is its one input.
+Error cuLinkCreate_v2(unsigned, const int*, void**, std::string** link) { return give(link, new std::string); }
+Error cuLinkAddData_v2(std::string* link, int, const char* data, Size bytes) {
+  if (link == nullptr || data == nullptr) return kInvalidValue;
+  if (!link->empty()) refuse("cbar cannot link several inputs; give cuLinkAddData one file of PTX");
+  link->assign(data, bytes);
+  return kSuccess;
+}
+Error cuLinkAddFile_v2(std::string* link, int type, const char* path) {
+  std::string data;
+  const Error error = read_file(data, path);
+  return error != kSuccess ? error : cuLinkAddData_v2(link, type, data.data(), data.size());
+}
+Error cuLinkComplete(const std::string* link, const char** image, Size* bytes) {
+  if (link == nullptr) return kInvalidHandle;
+  give(bytes, link->size() + 1);
+  return give(image, link->c_str());
+}
+Error cuLinkDestroy(const std::string* link) {
+  delete link;
+  return kSuccess;
+}
 
 Error cuFuncGetAttribute(int* value, unsigned number, Kernel kernel) {
   const Reply reply = number <= kClusterPolicy ? call(GetKernelAttributes{kernel}) : Reply{.error = kInvalidValue};
@@ -225,20 +266,33 @@ Error cuStreamCreate(Stream* stream, unsigned flags) { return create_stream(stre
 Error cuStreamCreateWithPriority(Stream* stream, unsigned flags, int priority) {
   return create_stream(stream, flags, priority);
 }
+Error cuStreamGetFlags(Stream stream, unsigned* flags) { return give_value(flags, call(DescribeStream{stream})); }
+Error cuStreamGetPriority(Stream stream, int* priority) {
+  return give_value(priority, call(DescribeStream{stream}), 1);
+}
+Error cuStreamGetCtx(Stream, std::uint64_t* context) { return give(context, kContext); }
 Error cuStreamSynchronize(Stream stream) { return ask(Synchronize{stream}); }
 Error cuStreamQuery(Stream stream) { return ask(Synchronize{stream, true}); }
 Error cuStreamWaitEvent(Stream stream, Event event) { return ask(WaitForEvent{stream, event}); }
 Error cuEventCreate(Event* event, unsigned flags) { return create_event(event, flags); }
 Error cuEventRecord(Event event, Stream stream) { return ask(RecordEvent{stream, event}); }
+[[gnu::alias("cuEventRecord")]] decltype(cuEventRecord) cuEventRecordWithFlags;
 Error cuEventSynchronize(Event event) { return ask(Synchronize{event}); }
 Error cuEventQuery(Event event) { return ask(Synchronize{event, true}); }
 Error cuEventElapsedTime(float* milliseconds, Event start, Event end) { return measure(milliseconds, start, end); }
 [[gnu::alias("cuEventElapsedTime")]] decltype(cuEventElapsedTime) cuEventElapsedTime_v2;
 Error cuStreamBeginCapture_v2(Stream stream) { return ask(BeginCapture{stream}); }
-Error cuStreamEndCapture(Stream stream, Graph* graph) { return give_value(graph, call(EndCapture{stream})); }
+Error cuStreamEndCapture(Stream stream, GraphNodes** graph) { return end_capture(stream, graph); }
 Error cuStreamIsCapturing(Stream stream, int* status) { return give_value(status, call(DescribeStream{stream}), 2); }
-Error cuGraphInstantiateWithFlags(Graph* runnable, Graph graph) { return give(runnable, graph); }
-Error cuGraphLaunch(Graph graph, Stream stream) { return ask(LaunchGraph{stream, graph}); }
+Error cuGraphInstantiateWithFlags(GraphNodes** runnable, const GraphNodes* graph) {
+  return copy_graph(runnable, graph);
+}
+Error cuGraphLaunch(const GraphNodes* graph, Stream stream) { return launch_graph(graph, stream); }
+Error cuGraphDestroy(const GraphNodes* graph) {
+  delete graph;
+  return kSuccess;
+}
+[[gnu::alias("cuGraphDestroy")]] decltype(cuGraphDestroy) cuGraphExecDestroy;
 
 }  // extern "C"
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)

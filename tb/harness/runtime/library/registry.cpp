@@ -45,7 +45,7 @@ void announce(const void* address, Image* image, const char* name) {
 Kernel registered_kernel(const void* stub) {
   const std::lock_guard lock(registry().turn);
   const auto found = registry().symbols.find(stub);
-  if (found == registry().symbols.end()) return {};
+  if (found == registry().symbols.end()) return Kernel{address_of(stub)};  // It may be a library's.
   Symbol& symbol = found->second;
   if (symbol.kernel == Kernel{}) give_value(&symbol.kernel, call(FindKernel{symbol.image->loaded()}, symbol.name));
   return symbol.kernel;

@@ -12,4 +12,7 @@ Kernel registered_kernel(const void* stub);
 // Its address and size, or Error::kInvalidSymbol.
 Reply registered_variable(const void* shadow);
 
+// Keeps an error for cudaGetLastError, and returns it.
+Error noted(Error error);
+
 }  // namespace cbar::cuda

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tb/harness/runtime/library/common_calls.h"
+#include "tb/harness/runtime/library/graph.h"
 #include "tb/harness/runtime/library/registry.h"
 
 namespace cbar::cuda {
@@ -15,11 +16,6 @@ using Size = std::size_t;
 
 thread_local Error last_error = kSuccess;
 thread_local std::vector<Launch> configurations;  // of <<<...>>>, whose arguments may themselves launch
-
-Error noted(Error error) {
-  if (error != kSuccess && error != kNotReady) last_error = error;
-  return error;
-}
 
 // A kernel's fault cannot be cleared.
 bool is_sticky(Error error) { return error >= kIllegalAddress && error <= kLaunchFailure; }
@@ -89,6 +85,11 @@ Error require_device(int device) { return noted(require_that(device == 0, kInval
 
 }  // namespace
 
+Error noted(Error error) {
+  if (error != kSuccess && error != kNotReady) last_error = error;
+  return error;
+}
+
 // NOLINTBEGIN(readability-identifier-naming, readability-named-parameter, bugprone-reserved-identifier): CUDA names
 // these.
 extern "C" {
@@ -99,8 +100,7 @@ Error cudaProfilerStart() { return kSuccess; }
     cudaDeviceSetCacheConfig(), cudaDeviceSetSharedMemConfig(), cudaFuncSetCacheConfig(), cudaFuncSetSharedMemConfig(),
     cudaCtxResetPersistingL2Cache(), cudaStreamSetAttribute(), cudaMemAdvise(), cudaMemPrefetchAsync(),
     cudaStreamAttachMemAsync(), cudaHostRegister(), cudaHostUnregister(), cudaMemPoolSetAttribute(),
-    cudaMemPoolTrimTo(), cudaStreamDestroy(), cudaEventDestroy(), cudaGraphUpload(), cudaGraphDestroy(),
-    cudaGraphExecDestroy();
+    cudaMemPoolTrimTo(), cudaStreamDestroy(), cudaEventDestroy(), cudaGraphUpload(), cudaLibraryUnload();
 
 // Errors, versions and the device.
 Error cudaGetLastError() { return is_sticky(last_error) ? last_error : std::exchange(last_error, kSuccess); }
@@ -170,6 +170,9 @@ Error cudaMemcpy(Address to, Address from, Size bytes, unsigned direction) {
 Error cudaMemcpyAsync(Address to, Address from, Size bytes, unsigned direction, Stream stream) {
   return copy_any({to, bytes}, {from, bytes}, {bytes}, direction, stream);
 }
+Error cudaMemcpyPeer(Address to, int to_device, Address from, int from_device, Size bytes) {
+  return noted(to_device != 0 || from_device != 0 ? kInvalidDevice : copy({to}, {from}, {bytes}));
+}
 Error cudaMemcpy2D(Address to, Size to_pitch, Address from, Size from_pitch, Size width, Size height,
                    unsigned direction) {
   return copy_any({to, to_pitch}, {from, from_pitch}, {width, height}, direction);
@@ -201,7 +204,15 @@ Error cudaMemset2DAsync(Address to, Size pitch, int value, Size width, Size heig
   return set_bytes({to, pitch}, value, {width, height}, stream);
 }
 
-// Kernels. A cudaKernel_t is the address of the kernel's stub.
+// Kernels. A cudaKernel_t is the address of the kernel's stub, or else a library's handle.
+Error cudaLibraryLoadData(Module* library, const void* image) { return noted(load_module(library, image)); }
+Error cudaLibraryLoadFromFile(Module* library, const char* path) { return noted(load_module_file(library, path)); }
+Error cudaLibraryGetKernel(Kernel* kernel, Module library, const char* name) {
+  return noted(find_kernel(kernel, library, name));
+}
+Error cudaLibraryGetGlobal(Address* address, Size* bytes, Module library, const char* name) {
+  return noted(find_variable(address, bytes, library, name));
+}
 Error __cudaGetKernel(const void** kernel, const void* stub) { return give(kernel, stub); }
 Error cudaGetKernel(const void** kernel, const void* stub) { return noted(give(kernel, stub)); }
 Error cudaGetFuncBySymbol(Kernel* kernel, const void* stub) { return noted(give(kernel, registered_kernel(stub))); }
@@ -254,6 +265,20 @@ Error cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stu
       blocks, call(GetOccupancy{{.kernel = registered_kernel(stub), .block = {threads}, .shared_bytes = shared}})));
 }
 
+// As NVIDIA's does, it forgets the memory that is reserved for each block.
+Error cudaOccupancyAvailableDynamicSMemPerBlock(Size* shared, const void* stub, int blocks, unsigned threads) {
+  constexpr int kSharedBytesOfSm = 81;  // the attribute
+  constexpr int kGrain = 128;
+  int most = 0;
+  int bytes = 0;
+  const Error error = std::max(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most, stub, threads, 0),
+                               cudaDeviceGetAttribute(&bytes, kSharedBytesOfSm, 0));
+  if (error != kSuccess || blocks < 1 || blocks > most) return noted(std::max(error, kInvalidValue));
+  const auto kernel = value_in<KernelAttributes>(call(GetKernelAttributes{registered_kernel(stub)}).data);
+  return noted(
+      give(shared, std::min(bytes / blocks / kGrain * kGrain - kernel[kStaticShared], kernel[kDynamicShared])));
+}
+
 Error cudaOccupancyMaxActiveClusters(int* clusters, const void* stub, const LaunchConfig* config) {
   return noted(config == nullptr ? kInvalidValue : give_value(clusters, call(GetOccupancy{config->of(stub)}), 1));
 }
@@ -261,7 +286,7 @@ Error cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* stub, const 
   return noted(config == nullptr ? kInvalidValue : give_value(blocks, call(GetOccupancy{config->of(stub)}), 2));
 }
 
-// Streams, events and graphs.
+// Streams and events.
 Error cudaStreamCreate(Stream* stream) { return noted(create_stream(stream, 0, 0)); }
 Error cudaStreamCreateWithFlags(Stream* stream, unsigned flags) { return noted(create_stream(stream, flags, 0)); }
 Error cudaStreamCreateWithPriority(Stream* stream, unsigned flags, int priority) {
@@ -297,15 +322,10 @@ Error cudaEventQuery(Event event) { return noted(ask(Synchronize{event, true}));
 Error cudaEventElapsedTime(float* milliseconds, Event start, Event end) {
   return noted(measure(milliseconds, start, end));
 }
-Error cudaStreamBeginCapture(Stream stream) { return noted(ask(BeginCapture{stream})); }
-Error cudaStreamEndCapture(Stream stream, Graph* graph) { return noted(give_value(graph, call(EndCapture{stream}))); }
-Error cudaGraphInstantiate(Graph* runnable, Graph graph) { return noted(give(runnable, graph)); }
-Error cudaGraphLaunch(Graph graph, Stream stream) { return noted(ask(LaunchGraph{stream, graph})); }
 
 // Other names for these, with flags that change nothing here.
 [[gnu::alias("cudaLaunchKernel")]] decltype(cudaLaunchKernel) __cudaLaunchKernel;
 [[gnu::alias("cudaEventRecord")]] decltype(cudaEventRecord) cudaEventRecordWithFlags;
-[[gnu::alias("cudaGraphInstantiate")]] decltype(cudaGraphInstantiate) cudaGraphInstantiateWithFlags, cudaGraphClone;
 [[gnu::alias("cudaOccupancyMaxActiveBlocksPerMultiprocessor")]] decltype(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
     cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags;
 
