@@ -43,6 +43,7 @@ void draw_clusters(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
 void draw_programs(Rng& rng, StimulusKnobs& knobs) {
   for (unsigned& weight : knobs.weights) weight = rng.one_of({0, 1, 2, 2, 8});
   ++knobs.weights[rng.below(kSequences)];
+  knobs.pipelines = false;
   knobs.divergence = rng.one_of({0, 10, 30, 70});
   knobs.lane_exits = rng.one_of({0, 2, 15});
   knobs.warp_exits = rng.one_of({0, 1, 3, 12});
@@ -102,7 +103,24 @@ StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool re
   StimulusKnobs knobs{.registers = registers};
   draw_run(rng, knobs);
   draw_mix(rng, sizes, knobs);
+  if (rng.once_in(12) && sizes.options.mbarriers && sizes.options.warp_sync) use_pipeline_mix(sizes, knobs);
   return knobs;
+}
+
+void use_pipeline_mix(const HardwareSizes& sizes, StimulusKnobs& knobs) {
+  constexpr unsigned kThreeWarpgroups = 12;
+  knobs.clusters = sizes.sms;
+  knobs.largest_cluster = 8;
+  knobs.largest_block = std::min(kThreeWarpgroups, sizes.block_warps);
+  knobs.program_length = 1500;
+  knobs.pipelines = true;
+  knobs.weights = {};
+  knobs.weights[index(Sequence::kMbarrierPhase)] = 80;
+  knobs.weights[index(Sequence::kCountedBarrier)] = 8;
+  knobs.weights[index(Sequence::kClusterBarrier)] = 1;
+  knobs.remote = 85;
+  knobs.issue_rate = 100;
+  knobs.same_sm = knobs.faulty = knobs.divergence = knobs.lane_exits = knobs.warp_exits = knobs.warnings = 0;
 }
 
 void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {

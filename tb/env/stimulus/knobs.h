@@ -46,6 +46,7 @@ struct StimulusKnobs {
 
   // Programs.
   std::array<unsigned, kSequences> weights{};
+  bool pipelines = false;  // An mbarrier phase is a stage of a matrix kernel's ring of buffers.
   unsigned divergence = 0;
   unsigned lane_exits = 0;
   unsigned warp_exits = 0;
@@ -73,6 +74,9 @@ StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool re
 
 // The same sizes with uneven link stages and, if `options`, with some options changed.
 HardwareSizes draw_hardware(std::uint64_t seed, HardwareSizes sizes, bool options);
+
+// The mix that the pipelines of CUTLASS and FlashAttention-3 have. One seed in twelve begins with it.
+void use_pipeline_mix(const HardwareSizes& sizes, StimulusKnobs& knobs);
 
 // Draws the clusters, the programs and the ports anew.
 void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs);

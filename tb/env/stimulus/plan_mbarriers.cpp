@@ -23,6 +23,36 @@ class PhasePlanner {
     }
   }
 
+  // Copies fill a buffer, the block's warps wait for it, and the readers in all blocks hand it back.
+  void run_stage() {
+    PlannedMbarrier& full = block().mbarriers[0];
+    PlannedMbarrier& empty = block().mbarriers[1];
+    const auto next_stage = [this] {
+      flush();
+      gate_ = {static_cast<Rank>(rank_), false, block().accesses};
+    };
+    next_stage();
+    if (!full.word) {
+      initialize(full, 1);
+      initialize(empty, rng_.between(2, 8));
+      next_stage();
+    }
+    constexpr unsigned kCopyBytes = 4096;
+    const unsigned copies = rng_.between(1, 5);
+    change(full, {.opcode = Opcode::kMbarArrive, .count = 1, .value = copies * kCopyBytes});
+    for (unsigned i = 0; i < copies; ++i) change(full, {.opcode = Opcode::kMbarCompleteTx, .value = kCopyBytes});
+    for (unsigned left = rng_.between(4, 16); left > 0; --left) wait(full, full.word->phase, time_out(50));
+    next_stage();
+    for (unsigned left = rng_.between(2, 6); left > 0; --left) {
+      const PlannedWarp warp = planner_.any_warp(rank_);
+      planner_.add(warp, {.opcode = Opcode::kCollective, .lanes = planner_.lanes(warp), .mask = planner_.lanes(warp)});
+    }
+    for (int i = 0; i < empty.word->expected; ++i) change(empty, {.opcode = Opcode::kMbarArrive, .count = 1});
+    wait(empty, empty.word->phase, time_out(50));
+    flush();
+    for (PlannedMbarrier* object : {&full, &empty}) object->word->phase = !object->word->phase;
+  }
+
  private:
   PlannedBlock& block() { return planner_.blocks[rank_]; }
   bool at_corner() { return rng_.percent(planner_.knobs.corners); }
@@ -43,9 +73,12 @@ class PhasePlanner {
 
   void set_up(PlannedMbarrier& object) {
     if (object.word && object.word->expected != 0 && !rng_.percent(planner_.knobs.warnings)) return;
-    const auto count = static_cast<std::int32_t>(amount(kLimit));
-    object.word = {.pending = count, .expected = count};
-    change(object, {.opcode = Opcode::kMbarInit, .count = static_cast<unsigned>(count)});
+    initialize(object, amount(kLimit));
+  }
+
+  void initialize(PlannedMbarrier& object, unsigned count) {
+    object.word = {.pending = static_cast<std::int32_t>(count), .expected = static_cast<std::int32_t>(count)};
+    change(object, {.opcode = Opcode::kMbarInit, .count = count});
   }
 
   // Operations that leave the phase open.
@@ -152,6 +185,9 @@ class PhasePlanner {
 
 }  // namespace
 
-void plan_mbarrier_phase(Planner& planner) { PhasePlanner(planner, planner.rng.member(planner.live)).run(); }
+void plan_mbarrier_phase(Planner& planner) {
+  PhasePlanner phase(planner, planner.rng.member(planner.live));
+  planner.knobs.pipelines ? phase.run_stage() : phase.run();
+}
 
 }  // namespace cbar

@@ -44,6 +44,37 @@ TEST(RandomStimulus, MostClustersFinishAndEveryOtherFateOccurs) {
               testing::Each(testing::Gt(0U)));
 }
 
+class CountingEngine final : public ForwardingEngine {
+ public:
+  CountingEngine() : ForwardingEngine(make_tlm_engine(kSizes, false)) {}
+
+  void tick(const CycleInputs& inputs) override {
+    for (const SmInputs& sm : inputs.sms) {
+      if (sm.issue && outputs(sm.sm).issue_ready) taken.push_back(sm.issue->opcode);
+    }
+    inner().tick(inputs);
+  }
+
+  std::vector<Opcode> taken;
+};
+
+// The ranges are between CUTLASS and FlashAttention-3, in docs/programs.md.
+TEST(RandomStimulus, ThePipelineMixIsThatOfMatrixKernels) {
+  CountingEngine engine;
+  StimulusKnobs knobs = draw_knobs(1, kSizes, false);
+  use_pipeline_mix(kSizes, knobs);
+  knobs.abort_every = knobs.reset_every = 0;
+  const StimulusTotals totals = run_random_stimulus(engine, 1, knobs);
+  EXPECT_EQ(totals.faulted + totals.hung, 0U);
+  for (const auto& [opcode, least, most] : {std::tuple(Opcode::kMbarTryWait, 28, 68),
+                                            {Opcode::kMbarArrive, 3, 34},
+                                            {Opcode::kMbarCompleteTx, 2, 18},
+                                            {Opcode::kCollective, 14, 20}}) {
+    const auto percent = static_cast<int>(100 * std::ranges::count(engine.taken, opcode) / engine.taken.size());
+    EXPECT_THAT(percent, testing::AllOf(testing::Ge(least), testing::Le(most))) << index(opcode);
+  }
+}
+
 // Hides one kind of output.
 class ForgetfulEngine final : public ForwardingEngine {
  public:
