@@ -36,8 +36,8 @@ def first_reports(name: str) -> dict[str, str]:
     """The first line of each tool that has something to say, a warning included."""
     reports = {}
     for tool in TOOLS:
-        words = ["compute-sanitizer", "--tool", tool, "--show-backtrace", "no", sys.executable, __file__, "--one", name]
-        text = subprocess.run(words, capture_output=True, text=True, timeout=60).stdout
+        words = ["timeout", "30", "compute-sanitizer", "--tool", tool, "--show-backtrace", "no"]
+        text = subprocess.run([*words, sys.executable, __file__, "--one", name], capture_output=True, text=True).stdout
         said = re.findall(r"^========= (?!COMPUTE-SANITIZER|\w+ SUMMARY)(\S.*)", text, re.MULTILINE)
         if said or "the kernel ended" not in text:
             reports[tool] = said[0] if said else "no result"
@@ -50,9 +50,9 @@ def main() -> None:
         return launch_once(CASES[sys.argv[2]])
     names = [name for name, case in CASES.items() if case["type"] == "result" or case.get("always_ends")]
     version = subprocess.check_output(["compute-sanitizer", "--version"], text=True).splitlines()[-1]
-    with ThreadPoolExecutor(12) as pool:
-        rows = [f"  {json.dumps(name)}: {json.dumps(said)}" for name, said in zip(names, pool.map(first_reports, names))]
-    table = ",\n".join(rows)
+    with ThreadPoolExecutor(16) as pool:
+        reports = dict(zip(names, pool.map(first_reports, names)))
+    table = ",\n".join(f"  {json.dumps(name)}: {json.dumps(said)}" for name, said in reports.items())
     Path(sys.argv[1]).write_text(f'{{"version": {json.dumps(version)}, "reports": {{\n{table}\n}}}}\n')
 
 

@@ -123,6 +123,11 @@ void launches(u32* values) {
       CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, bounded, threads, shared));
       std::printf("%d threads and %d bytes: %d blocks\n", threads, shared, blocks);
     }
+  for (const int blocks : {1, 4, 9}) {
+    size_t bytes;
+    CHECK(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, bounded, blocks, 128));
+    std::printf("%d blocks leave each %zu bytes\n", blocks, bytes);
+  }
   int grid, block;
   CHECK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, scale));
   std::printf("the best block has %d threads\n", block);
