@@ -88,6 +88,7 @@ void SignalStore::start_spool(Cycle cycle) {
   starting_ = true;
   changes_.emplace(journal_.changes(spools_++), options_.path);
   starting_ = false;
+  recording_ = true;
   spool_start_ = cycle;
   for (unsigned signal = 0; signal < values_.size(); ++signal) {
     if (values_[signal] != 0) changes_->put({signal + 1, values_[signal]});

@@ -48,6 +48,13 @@ class Recovery(ProgramCase):
                 self.assert_says(self.cbar("waves", name, "--diff", "whole.fst", "--to", killed).stdout,
                                  f"no difference in cycles {first} to {killed}")
 
+    def test_the_last_cycles_lose_no_change_where_one_part_of_the_journal_follows_another(self):
+        launch = [*self.kernel(ROUNDS), "--max-cycles", 10_000]
+        self.cbar("run", *launch, "--vcd", "whole.fst", status=4)
+        for cycles in range(3000, 3004):
+            self.cbar("run", *launch, "--vcd", "last.fst", "--vcd-last", cycles, status=4)
+            self.assert_says(self.cbar("waves", "last.fst", "--diff", "whole.fst").stdout, "no difference")
+
     def test_cycles_that_were_never_flushed_are_recovered(self):
         spin = "bar.sync 0; again: red.global.add.u32 [%out], 1; bra again;"
         run = self.start(*self.kernel(spin), "--vcd", "w.vcd")
