@@ -137,6 +137,7 @@ bool step_pair_possible(const CoverIndex& at) {
 }
 
 bool register_possible(const CoverIndex& at) {
+  if (BarrierMap::kRegisters[at[0]].offset == BarrierMap::kParityErrors.offset) return false;  // No bit flips here.
   const RegisterAccess access = BarrierMap::kRegisters[at[0]].access;
   return access != (at[1] == 0 ? RegisterAccess::kWriteOnly : RegisterAccess::kReadOnly);
 }

@@ -9,7 +9,7 @@ constexpr std::uint64_t kOperationsPerSeed = 8000;
 
 void draw_run(Rng& rng, StimulusKnobs& knobs) {
   knobs.operations = kOperationsPerSeed;
-  knobs.clock_gating = rng.percent(70);
+  knobs.clock_gating = rng.percent(60);
   // The hardware's time has 32 bits and is compared as a signed difference, so some runs cross each boundary.
   if (rng.once_in(4)) {
     knobs.first_cycle = bit(rng.between(31, 32));

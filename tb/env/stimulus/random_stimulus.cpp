@@ -117,7 +117,7 @@ class StimulusEpoch {
   void leap() {
     const bool far = std::ranges::none_of(residents_, [&](const Resident& each) { return may_be_held(each); });
     const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, 30));
-    const bool rests = rng_.percent(30);
+    const bool rests = rng_.percent(50);
     const Cycle slack = rests ? 4 * kCyclesToRest : rng_.skewed(1, rng_.one_of({8, 40, 200}));
     pause(period - (driver_.now() + slack) % period);
     rest_at_ = rests ? driver_.now() + slack - kCyclesToRest : kNever;
