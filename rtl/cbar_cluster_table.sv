@@ -78,27 +78,36 @@ module cbar_cluster_table import cbar_pkg::*; #(
     end
   endfunction
 
-  ranks_t sender, members, group, receivers;
-  down_t  down;
+  ranks_t  sender, members, group, receivers;
+  report_t report;
+  down_t   down;
 
   assign sender = Ranks'(1) << message_i.rank;
+  assign report = '{arrived: message_i.arrived, group_arrived: message_i.group_arrived, exited: message_i.exited};
+
+  function automatic cluster_entry_t with_report(input cluster_entry_t earlier, input report_t told, input ranks_t by);
+    with_report = earlier;
+    if (told.arrived) with_report.arrived |= by;
+    if (told.group_arrived) with_report.group_arrived |= by;
+    if (told.exited) with_report.exited |= by;
+    if (!HasGroups) with_report.group_arrived = '0;
+  endfunction
 
   always_comb begin
     {entry, members, group, receivers, down, frees, group_opens} = '0;
     sends = 1'b1;
     if (message_valid_i) begin
-      if (in_use) entry = row;
-      else entry = '{phase: message_i.phase, cluster_size: message_i.cluster_size, group_size: message_i.group_size,
-                     default: '0};
-
-      members = ~({Ranks{1'b1}} << entry.cluster_size);
-      if (message_i.arrived) entry.arrived |= sender;
-      if (message_i.group_arrived) entry.group_arrived |= sender;
-      if (!HasGroups) entry.group_arrived = '0;
-      if (message_i.exited) entry.exited |= sender;
+      entry   = with_report(row, report, sender);
+      members = ~({Ranks{1'b1}} << row.cluster_size);
 
       case (message_i.kind)
         UpJoin: begin
+          // Only a join can find the entry free, so no other message waits to learn that.
+          if (!in_use) begin
+            entry = '{phase: message_i.phase, cluster_size: message_i.cluster_size, group_size: message_i.group_size,
+                      default: '0};
+            entry = with_report(entry, report, sender);
+          end
           for (int r = 0; r < Ranks; r++) begin
             if (sender[r]) begin
               entry.links[r*LinkW+:LinkW] = link_i;
@@ -107,8 +116,8 @@ module cbar_cluster_table import cbar_pkg::*; #(
           end
           entry.joined |= sender;
           down.kind = DownStart;
-          receivers = members;
-          sends     = entry.joined == members;
+          receivers = in_use ? members : sender;
+          sends     = in_use ? (row.joined | sender) == members : message_i.cluster_size == 1;
         end
         UpArrive: begin
           group       = group_of(message_i.rank, row.group_size);

@@ -67,8 +67,8 @@ module cbar_named_totals import cbar_pkg::*; #(
     was_open_q      <= rst_ni && uses_row && is_open_i;
     counts_q        <= rst_ni && counts_i;
     completes_q     <= rst_ni && completes_i;
-    restores_sum_q  <= step_i.action == DoRestore && command_i.part == PartNamed;
-    restores_seen_q <= step_i.action == DoRestore && command_i.part == PartSeen;
+    restores_sum_q  <= rst_ni && step_i.action == DoRestore && command_i.part == PartNamed;
+    restores_seen_q <= rst_ni && step_i.action == DoRestore && command_i.part == PartSeen;
     saves_sum_q     <= step_i.action == DoSave && command_i.part == PartNamed;
     saves_seen_q    <= step_i.action == DoSave && command_i.part == PartSeen;
   end

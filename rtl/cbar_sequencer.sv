@@ -111,7 +111,7 @@ module cbar_sequencer import cbar_pkg::*; #(
       step_q.action <= DoNothing;
       action_q      <= DoNothing;
     end
-    kind_q <= kind_d;
+    kind_q <= rst_ni ? kind_d : StepOperation;
     warp_o <= Warps'(1) << next_o.warp;
   end
 

@@ -79,6 +79,7 @@ def elaboration(proof: Proof, files: list[Path], folder: Path) -> str:
     # An output of a part that is cut out, and an undefined value, may be anything in each cycle.
     return f"""
         {read_design(files, proof.top, sizes | proof.parameters, folder, "--no-synthesis-define")}
+        setundef -anyseq t:$buf
         memory_collect; memory_map
         techmap -max_iter 1 -map {FOLDER}/checks_to_wires.v t:$check
         {watch_flip_flops(proof.may_change) if proof.may_change is not None else ""}
@@ -149,7 +150,7 @@ class Circuit:
         if failure := self.first_failure(log):
             raise ProofError(f"{failure.check} fails after {failure.cycle} cycles; see {self.waves('fails')}")
         if (f"No output asserted in {cycles} frames" if cycles else "Property proved") not in log:
-            raise ProofError(f"undecided within {self.seconds} CPU seconds; see {self.folder}/fails.log")
+            raise ProofError(f"undecided within {self.seconds} seconds; see {self.folder}/fails.log")
 
     def refute(self, label: str) -> int:
         """The number of cycles after which an assertion fails."""

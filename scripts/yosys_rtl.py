@@ -62,6 +62,7 @@ def eda_folder() -> Path:
 
 def read_design(files: list[Path], top: str, parameters: Parameters, folder: Path, options: str = "") -> str:
     """The Yosys command that elaborates a module. Its arguments go through a file, which may quote a path."""
+    files = [file.resolve() for file in files]
     overrides = [f"-G{name}={value}" if value < 2**31 else f'"-G{name}=64\'d{value}"'
                  for name, value in parameters.items()]
     (folder / "design.f").write_text("\n".join([f'-I "{files[0].parent}"', *(f'"{file}"' for file in files),

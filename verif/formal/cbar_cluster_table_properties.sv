@@ -20,7 +20,7 @@ module cbar_cluster_table_properties import cbar_pkg::*; #(
   rank_slots_t slots;
   down_t       down;
 
-  assign {receivers, links, slots, down} = multicast_o;
+  assign {receivers, links, slots, down} = send_o ? multicast_o : '0;
   assign group_ranks = down.group_ranks;
 
   // What the blocks have said. Names without `_q` include this cycle's message.

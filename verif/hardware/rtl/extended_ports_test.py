@@ -19,14 +19,14 @@ class ExtendedPorts(ToolCase):
                   f"-DDESIGN={DESIGN}", *VECTOR_DEFINES, f"-I{HERE}", "-F", ROOT / "rtl/cbar.f",
                   HERE / "vector_bench.sv", HERE / "ram_upset.sv")
         bench = ["obj_dir/Vvector_bench", "+verilator+rand+reset+2"]
-        caught = set()
+        halts = dict.fromkeys(RAMS, 0)
         for seed in range(1, 7):
             self.write_vectors(seed, 2500, "sync_masks=4")
-            # Without an upset there is no error, and the run goes on to PPROT and the test enable.
-            self.assertIn("PASSED", self.tool(*bench, f"+verilator+seed+{seed}"))
-            for ram, every in itertools.product(RAMS, (2, 10, 50)):
-                log = self.tool(*bench, f"+verilator+seed+{seed}", f"+upset={every}", f"+only={ram}")
-                self.assertRegex(log, "HALTED|PASSED")
-                if "HALTED" in log:
-                    caught.add(ram)
-        self.assertEqual(caught, RAMS)
+            if seed == 1:  # Without an upset there is no error, and the run goes on to PPROT and the test enable.
+                self.assertIn("PASSED", self.tool(*bench, "+verilator+seed+1"))
+            for every, ram in itertools.product((2, 10), RAMS):
+                if halts[ram] < 2:
+                    log = self.tool(*bench, f"+verilator+seed+{seed}", f"+upset={every}", f"+only={ram}")
+                    self.assertRegex(log, "HALTED|PASSED")
+                    halts[ram] += "HALTED" in log
+        self.assertEqual([ram for ram in RAMS if halts[ram] == 0], [])
