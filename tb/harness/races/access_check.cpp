@@ -17,6 +17,10 @@ std::uint16_t mbarrier_words(ByteMask bytes) {
   return words;
 }
 
+bool are_of_one_step(const Access& a, const Access& b) {
+  return a.block == b.block && a.agent == b.agent && a.rank == b.rank && a.warp == b.warp && a.cycle == b.cycle;
+}
+
 // Calls visit(lanes, their bytes) for each lane, or once if they all touch the same.
 template <class Visit>
 void for_each_location(const Access& access, Visit visit) {
@@ -83,7 +87,7 @@ void AccessCheck::lay_out_lanes() {
   const std::uint32_t run = piece_.lanes >> first;
   if (piece_.stride == 0) {
     piece_.bytes = pattern << piece_.origin;
-  } else if (piece_.stride == piece_.size && (run & (run + 1)) == 0 && pattern == low_bits(piece_.size)) {
+  } else if (piece_.stride == int{piece_.size} && (run & (run + 1)) == 0 && pattern == low_bits(piece_.size)) {
     piece_.bytes = byte_range(piece_.origin + first * piece_.stride, std::bit_width(run) * piece_.size);
   } else {
     for_each_lane(piece_.lanes, [&](int lane) { piece_.bytes |= pattern << (piece_.origin + lane * piece_.stride); });
@@ -199,6 +203,7 @@ bool AccessCheck::settle(ShadowLine& line, Access& old, ByteMask common) {
       old.stride != 0 && old.stride == piece_.stride && old.origin == piece_.origin && old.size == piece_.size;
   if (lane_by_lane && is_subset(old.lanes & piece_.lanes, ordered.own)) return true;
   if (are_morally_strong(old, piece_) || (options_.repeats_init && old.use == AccessUse::kMbarrierSetUp)) return false;
+  if (options_.lanes_alike && are_of_one_step(old, piece_)) return false;
   return settle_lanes(line, old, common, ordered);
 }
 
@@ -239,8 +244,7 @@ bool AccessCheck::settle_lanes(ShadowLine& line, Access& old, ByteMask common, O
 bool AccessCheck::stores_the_same(const Access& old, std::uint32_t rivals, unsigned lane) const {
   const StoredValues* values = options_.values;
   if (values == nullptr || old.use != AccessUse::kWrite || actor_of(old.agent) != Actor::kThread) return false;
-  const bool this_instruction = old.block == piece_.block && old.agent == piece_.agent && old.cycle == piece_.cycle;
-  return this_instruction ? values->of(first_lane(rivals)) == values->of(lane) : values->is_in_memory(lane);
+  return are_of_one_step(old, piece_) ? values->of(first_lane(rivals)) == values->of(lane) : values->is_in_memory(lane);
 }
 
 // The piece's lanes that follow an access to all of `bytes` which passes the test.

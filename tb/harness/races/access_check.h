@@ -44,6 +44,7 @@ class AccessCheck {
     bool synchronizes = false;             // It is a thread's strong access.
     bool releases = false;                 // It is that, and has something to release.
     bool repeats_init = false;             // It gives an mbarrier the state that it has.
+    bool lanes_alike = false;              // It is a copy that all its lanes make alike.
     std::uint32_t used_bytes = ~0U;        // Of a lane's.
     const StoredValues* values = nullptr;  //
   };

@@ -16,12 +16,34 @@ bool complete_together(const AsyncCopy& a, const AsyncCopy& b) {
          (a.mbarrier_rank == b.mbarrier_rank && a.mbarrier_offset == b.mbarrier_offset);
 }
 
+// Whether all lanes make the first's copies, as a whole warp does in CUTLASS's epilogue.
+bool are_alike(const std::vector<AsyncCopy>& copies) {
+  const auto same = [](const CopyAddress& a, const CopyAddress& b) {
+    return a.shared == b.shared && a.rank == b.rank && a.address == b.address;
+  };
+  const std::size_t each = std::ranges::count(copies, copies.front().lane, &AsyncCopy::lane);
+  for (std::size_t i = each; i < copies.size(); ++i) {
+    const AsyncCopy& copy = copies[i];
+    const AsyncCopy& first = copies[i % each];
+    if (copy.lane != copies[i - i % each].lane || copy.bytes != first.bytes || !same(copy.to, first.to) || !copy.from ||
+        !first.from || !same(*copy.from, *first.from) || !complete_together(copy, first)) {
+      return false;
+    }
+  }
+  return copies.size() % each == 0;
+}
+
 // The copies of one instruction that complete as `first` does.
 class CopyCheck {
  public:
   CopyCheck(CheckerState& state, TrackedWarp& warp, const WarpStep& step, const Semantics& semantics,
             const AsyncCopy& first)
-      : state_(state), warp_(warp), step_(step), semantics_(semantics), first_(first) {
+      : state_(state),
+        warp_(warp),
+        step_(step),
+        semantics_(semantics),
+        first_(first),
+        alike_(semantics.async_proxy && are_alike(step.copies)) {
     for_each_copy(kEveryLane, [this](const AsyncCopy& copy) {
       lanes_ |= 1U << copy.lane;
       bytes_ += copy.bytes;
@@ -49,8 +71,10 @@ class CopyCheck {
     }
   }
 
-  void add(AccessCheck& check, const AsyncCopy& copy, const CopyAddress& end, std::uint32_t bytes) const {
+  void add(AccessCheck& check, std::uint32_t lanes, const AsyncCopy& copy, const CopyAddress& end,
+           std::uint32_t bytes) const {
     check.select(end.shared ? &warp_.block->cluster->blocks[end.rank] : nullptr);
+    if (alike_) return check.add_range(lanes, end.address, bytes);
     if (semantics_.async_proxy || bytes != first_.bytes) return check.add_range(1U << copy.lane, end.address, bytes);
     check.add_lane(copy.lane, end.address);
   }
@@ -61,13 +85,14 @@ class CopyCheck {
     write.strong = semantics_.strong;
     write.scope = semantics_.async_proxy ? MemoryScope::kDevice : MemoryScope::kCluster;
     warp_.order.history().for_each(lanes_, [&](std::uint32_t lanes, const History& history) {
+      const std::uint32_t listed = alike_ ? 1U << first_.lane : lanes;
       AccessCheck sources(state_, warp_, history, read, {.reads = true});
-      for_each_copy(lanes, [&](const AsyncCopy& copy) {
-        if (copy.from) add(sources, copy, *copy.from, copy.source_bytes);
+      for_each_copy(listed, [&](const AsyncCopy& copy) {
+        if (copy.from) add(sources, lanes, copy, *copy.from, copy.source_bytes);
       });
       sources.finish();
-      AccessCheck destinations(state_, warp_, history, write, {.reads = semantics_.strong});
-      for_each_copy(lanes, [&](const AsyncCopy& copy) { add(destinations, copy, copy.to, copy.bytes); });
+      AccessCheck destinations(state_, warp_, history, write, {.reads = semantics_.strong, .lanes_alike = alike_});
+      for_each_copy(listed, [&](const AsyncCopy& copy) { add(destinations, lanes, copy, copy.to, copy.bytes); });
       destinations.finish();
     });
   }
@@ -77,6 +102,7 @@ class CopyCheck {
   const WarpStep& step_;
   const Semantics& semantics_;
   const AsyncCopy& first_;
+  bool alike_;
   std::uint32_t lanes_ = 0;
   std::uint32_t bytes_ = 0;
 };

@@ -88,6 +88,17 @@ class Reports(ProgramCase):
                 faults = self.report(*publishing(steps), "--races", status=status)["faults"]
                 self.assertEqual([fault["kind"] for fault in faults], ["data_race"] * status)
 
+    def test_lanes_may_all_make_one_bulk_store_but_not_different_ones(self):
+        def storing(source):
+            return self.kernel(f"""
+                .shared .align 16 .b8 tile[512]; mov.u32 %r0, tile; mad.lo.u32 %r1, %thread, 16, %r0;
+                st.shared.v4.u32 [%r1], {{%thread, %thread, %thread, %thread}}; fence.proxy.async; bar.sync 0;
+                setp.lt.u32 %p0, %thread, 5; @%p0 fence.proxy.async;
+                cp.async.bulk.global.shared::cta.bulk_group [%out], [{source}], 16;
+                cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;""", block=32)
+        self.assertEqual(self.report(*storing("%r0"), "--races")["faults"], [])
+        self.assertEqual(self.report(*storing("%r1"), "--races", status=1)["faults"][0]["kind"], "data_race")
+
 
 class Seeds(ProgramCase):
     def repeat(self, report, status):

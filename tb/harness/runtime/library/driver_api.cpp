@@ -45,7 +45,6 @@ Error give_text(const char** result, Error error, const char* ErrorText::*which)
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter): CUDA names these.
 extern "C" {
 
 // Calls that have nothing to do here: contexts, hints, and the end of what costs nothing to keep.
@@ -295,6 +294,5 @@ Error cuGraphDestroy(const GraphNodes* graph) {
 [[gnu::alias("cuGraphDestroy")]] decltype(cuGraphDestroy) cuGraphExecDestroy;
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, readability-named-parameter)
 
 }  // namespace cbar::cuda

@@ -101,7 +101,6 @@ Error add(Size* handle, GraphNodes* graph, const Node* node) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter): CUDA names these.
 extern "C" {
 
 Error cudaStreamBeginCapture(Stream stream) { return noted(ask(BeginCapture{stream})); }
@@ -151,6 +150,5 @@ Error cudaGraphExecUpdate(GraphNodes* runnable, const GraphNodes* graph, std::ar
 }
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, readability-named-parameter)
 
 }  // namespace cbar::cuda

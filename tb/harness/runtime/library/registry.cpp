@@ -60,8 +60,6 @@ Reply registered_variable(const void* shadow) {
   return reply;
 }
 
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter, bugprone-reserved-identifier): CUDA names
-// these.
 extern "C" {
 
 Image* __cudaRegisterFatBinary(const void* wrapper) {
@@ -90,6 +88,5 @@ void __cudaRegisterManagedVar(Image* image, void** pointer, const char*, const c
 }
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, readability-named-parameter, bugprone-reserved-identifier)
 
 }  // namespace cbar::cuda

@@ -90,8 +90,6 @@ Error noted(Error error) {
   return error;
 }
 
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter, bugprone-reserved-identifier): CUDA names
-// these.
 extern "C" {
 
 // Calls that have nothing to do here: hints, and the end of what costs nothing to keep.
@@ -330,6 +328,5 @@ Error cudaEventElapsedTime(float* milliseconds, Event start, Event end) {
     cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags;
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, readability-named-parameter, bugprone-reserved-identifier)
 
 }  // namespace cbar::cuda

@@ -36,7 +36,6 @@ bool can_hold(const TensorMap* map, std::uint64_t address) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming): CUDA names these.
 extern "C" {
 
 Error cuTensorMapEncodeTiled(TensorMap* result, unsigned type, unsigned rank, std::uint64_t address,
@@ -78,6 +77,5 @@ Error cuTensorMapReplaceAddress(TensorMap* map, std::uint64_t address) {
 }
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming)
 
 }  // namespace cbar::cuda
