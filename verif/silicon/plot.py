@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs the timing and survey cases under the h100 preset, prints the errors, and plots them against the GPU.
+"""Runs the timed cases under the h100 preset, prints the errors, and plots them against the GPU.
 
 It needs matplotlib: scripts/setup plots.
 """
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from check import STEPS_PER_ROUND, command
+from check import STEPS_PER_ROUND, TIMED, command, shortened
 from matplotlib import pyplot  # type: ignore
 
 # A panel's title, and for each of its curves the label, the kernel and the blocks.
@@ -22,7 +22,10 @@ PANELS = {
     "Relaxed cluster barrier": [(f"cluster of {size}", "time_cluster_relaxed", size) for size in (1, 2, 8)],
     "cluster.sync()": [(f"cluster of {size}", "time_cluster_sync", size) for size in (1, 8, 16)],
 }
-GROUPS = {"fitted": "o", "held out": "^", "survey": "x"}
+GROUPS = {"timing": ".", "timing, held out": ".", "survey": "x", "mechanism": "+",
+          "pattern": "o", "pattern, held out": "^"}
+ERROR_PANELS = {"Bare barriers": ["timing", "timing, held out"], "Survey and mechanisms": ["survey", "mechanism"],
+                "Patterns": ["pattern", "pattern, held out"]}
 
 
 @dataclass
@@ -41,16 +44,14 @@ class Point:
 
     @property
     def group(self) -> str:
-        return "survey" if self.case["type"] == "survey" else "held out" if self.case.get("held_out") else "fitted"
+        return str(self.case["type"]) + (", held out" if self.case.get("held_out") else "")
 
 
 def simulate(case: dict[str, Any], options: argparse.Namespace) -> float:
-    """The cycles a step. A survey that fills the device is cut short, since it would take minutes."""
-    if case["type"] == "survey" and int(case["grid"]) > 1:
-        case = {**case, "n": 2}
+    """The cycles a step."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        subprocess.run(command({**case, "type": "timing"}, options, scratch), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command(case, options, scratch), check=True, stdout=subprocess.DEVNULL)
         cycles = int.from_bytes((scratch / "out.bin").read_bytes()[:4], "little")
     return cycles / (int(case["n"]) * STEPS_PER_ROUND)
 
@@ -66,12 +67,13 @@ def draw_curves(axes: Any, title: str, points: list[Point]) -> None:
     axes.legend(title="lines: model; dots: H100")
 
 
-def draw_errors(axes: Any, points: list[Point]) -> None:
-    axes.axhspan(0.85, 1.15, color="0.9", label="within 15%")
-    for group, marker in GROUPS.items():
+def draw_errors(axes: Any, title: str, groups: list[str], points: list[Point]) -> None:
+    axes.axhspan(0.8, 1.2, color="0.9", label="within 20%")
+    for group in groups:
         members = [p for p in points if p.group == group]
-        axes.plot([p.silicon for p in members], [1 + p.error for p in members], marker, markersize=3.5, label=group)
-    axes.set(title="All cases", xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=0)
+        axes.plot([p.silicon for p in members], [1 + p.error for p in members], GROUPS[group], markersize=3.5,
+                  label=group)
+    axes.set(title=title, xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=(0.4, 1.6))
     axes.legend()
 
 
@@ -84,19 +86,20 @@ def main() -> None:
 
     silicon = json.loads((options.corpus / "timing.json").read_text())["cycles_per_step"]
     cases = [json.loads(line) for line in (options.corpus / "cases.jsonl").read_text().splitlines()]
-    points = [Point(case, silicon[case["name"]]["median"], simulate(case, options))
-              for case in cases if case["type"] in ("timing", "survey")]
+    points = [Point(case, silicon[case["name"]]["median"], simulate(shortened(case), options))
+              for case in cases if case["type"] in TIMED]
     for point in points:
-        if point.group == "survey":
+        if abs(point.error) > 0.2:
             print(f"{point.case['name']}: {point.model:.0f} cycles, the GPU took {point.silicon:.0f}")
     for group in GROUPS:
         errors = [abs(p.error) for p in points if p.group == group]
         print(f"{group}: {len(errors)} cases, {statistics.mean(errors):.1%} mean, {max(errors):.1%} worst")
 
-    figure, grid = pyplot.subplots(2, 2, figsize=(11, 7.5), layout="constrained")
+    figure, grid = pyplot.subplots(2, 3, figsize=(14, 7.5), layout="constrained")
     for axes, title in zip(grid.flat, PANELS):
         draw_curves(axes, title, points)
-    draw_errors(grid.flat[-1], points)
+    for axes, (title, groups) in zip(grid[1], ERROR_PANELS.items()):
+        draw_errors(axes, title, groups, points)
     figure.savefig(options.picture, dpi=90, metadata={"Software": None})
 
 

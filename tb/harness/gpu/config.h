@@ -85,6 +85,37 @@ struct GpuConfig {
   unsigned fence_spacing = 0;
   unsigned release_latency = 0;
 
+  unsigned detailed = 0;
+  unsigned predicated_instructions = 7;
+  unsigned overlap_cycles = 6;
+  unsigned forward_latency = 1;
+  unsigned guard_latency = 8;
+  unsigned divide_latency = 62;
+  unsigned split_latency = 24;
+  unsigned join_latency = 16;
+  unsigned redux_latency = 42;
+  unsigned conflict_latency = 2;
+  unsigned address_latency = 8;
+  unsigned remote_copy_latency = 80;
+  unsigned remote_bytes_per_cycle = 21;
+  unsigned bulk_issue = 60;
+  unsigned bulk_latency = 255;
+  unsigned bulk_store_bytes_per_cycle = 32;
+  unsigned crowd_latency = 60;
+  unsigned poll_latency = 9;
+  unsigned resume_latency = 34;
+  unsigned block_fence_latency = 11;
+  unsigned proxy_fence_latency = 30;
+  unsigned refetch_latency = 1130;
+  unsigned integer_interval = 2;
+  unsigned double_interval = 2;
+  unsigned branch_interval = 5;
+  unsigned access_interval = 4;
+  unsigned block_fence_interval = 4;
+  unsigned wake_interval = 4;
+  unsigned memory_queue = 60;
+  unsigned barrier_queue = 20;
+
   bool operator==(const GpuConfig&) const = default;
 };
 

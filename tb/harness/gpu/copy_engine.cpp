@@ -36,10 +36,7 @@ void complete_transactions(const WarpStep& step, WarpRun& warp, BarrierPort& por
 Cycle CopyEngine::start(const WarpStep& step, WarpRun& warp, SmTiming& timing, BarrierPort& port, Cycle now) {
   if (step.copies.empty()) return now + 1;
   const AsyncCopy& first = step.copies.front();
-  std::uint64_t bytes = 0;
-  for (const AsyncCopy& copy : step.copies) bytes += copy.bytes;
-  const bool global = !first.to.shared || (first.from && !first.from->shared);
-  const CopyTimes times = timing.copy(global, bytes, now);
+  const CopyTimes times = timing.copy(step.copies, *warp.block, now);
   Cycle& landed = warp.copies.last[index(first.completion)];
   landed = std::max(landed, times.landed);
   if (!first.from) warp.copies.last_store = landed;

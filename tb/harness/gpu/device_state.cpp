@@ -29,6 +29,7 @@ std::optional<WarpSite> other_site(const BlockRun& block, const Operation& opera
 
 DeviceState::DeviceState(const GpuConfig& settings, GpuOptions chosen)
     : config(settings), options(std::move(chosen)), random(options.seed) {
+  if (options.loosely_timed) config.detailed = 0;
   environment.print = options.print;
   environment.sms = config.sms;
   environment.warps_per_sm = config.sm_warps;
@@ -50,6 +51,7 @@ GpuFault DeviceState::locate(FaultKind kind, const WarpRun& warp, std::uint32_t 
                  .pc = pc,
                  .callers = warp.threads.callers(lanes, pc)};
   if (warp.last_unawaited && warp.last_unawaited->tag == pc) fault.operation = warp.last_unawaited;
+  if (lanes == 0 && fault.operation) fault.lanes = fault.operation->lanes;  // The unit saw a posted arrival without.
   for (const BarrierRequest& request : warp.requests) {
     if (request.operation.tag == pc && (request.operation.lanes & lanes) != 0) fault.operation = request.operation;
   }

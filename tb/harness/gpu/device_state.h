@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tb/harness/gpu/gpu.h"
+#include "tb/harness/gpu/pipe.h"
 
 namespace cbar {
 
@@ -39,6 +40,7 @@ struct DeviceState {
   std::mt19937_64 random;
   std::vector<GpuObserver*> observers;
   Cycle now = 0;
+  std::vector<DataLinks> data_links;  // By SM.
 
   std::vector<GpuFault> faults;
   std::vector<GpuFault> warnings;

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tb/harness/gpu/assembly.h"
 #include "tb/harness/gpu/config.h"
 #include "tb/harness/ptx/program.h"
 
@@ -123,6 +124,7 @@ struct LaunchRun {
   LaunchRequest request;
   LaunchPlan plan;
   KernelLaunch environment;
+  std::vector<MachineOp> machine;  // Under detailed timing, once it has begun.
   LaunchState state = LaunchState::kWaiting;
   LaunchStatistics statistics;
   std::uint64_t clusters_begun = 0;  // The others have never been resident.

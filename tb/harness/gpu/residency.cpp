@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tb/harness/gpu/register_pool.h"
+#include "tb/harness/ptx/link/code.h"
 
 namespace cbar {
 namespace {
@@ -34,6 +35,7 @@ void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
   warp.timer = kNever;
   warp.sleep = {};
   warp.scoreboard.assign(program.register_slots(), 0);
+  warp.order = {.machine = block.cluster->launch->machine.data(), .registers = program.code().issue.data()};
   warp.classes_run = 0;
   warp.copies.last = {};
   warp.copies.last_store = 0;
@@ -63,6 +65,7 @@ Residency::Residency(DeviceState& state, const HardwareSizes& sizes) : state_(&s
   for (unsigned id = sizes.clusters(); id-- > 0;) ids.push_back(static_cast<ClusterId>(id));
   free_ids_.assign(sizes.interconnects(), ids);
   memory_links_.resize(sizes.interconnects());
+  state.data_links.resize(sizes.sms);
   sms_.reserve(sizes.sms);
   for (unsigned id = 0; id < sizes.sms; ++id) {
     sms_.emplace_back(static_cast<SmId>(id), state, memory_links_[id / sizes.links]);
@@ -70,6 +73,9 @@ Residency::Residency(DeviceState& state, const HardwareSizes& sizes) : state_(&s
 }
 
 void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
+  if (state_->config.detailed != 0 && launch.machine.empty()) {
+    launch.machine = assemble(launch.request.program, state_->config);
+  }
   const Dim3 grid = launch.request.grid;
   const Dim3 shape = launch.plan.cluster;
   const std::uint32_t shared_bytes = launch.request.program.shared_bytes(launch.request.dynamic_shared_bytes);

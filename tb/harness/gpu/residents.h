@@ -63,6 +63,21 @@ struct WarpRegisters {
   std::uint32_t pc = 0;
 };
 
+// Where a warp stands under detailed timing. Arithmetic runs early, so these cycles may be ahead of the device's.
+struct WarpTimes {
+  const MachineOp* machine = nullptr;  // By PC.
+  const IssueInfo* registers = nullptr;
+  Cycle opened = 0;                 // The start of its basic block, before which no arithmetic can move.
+  Cycle turn = 0;                   // Its next issue slot, if it had the scheduler to itself.
+  Cycle issued = 0;                 // When the scheduler's pipes will have taken its arithmetic so far,
+  Cycle started = 0;                // and when all of that will have had its operands.
+  Cycle loaded = 0;                 // The result of its last load.
+  Cycle guard = 0;                  // When the predicate of a converted branch is ready,
+  std::uint32_t guarded_until = 0;  // and the PC at which its instructions end.
+  Cycle offered = 0;                // Its last operation on its own barrier unit,
+  Cycle offered_remote = 0;         // and on another.
+};
+
 // What every instruction needs comes first, and shares a cache line.
 struct alignas(64) WarpRun {
   BlockRun* block = nullptr;
@@ -75,6 +90,7 @@ struct alignas(64) WarpRun {
   std::vector<BarrierRequest> requests;
   Warp threads;  // Live and blocked lanes, and their PCs.
 
+  WarpTimes order;
   WarpSleep sleep;
   WarpRegisters registers;
   WarpCopies copies;

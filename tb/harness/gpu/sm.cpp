@@ -6,6 +6,7 @@
 
 #include "tb/harness/gpu/operations.h"
 #include "tb/harness/gpu/register_pool.h"
+#include "tb/harness/ptx/link/code.h"
 
 namespace cbar {
 namespace {
@@ -27,6 +28,14 @@ std::uint64_t take_bits(std::uint64_t free, unsigned count, unsigned from) {
   return free & ~std::rotl(rest, static_cast<int>(from));
 }
 
+// Posted arrivals are not overtaken by the warp's later operations in the same place, nor by those that could let
+// their block exit. Returns the cycle of the offer.
+Cycle keep_order(WarpTimes& order, Opcode opcode, bool remote, Cycle offer) {
+  if (remote || is_cluster(opcode) || opcode == Opcode::kExit) offer = std::max(offer, order.offered_remote);
+  offer = std::max(offer, order.offered);
+  return (remote ? order.offered_remote : order.offered) = offer;
+}
+
 }  // namespace
 
 Sm::Sm(SmId id, DeviceState& state, Pipe& memory_link)
@@ -35,6 +44,8 @@ Sm::Sm(SmId id, DeviceState& state, Pipe& memory_link)
       scheduler_(state),
       port_(id, state),
       timing_(state, memory_link),
+      pipelines_(state.config),
+      detailed_(state.config.detailed != 0),
       copies_(state),
       tensor_core_(state) {}
 
@@ -55,17 +66,25 @@ void Sm::place(BlockRun& block) {
     scheduler_.welcome(id);
   }
   port_.attach(block);
+  if (!detailed_) return;
+  by_age_.push_back(&block);
+  timing_.favour(by_age_.front());
 }
 
 void Sm::remove(const BlockRun& block) {
   used_slots_ &= ~bit(block.slot);
   used_warps_ &= ~block.sm_warps;
   port_.detach(block);
+  std::erase(by_age_, &block);
+  timing_.favour(by_age_.empty() ? nullptr : by_age_.front());
 }
 
 void Sm::start(BlockRun& block) {
   running_ |= block.sm_warps;
-  for (WarpRun& warp : block.warps) schedule(warp, state_->now);
+  for (WarpRun& warp : block.warps) {
+    if (detailed_) warp.order.opened = std::max({warp.order.opened, warp.not_before, state_->now});
+    schedule(warp, state_->now);
+  }
   port_.release(block);
   copies_.include(block);
   plan(state_->now);
@@ -112,7 +131,8 @@ inline void Sm::wake(WarpRun& warp, const Wake& wake) {
   std::erase_if(warp.requests, [](const BarrierRequest& request) { return request.operation.lanes == 0; });
   warp.threads.resume(static_cast<std::uint32_t>(woken), wake.result);
   if (opcode == Opcode::kMbarTryWait && warp.requests.empty()) warp.timer = warp.sleep.until;
-  warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode));
+  warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode, warp));
+  if (is_cluster(opcode) && waits_for_others(opcode)) warp.order.opened = warp.not_before;
   scheduler_.withdraw(warp.id);
   schedule(warp, state_->now);
 }
@@ -134,7 +154,9 @@ inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
   const bool runnable = warp.threads.runnable();
   if ((!runnable && warp.timer == kNever) || (running_ & bit(warp.id)) == 0) return;
   Cycle due = runnable ? warp.not_before : kNever;
-  if (runnable && !state_->options.loosely_timed) {
+  if (runnable && detailed_) {
+    due = pipelines_.due(warp, warp.threads.pc());
+  } else if (runnable && !state_->options.loosely_timed) {
     const IssueInfo& next = warp.threads.next();
     for (unsigned i = 0; i < next.read_count; ++i) due = std::max(due, warp.scoreboard[next.reads[i]]);
   }
@@ -166,6 +188,8 @@ void Sm::run(std::vector<SmInputs>& inputs) {
       expire_timer(warp);
     } else if (state_->options.loosely_timed) {
       issue_burst(warp);
+    } else if (detailed_) {
+      issue_detailed(warp);
     } else {
       issue(warp);
     }
@@ -192,6 +216,57 @@ inline void Sm::issue(WarpRun& warp) {
   count(warp, 1);
 }
 
+// Runs at most one instruction that keeps its order, and all the arithmetic around it.
+void Sm::issue_detailed(WarpRun& warp) {
+  const Cycle now = state_->now;
+  bool has_issued = false;
+  do {
+    const std::uint32_t pc = warp.threads.pc();
+    const MachineOp& machine = warp.order.machine[pc];
+    if (machine.floats()) {
+      warp.threads.step(warp.block->environment, now, step_);
+      if (step_.kind == StepKind::kFault) serve(warp, now);
+      pipelines_.floated(warp, pc, now);
+    } else {
+      if (std::exchange(has_issued, true)) return;
+      pipelines_.issued(warp, step_, step_in_order(warp, machine), now);
+    }
+    warp.classes_run |= bit(step_.type);
+    count(warp, 1);
+  } while (step_.kind != StepKind::kFault && !step_.warning && warp.threads.runnable() &&
+           pipelines_.due(warp, warp.threads.pc()) <= now);
+}
+
+InstructionTimes Sm::step_in_order(WarpRun& warp, const MachineOp& machine) {
+  const Cycle now = state_->now;
+  const BlockRun& block = *warp.block;
+  const PtxOp& op = block.cluster->launch->request.program.code().ops[warp.threads.pc()];
+  // A load may overwrite its own address.
+  WarpAccess access =
+      machine.kind == MachineKind::kAccess ? access_of(op, machine, warp.threads.state()) : WarpAccess{};
+  warp.threads.step(block.environment, now, step_);
+  access.lanes = step_.lanes;
+  // A widened load takes a second pass for its upper half.
+  const bool widened = machine.may_widen && place_in_vector(access) % 8 != 0;
+  const Cycle wait = pipelines_.issue(warp, step_.pc, machine.uses_memory_port() && !widened, now);
+  InstructionTimes times;
+  if (step_.kind != StepKind::kOrdinary) {
+    times = serve(warp, now);
+  } else if (widened) {
+    times = {now + 1, std::max(warp.order.loaded, now)};
+  } else if (machine.kind == MachineKind::kAccess) {
+    times = timing_.access(step_.type, access, block, now);
+    times.result = warp.order.loaded =
+        std::max(times.result, now + wait + (step_.lanes != 0 ? state_->config.shared_latency : 0));
+  } else if (machine.kind == MachineKind::kProxyFence && step_.lanes != 0) {
+    times = timing_.proxy_fence(block, now);
+  } else {
+    times = timing_.instruction(step_.type, step_.lanes != 0 && warp.threads.pc() != step_.pc + 1, now + wait);
+  }
+  times.next = std::max(times.next, now + wait + 1);
+  return times;
+}
+
 // The warp runs ahead of the device's time, and then waits for it.
 inline void Sm::issue_burst(WarpRun& warp) {
   const Warp::Burst burst = warp.threads.run(warp.block->environment, state_->now, state_->vary(kBurst), step_);
@@ -211,7 +286,7 @@ inline void Sm::count(WarpRun& warp, std::uint64_t instructions) {
 InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
   switch (step_.kind) {
     case StepKind::kFence:
-      return timing_.fenced_instruction(step_, now);
+      return timing_.fenced_instruction(step_, *warp.block, now);
     case StepKind::kSleep:
       return {sleep(warp, now)};
     case StepKind::kRegisters:
@@ -242,24 +317,39 @@ InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
   }
 }
 
+// An arrival whose token nobody reads goes to the unit as a copy's does, and its lanes do not wait for an answer.
+inline bool Sm::is_posted(const WarpRun& warp, const Operation& operation) const {
+  return detailed_ && step_.kind == StepKind::kMbarrier && may_lack_lanes(operation.opcode) &&
+         warp.order.machine[step_.pc].result_unused;
+}
+
 OperationTimes Sm::request(WarpRun& warp, Cycle now) {
   const Operation operation = to_operation(step_, warp, state_->config);
-  OperationTimes times = timing_.operation(step_, operation, *warp.block, now);
+  OperationTimes times = timing_.operation(step_, operation, warp, now);
   if (operation.opcode == Opcode::kClusterArrive && step_.order >= MemoryOrder::kRelease) {
     times.offer = std::max(times.offer, warp.copies.last_store);
   }
-  if (is_mbarrier(operation.opcode) && index(operation.rank) != warp.block->environment.rank)
-    warp.last_unawaited = operation;
-  port_.send(times.offer, operation);
+  const bool remote = is_mbarrier(operation.opcode) && index(operation.rank) != warp.block->environment.rank;
+  if (detailed_) times.offer = keep_order(warp.order, operation.opcode, remote, times.offer);
+  const bool posted = is_posted(warp, operation);
+  if (remote || posted) warp.last_unawaited = operation;
+  if (posted) {
+    Operation unanswered = operation;
+    unanswered.lanes = 0;
+    port_.send(times.offer, unanswered);
+  } else {
+    port_.send(times.offer, operation);
+  }
   if (operation.opcode == Opcode::kExit) {
     retire_lanes(warp);
-  } else {
+  } else if (!posted) {
     warp.requests.push_back({operation, now});
   }
   if (operation.opcode == Opcode::kMbarTryWait && step_.lanes != warp.threads.live_lanes()) {
     warp.timer = std::min(warp.timer, times.offer + kCyclesToSuspend);
   }
   for (GpuObserver* observer : state_->observers) observer->operation_issued(warp, operation, now);
+  if (posted) warp.threads.resume(step_.lanes);
   return times;
 }
 

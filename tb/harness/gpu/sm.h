@@ -5,6 +5,7 @@
 
 #include "tb/harness/gpu/barrier_port.h"
 #include "tb/harness/gpu/copy_engine.h"
+#include "tb/harness/gpu/pipelines.h"
 #include "tb/harness/gpu/tensor_core.h"
 #include "tb/harness/gpu/timing.h"
 #include "tb/harness/gpu/warp_scheduler.h"
@@ -43,10 +44,13 @@ class Sm {
   void plan(Cycle from);
 
   void issue(WarpRun& warp);
+  void issue_detailed(WarpRun& warp);
+  InstructionTimes step_in_order(WarpRun& warp, const MachineOp& machine);
   void issue_burst(WarpRun& warp);
   void count(WarpRun& warp, std::uint64_t instructions);
   InstructionTimes serve(WarpRun& warp, Cycle now);
   OperationTimes request(WarpRun& warp, Cycle now);
+  bool is_posted(const WarpRun& warp, const Operation& operation) const;
   InstructionTimes arrive_after_copies(WarpRun& warp, Cycle now);
   Cycle sleep(WarpRun& warp, Cycle now);
   void expire_timer(WarpRun& warp);
@@ -63,6 +67,9 @@ class Sm {
   WarpScheduler scheduler_;
   BarrierPort port_;
   SmTiming timing_;
+  Pipelines pipelines_;
+  bool detailed_;
+  std::vector<const BlockRun*> by_age_;  // Under detailed timing.
   CopyEngine copies_;
   TensorCore tensor_core_;
   WarpStep step_;  // The latest.

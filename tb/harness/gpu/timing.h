@@ -5,23 +5,9 @@
 #include <array>
 
 #include "tb/harness/gpu/device_state.h"
+#include "tb/harness/gpu/footprint.h"
 
 namespace cbar {
-
-// Something that serves one user at a time, in the order in which they ask.
-class Pipe {
- public:
-  // Returns the cycle in which the user's turn begins.
-  Cycle take(Cycle now, Cycle interval) {
-    if (interval == 0) return now;
-    const Cycle start = std::max(now, free_);
-    free_ = start + interval;
-    return start;
-  }
-
- private:
-  Cycle free_ = 0;
-};
 
 struct InstructionTimes {
   Cycle next = 0;    // The warp may issue again.
@@ -42,6 +28,9 @@ class SmTiming {
   // The SMs of an interconnect share `memory_link`.
   SmTiming(DeviceState& state, Pipe& memory_link);
 
+  // Under detailed timing, the block that has been here longest goes first in the pipes that all warps share.
+  void favour(const BlockRun* block) { oldest_ = block; }
+
   InstructionTimes instruction(InstructionClass type, bool jumped, Cycle now) {
     const Cost& cost = costs_[index(type)];
     const Cycle start = pipes_[cost.pipe].take(now, cost.interval);
@@ -49,21 +38,26 @@ class SmTiming {
             .result = start + (cost.pipe == kMemory ? state_->vary(cost.latency) : cost.latency)};
   }
 
-  // A fence, or an access that releases.
-  InstructionTimes fenced_instruction(const WarpStep& step, Cycle now);
+  // Under detailed timing: a load, store or atomic, and a fence between proxies.
+  InstructionTimes access(InstructionClass type, const WarpAccess& access, const BlockRun& block, Cycle now);
+  InstructionTimes proxy_fence(const BlockRun& block, Cycle now);
 
-  OperationTimes operation(const WarpStep& step, const Operation& operation, const BlockRun& block, Cycle now);
+  // A fence, or an access that releases.
+  InstructionTimes fenced_instruction(const WarpStep& step, const BlockRun& block, Cycle now);
+
+  OperationTimes operation(const WarpStep& step, const Operation& operation, const WarpRun& warp, Cycle now);
 
   // When a warp that is woken now may issue.
-  Cycle after_wake(Opcode opcode);
+  Cycle after_wake(Opcode opcode, const WarpRun& warp);
 
-  CopyTimes copy(bool global, std::uint64_t bytes, Cycle now);
+  // The copies of one instruction.
+  CopyTimes copy(std::span<const AsyncCopy> copies, const BlockRun& block, Cycle now);
 
   // When these bytes of registers and shared memory will have been saved or restored.
   Cycle context(std::uint64_t bytes);
 
  private:
-  enum PipeName : std::uint8_t { kSfu, kMemory, kBarrier, kLink, kFence, kCopy, kContext, kPipes };
+  enum PipeName : std::uint8_t { kSfu, kMemory, kBarrier, kLink, kWake, kFence, kCopy, kContext, kPipes };
 
   struct Cost {
     unsigned latency = 0;
@@ -78,7 +72,16 @@ class SmTiming {
     Cycle closes = 0;  // A later fence has to wait for the next trip.
     Cycle returns = 0;
     Cycle boarded = 0;
+    bool crowded = false;  // The last fence came in the last part of the window.
   };
+
+  Cycle take(PipeName pipe, const BlockRun& block, Cycle now, Cycle interval);
+  InstructionTimes queued(Cycle start, Cycle result, Cycle now) const;
+  InstructionTimes remote_access(InstructionClass type, const WarpAccess& access, const BlockRun& block, Cycle now);
+  Cycle cross(Pipe& link, std::uint64_t bytes, Cycle now) const;
+  Cycle send(const BlockRun& from, const BlockRun& to, std::uint64_t bytes, Cycle now);
+  OperationTimes mbarrier(const WarpStep& step, const Operation& operation, const WarpRun& warp, Cycle now);
+  InstructionTimes collective(const WarpStep& step, const WarpRun& warp, Cycle now);
 
   // When the warp's earlier writes are visible in the scope, if the order asks for that.
   Cycle fence(MemoryOrder order, MemoryScope scope, Cycle now);
@@ -86,9 +89,11 @@ class SmTiming {
 
   DeviceState* state_;
   Pipe* memory_link_;
+  const BlockRun* oldest_ = nullptr;
   std::array<Cost, kInstructionClasses> costs_{};
   std::array<Pipe, kPipes> pipes_{};
   Trip trip_;
+  bool released_ = false;  // A global atomic has released, and no load has polled since.
 };
 
 }  // namespace cbar

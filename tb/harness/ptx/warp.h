@@ -37,6 +37,8 @@ class Warp {
   std::uint32_t pc() const { return groups_.current().pc; }
   const IssueInfo& next() const { return issue_[pc()]; }
 
+  const ThreadState& state() const { return threads_; }
+
   // Runs one instruction for one group of lanes. `now` is the device's cycle.
   void step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out);
 
