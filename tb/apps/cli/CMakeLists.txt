@@ -1,7 +1,7 @@
 cbar_library(regress_commands SOURCES regress_commands.cpp LINKS cbar::command_line cbar::regress
              PRIVATE_LINKS cbar::coverage cbar::waves fmt::fmt)
 cbar_library(cli SOURCES exec_command.cpp program.cpp progress.cpp run_command.cpp run_options.cpp seed_search.cpp
-                         simulation.cpp waves_command.cpp
+                         simulation.cpp sweep_command.cpp waves_command.cpp
              PRIVATE_LINKS cbar::command_line cbar::engines cbar::regress_commands cbar::report cbar::runtime
                            cbar::trace fmt::fmt)
 

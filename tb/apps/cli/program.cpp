@@ -9,6 +9,7 @@
 #include "tb/apps/cli/exec_command.h"
 #include "tb/apps/cli/regress_commands.h"
 #include "tb/apps/cli/run_command.h"
+#include "tb/apps/cli/sweep_command.h"
 #include "tb/apps/cli/waves_command.h"
 #include "tb/apps/input/settings.h"
 #include "tb/env/rtl/rtl_engine.h"
@@ -43,9 +44,10 @@ int cbar_main(int argc, const char* const* argv) {
   const bool executes = argc > 1 && std::string_view(argv[1]) == "exec";
   const char* const* const own_end = executes ? std::find(argv, end, std::string_view("--")) : end;
   const std::vector<ProgramCommand> commands = {
-      run_command(),          exec_command({own_end + (own_end != end ? 1 : 0), end}),
-      regress_command(bench), replay_command(bench),
-      waves_command(),        config_command()};
+      run_command(),         exec_command({own_end + (own_end != end ? 1 : 0), end}),
+      sweep_command(),       regress_command(bench),
+      replay_command(bench), waves_command(),
+      config_command()};
   return run_command_line(program, commands, static_cast<int>(own_end - argv), argv);
 }
 

@@ -186,6 +186,10 @@ std::vector<OptionGroup> run_option_groups(RunOptions& options) {
           wave_options(options.waves)};
 }
 
+std::vector<OptionGroup> launch_option_groups(RunOptions& options) {
+  return {launch_options(options), data_options(options), simulation_options(options)};
+}
+
 Scenario scenario_for(const RunOptions& options) {
   if (options.seeds != 0 && options.ordered_schedule)
     throw InputError("--seeds tries random schedules; leave out --schedule");
@@ -205,12 +209,14 @@ Scenario scenario_for(const RunOptions& options) {
   return scenario;
 }
 
-void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload) {
+void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload,
+                   std::vector<PathUse> more) {
   check_wave_options(options.waves);
   std::vector<PathUse> outputs = {{"--json", options.json == "-" ? "" : options.json},
                                   {"--timeline", options.timeline},
                                   {"--record", options.record}};
   std::ranges::copy(wave_outputs(options.waves), std::back_inserter(outputs));
+  std::ranges::move(more, std::back_inserter(outputs));
   for (const BufferFile& dump : options.dumps) outputs.push_back({"--dump", dump.path, dump.buffer});
   check_output_paths(outputs, inputs_of(options, scenario, workload));
 }

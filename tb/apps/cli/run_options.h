@@ -8,6 +8,7 @@
 
 #include "tb/apps/input/workload.h"
 #include "tb/apps/support/command_line.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/env/engines/engines.h"
 #include "tb/env/waves/waves.h"
 #include "tb/harness/gpu/gpu.h"
@@ -51,10 +52,14 @@ struct RunOptions {
 // The table that fills `options`.
 std::vector<OptionGroup> run_option_groups(RunOptions& options);
 
+// Its groups that say what is simulated.
+std::vector<OptionGroup> launch_option_groups(RunOptions& options);
+
 // The scenario file or the kernel's launch, with the options' changes. Throws InputError or ConfigError.
 Scenario scenario_for(const RunOptions& options);
 
 // Refuses an output that cannot be written, or that would overwrite an input or another output.
-void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload);
+void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload,
+                   std::vector<PathUse> more = {});
 
 }  // namespace cbar

@@ -111,13 +111,17 @@ GpuConfig read_config(const TomlValue& table) {
   return config;
 }
 
-void apply_setting(GpuConfig& config, std::string_view assignment) {
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos) throw InputError("expected SECTION.NAME=VALUE; 'cbar config' lists the names");
+std::vector<std::string> setting_names() {
   std::vector<std::string> names;
   for (const GpuSetting& setting : gpu_settings()) names.push_back(full_name(setting));
   for (const StageSetting& setting : kStageSettings) names.push_back(std::string("links.") + setting.name);
-  const std::size_t which = parse_choice(assignment.substr(0, equals), names);
+  return names;
+}
+
+void apply_setting(GpuConfig& config, std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) throw InputError("expected SECTION.NAME=VALUE; 'cbar config' lists the names");
+  const std::size_t which = parse_choice(assignment.substr(0, equals), setting_names());
   if (which >= gpu_settings().size()) {
     std::vector<std::uint64_t> counts;
     for (const auto item : split_at_commas(assignment.substr(equals + 1)))

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tb/harness/gpu/config.h"
 
@@ -17,6 +18,9 @@ GpuConfig read_config(const std::string& preset_or_file);
 
 // From a table that is laid out like a configuration file.
 GpuConfig read_config(const TomlValue& table);
+
+// Every SECTION.NAME.
+std::vector<std::string> setting_names();
 
 // Takes SECTION.NAME=VALUE.
 void apply_setting(GpuConfig& config, std::string_view assignment);

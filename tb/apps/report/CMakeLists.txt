@@ -1,5 +1,5 @@
-cbar_library(report SOURCES fault_view.cpp json_report.cpp last_arrivals.cpp run_report.cpp summary.cpp timeline.cpp
-                     wait_profile.cpp wave_labels.cpp wave_queries.cpp
+cbar_library(report SOURCES fault_view.cpp json_report.cpp last_arrivals.cpp run_report.cpp summary.cpp
+                     sweep_plot.cpp sweep_report.cpp timeline.cpp wait_profile.cpp wave_labels.cpp wave_queries.cpp
              LINKS cbar::diagnosis cbar::engines cbar::input cbar::waves
              PRIVATE_LINKS fmt::fmt nlohmann_json::nlohmann_json)
 # It runs once, and optimizing nlohmann-json takes long.

@@ -19,25 +19,6 @@ constexpr std::size_t kNameBytes = 48;
 
 using Row = std::vector<std::string>;
 
-// `alignment` has a '<' or '>' for each column. Columns that are empty below the first row are left out.
-std::string tabulate(const std::vector<Row>& rows, std::string_view alignment, std::size_t left_out = 0) {
-  std::vector<std::string> lines(rows.size());
-  for (std::size_t column = 0; column < alignment.size(); ++column) {
-    std::size_t width = 0;
-    for (std::size_t i = 1; i < rows.size(); ++i) width = std::max(width, rows[i][column].size());
-    if (width == 0) continue;
-    width = std::max(width, rows[0][column].size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::string& cell = rows[i][column];
-      lines[i] +=
-          alignment[column] == '<' ? fmt::format("{:<{}}  ", cell, width) : fmt::format("{:>{}}  ", cell, width);
-    }
-  }
-  std::string text = "\n";
-  for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-  return left_out == 0 ? text : text + fmt::format("... and {} more, which --json lists\n", with_commas(left_out));
-}
-
 // A heading, and a row for each of the first `most` items.
 template <class Item>
 std::string table(const Row& heading, std::string_view alignment, const std::vector<Item>& items, std::size_t most,
@@ -117,6 +98,24 @@ std::string describe_totals(const RunReport& report) {
 }
 
 }  // namespace
+
+std::string tabulate(const std::vector<Row>& rows, std::string_view alignment, std::size_t left_out) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column < alignment.size(); ++column) {
+    std::size_t width = 0;
+    for (std::size_t i = 1; i < rows.size(); ++i) width = std::max(width, rows[i][column].size());
+    if (width == 0) continue;
+    width = std::max(width, rows[0][column].size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string& cell = rows[i][column];
+      lines[i] +=
+          alignment[column] == '<' ? fmt::format("{:<{}}  ", cell, width) : fmt::format("{:>{}}  ", cell, width);
+    }
+  }
+  std::string text = "\n";
+  for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  return left_out == 0 ? text : text + fmt::format("... and {} more, which --json lists\n", with_commas(left_out));
+}
 
 std::string summarize(const RunReport& report, const std::vector<WrittenFile>& files) {
   std::string text;

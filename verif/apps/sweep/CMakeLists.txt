@@ -1,0 +1,1 @@
+cbar_program_test(sweep)
