@@ -10,12 +10,8 @@
 
 namespace cbar::packing {
 
-template <class Record>
-constexpr auto field_widths(const HardwareSizes& sizes);
-
-template <class Record>
-constexpr unsigned record_width(const HardwareSizes& sizes) {
-  const auto widths = field_widths<Record>(sizes);
+template <std::size_t Fields>
+constexpr unsigned total(const std::array<unsigned, Fields>& widths) {
   return std::accumulate(widths.begin(), widths.end(), 0U);
 }
 
@@ -33,15 +29,17 @@ constexpr auto field_widths(const HardwareSizes& sizes) {
   const unsigned link = index_width(kMaxLinks);
   const unsigned blocks = index_width(kMaxRanks + 1);
   const unsigned tally = index_width(sizes.block_warps + 1);
+  const auto place = widths(link + slot, rank, blocks, blocks, warps);
+  const auto errand = widths(5, warp, kTagBits, kCountBits, kCountBits, kAddressBits, lanes);
   if constexpr (std::is_same_v<Record, Operation>) {
     return widths(5, slot, warp, kIdBits, kIdBits, 1, 1, 1, 1, kTagBits, kCountBits, kCountBits, kAddressBits, lanes,
                   lanes);
   } else if constexpr (std::is_same_v<Record, Wake>) {
     return widths(warps, lanes, 32);
   } else if constexpr (std::is_same_v<Record, BlockPlace>) {
-    return widths(link + slot, rank, blocks, blocks, warps);
+    return place;
   } else if constexpr (std::is_same_v<Record, Command>) {
-    return widths(3, slot, record_width<BlockPlace>(sizes), 4, warp, 6, 64);
+    return widths(3, slot, total(place), 4, warp, 6, 64);
   } else if constexpr (std::is_same_v<Record, SlotEvent>) {
     return widths(2, slot, 64);
   } else if constexpr (std::is_same_v<Record, Fault>) {
@@ -51,14 +49,13 @@ constexpr auto field_widths(const HardwareSizes& sizes) {
   } else if constexpr (std::is_same_v<Record, Commit>) {
     return widths(3, slot, rank, 1);
   } else if constexpr (std::is_same_v<Record, Errand>) {
-    return widths(5, warp, kTagBits, kCountBits, kCountBits, kAddressBits, lanes);
+    return errand;
   } else if constexpr (std::is_same_v<Record, UpMessage>) {
-    return widths(3, link + slot, rank, 1, 1, 1, 1, slot, blocks, blocks, rank, record_width<Errand>(sizes));
+    return widths(3, link + slot, rank, 1, 1, 1, 1, slot, blocks, blocks, rank, total(errand));
   } else if constexpr (std::is_same_v<Record, DownMessage>) {  // Its slots have a port of their own.
-    return widths(3, 0, 1, kMaxRanks, rank, 32, record_width<Errand>(sizes));
+    return widths(3, 0, 1, kMaxRanks, rank, 32, total(errand));
   } else if constexpr (std::is_same_v<Record, BlockReply>) {
-    return widths(1, 1, 1, 16, kNamedBarriers, record_width<BlockPlace>(sizes), warps, warps, warps, warps, warps,
-                  warps);
+    return widths(1, 1, 1, 16, kNamedBarriers, total(place), warps, warps, warps, warps, warps, warps);
   } else if constexpr (std::is_same_v<Record, NamedReply>) {
     return widths(index_width(kNamedBarriers), tally, tally, warps);
   } else {
@@ -66,6 +63,11 @@ constexpr auto field_widths(const HardwareSizes& sizes) {
     return widths(1, 1, blocks, blocks, kMaxRanks, kMaxRanks, kMaxRanks, kMaxRanks, kMaxRanks, 32, kMaxRanks * link,
                   kMaxRanks * slot);
   }
+}
+
+template <class Record>
+constexpr unsigned record_width(const HardwareSizes& sizes) {
+  return total(field_widths<Record>(sizes));
 }
 
 // Verilator holds a port of up to 64 bits in an integer, and a wider one in 32-bit words.
