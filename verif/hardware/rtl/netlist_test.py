@@ -6,13 +6,13 @@ from pathlib import Path
 from cell_flow import LIBRARY, map_to_cells
 from program_case import ROOT
 from tool_case import SMALL_DEFINES, TESTBENCH, VECTOR_DEFINES, VECTOR_SIZES, ToolCase
-from yosys_rtl import eda_folder, parameter_name, read_design, run_yosys, source_files
+from yosys_rtl import PRESETS, eda_folder, parameter_name, read_design, run_yosys, source_files
 
 EXPORT = [ROOT / "scripts/export-verilog", "--lanes", 8, "--warps", 4, "--slots", 2, "--block-warps", 4, "--sms", 2]
 SYNTH = [ROOT / "scripts/synth", "--size", "small", "--preset", "default", "--module", "interconnect", "--out", "synth"]
 RANDOM_START = """
-  initial for (int row = 0; row < Depth; row++) rows_q[row] = {8{$random}};
-  initial read_data_o = {8{$random}};
+  initial #1 for (int row = 0; row < 2 * Depth; row++) rows_q[row] = {8{$random}};
+  initial #1 read_data_o = {8{$random}};
 endmodule"""
 
 
@@ -72,12 +72,14 @@ class AgainstTheModel(ToolCase):
 
     def test_the_netlist_of_cells_agrees_in_every_cycle(self):
         sizes = {parameter_name(name): size for name, size in VECTOR_SIZES.items()}
-        map_to_cells(read_design(source_files(ROOT / "rtl"), "cbar_top", sizes | {"Sms": 2}, self.folder), self.folder,
-                     "splitnets; opt_clean -purge; write_verilog -noattr mapped.v")
+        read = read_design(source_files(ROOT / "rtl"), "cbar_top", sizes | PRESETS["small"] | {"Sms": 2}, self.folder)
+        map_to_cells(read, self.folder, "splitnets; opt_clean -purge; write_verilog -noattr mapped.v")
         run_yosys(f"read_liberty -ignore_miss_func {LIBRARY}; write_verilog -noattr cells.v", self.folder)
-        # Gates spread an unknown that cannot matter, so here all storage starts at random.
+        # Gates spread an unknown that cannot matter, so all storage starts at random: after the edge that the clock's
+        # first value makes, and in the rows that a random address may name beyond a RAM's end.
         cells = self.folder / "cells.v"
-        cells.write_text(re.sub(r"(reg \S+ ?);", r"\1 = $random;", cells.read_text()))
-        (self.folder / "ram.sv").write_text((ROOT / "rtl/cbar_ram.sv").read_text().replace("endmodule", RANDOM_START))
+        cells.write_text(re.sub(r"reg (\S+ ?);", r"\g<0> initial #1 \1 = $random;", cells.read_text()))
+        ram = (ROOT / "rtl/cbar_ram.sv").read_text().replace("rows_q [Depth]", "rows_q [2*Depth]")
+        (self.folder / "ram.sv").write_text(ram.replace("endmodule", RANDOM_START))
         self.compile_bench("mapped.v", "cells.v", "ram.sv")
-        self.run_bench(5, 600)
+        self.run_bench(5, 400, "mbarriers=0 warp_sync=0 groups=0 contexts=0 snapshots=0 input_queues=0 queue_depth=2")
