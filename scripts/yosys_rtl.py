@@ -74,7 +74,7 @@ def run_yosys(script: str, folder: Path) -> str:
     """Runs a script in a folder and returns the log. Ends the program if the design has a problem."""
     (folder / "script.ys").write_text(script)
     run = subprocess.run([eda_folder() / "yosys", "-s", "script.ys"], cwd=folder, stdout=subprocess.PIPE,
-                         stderr=subprocess.STDOUT, text=True, check=False, env={**os.environ, "TMPDIR": str(folder)})
+                         stderr=subprocess.STDOUT, text=True, check=False, env={**os.environ, "TMPDIR": "."})
     (folder / "yosys.log").write_text(run.stdout)
     if run.returncode != 0:
         problems = [line for line in run.stdout.splitlines() if "error:" in line.lower()]
