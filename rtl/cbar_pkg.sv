@@ -308,7 +308,7 @@ package cbar_pkg;
     DoExit, DoWarpSync, DoGather, DoTest, DoStatus, DoRefuse, DoMbarrierIssue,  // Operations.
     DoLaunch, DoQuiesce, DoAbort, DoFree, DoSave, DoLoad, DoRestore, DoResume,  // Commands.
     DoStart, DoRelease, DoAnswer, DoRemote, DoFreeze, DoDrained,                // Messages.
-    DoMbarrier, DoScan, DoSendFault, DoProbe, DoRefuseCommand,                  // The unit's own work.
+    DoMbarrier, DoScan, DoSendFault, DoProbe, DoRefuseCommand,                  // The unit's own work, and a refusal.
     DoFollowGather, DoFollowSync, DoFollowNamed, DoFollowReply                  // Follow-ups.
   } action_e;
 

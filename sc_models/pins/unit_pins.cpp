@@ -1,6 +1,7 @@
 #include "sc_models/pins/unit_pins.h"
 
 #include <functional>
+#include <utility>
 
 #include "sc_models/pins/model_cores.h"
 
@@ -10,7 +11,11 @@ UnitModel::UnitModel(const sc_core::sc_module_name& name, const HardwareSizes& s
     : UnitPins(name, sizes, make_model_unit) {}
 
 UnitPins::UnitPins(const sc_core::sc_module_name& name, const HardwareSizes& sizes, MakeCore& make_core)
-    : sc_module(name), core_(make_or_report(*this, make_core, sizes)), slots_(sizes.slots), duties_([&] {
+    : sc_module(name),
+      core_(make_or_report(*this, make_core, sizes)),
+      slots_(sizes.slots),
+      answers_probes_(sizes.options.snapshots),
+      duties_([&] {
         HardwareSizes one = sizes;
         one.sms = 1;
         return one;
@@ -52,7 +57,7 @@ UnitStimulus UnitPins::read_inputs() {
 
 void UnitPins::check_probe(std::optional<SlotId>& probe) {
   if (shown_.replies.block) probing_ = false;
-  if (!probe) return;
+  if (!probe || !answers_probes_) return;
   if (index(*probe) < slots_ && !std::exchange(probing_, true)) return;
   const char* duty = index(*probe) < slots_ ? "the last probe has not been answered" : "there is no such slot";
   probe.reset();

@@ -49,6 +49,7 @@ class UnitPins : public sc_core::sc_module, public SmSide<sc_core::sc_in, sc_cor
 
   std::unique_ptr<UnitCore> core_;
   unsigned slots_;
+  bool answers_probes_;
   DutyMonitor duties_;
   UnitResponse shown_;
   std::optional<std::uint32_t> last_time_;  // Of the last edge; nothing before the start.

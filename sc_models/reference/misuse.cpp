@@ -37,7 +37,9 @@ std::string_view DeviceRules::misuse(SmId sm, const Command& command) const {
       if (command.kind == CommandKind::kLoad) return {};
       return (command.data & sizes_.all_lanes()) == 0 ? "the last warp has no lane" : joining(command.place);
     case CommandKind::kResume:
-      if (!is_among<SlotStage::kLoaded, SlotStage::kQuiet>(target.stage())) return "the slot is not loaded, or quiet";
+      if (!is_among<SlotStage::kLoaded, SlotStage::kQuiet>(target.stage())) {
+        return "the slot is neither loaded nor quiet";
+      }
       return target.frozen() ? "the slot is frozen" : joining(target.place());
     case CommandKind::kQuiesce:
     case CommandKind::kAbort:

@@ -50,9 +50,6 @@ std::string_view broken_duty(const PortTracker& ports, SmId sm, const Command& c
     if (command.place.cluster_size > kMaxRanks) return "the cluster is too large";
     if (!is_subset(command.place.warps, low_bits(sizes.warps))) return "a warp does not exist";
   }
-  if (command.kind == CommandKind::kLaunch && (command.data & sizes.all_lanes()) == 0) {
-    return "the last warp has no lane";
-  }
   if (is_among<CommandKind::kSave, CommandKind::kRestore>(command.kind)) {
     if (index(command.part) >= kNames<ContextPart>.size()) return "there is no such part";
     if (index(command.warp) >= kMaxWarps) return "there is no such warp";

@@ -92,7 +92,9 @@ Objection PortTracker::placing_objection(SmId sm, const Command& command) const 
   if (place.group_size == 0 || place.cluster_size % place.group_size != 0) {
     return {"the group size does not divide the cluster size"};
   }
-  if (command.kind == CommandKind::kLaunch && command.data == 0) return {"the last warp has no lane"};
+  if (command.kind == CommandKind::kLaunch && (command.data & sizes_.all_lanes()) == 0) {
+    return {"the last warp has no lane"};
+  }
 
   const SlotLife life = slot(sm, command.slot).life;
   if (life != SlotLife::kFree) return {"the slot is not free", is_ending(life)};

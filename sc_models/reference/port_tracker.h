@@ -40,6 +40,11 @@ inline bool stops_cluster(const SmOutputs& outputs) {
          !(outputs.commit && outputs.commit->step == UnitStep::kCommand);
 }
 
+// Whether a command puts a block into its slot. A load that was left out faults, and changes nothing.
+inline bool places_block(const Command& command, const HardwareOptions& options) {
+  return command.kind == CommandKind::kLaunch || (command.kind == CommandKind::kLoad && options.contexts);
+}
+
 class PortTracker {
  public:
   explicit PortTracker(const HardwareSizes& sizes);

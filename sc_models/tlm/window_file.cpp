@@ -77,9 +77,7 @@ void WindowFile::accept(const SmInputs& request) {
   Sm& sm = sms_[index(request.sm)];
   const unsigned slot = index(request.command->slot);
   if (request.command->kind == CommandKind::kAbort) sm.slots[slot].frozen = 1;
-  if (is_among<CommandKind::kLaunch, CommandKind::kLoad>(request.command->kind)) {
-    sm.shared[slot] = sm.slots[slot].request.shared;
-  }
+  if (places_block(*request.command, ports_.sizes().options)) sm.shared[slot] = sm.slots[slot].request.shared;
 }
 
 void WindowFile::observe(SmId id, const SmOutputs& outputs, const sc_core::sc_time& time) {
@@ -92,7 +90,7 @@ void WindowFile::observe(SmId id, const SmOutputs& outputs, const sc_core::sc_ti
     }
   }
   if (const auto& fault = outputs.fault) {
-    if (!is_warning(fault->kind)) freeze(id, fault->slot);
+    if (stops_cluster(outputs)) freeze(id, fault->slot);
     timed_.notify(time, sm.changed[index(fault->slot)]);
   }
   if (const auto& event = outputs.event) {

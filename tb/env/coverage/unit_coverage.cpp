@@ -3,13 +3,12 @@
 #include <utility>
 
 #include "sc_models/ports/mbarrier_word.h"
+#include "sc_models/reference/port_tracker.h"
 
 namespace cbar {
 namespace {
 
 using enum CoverGroup;
-
-constexpr unsigned kMostReads = 4;  // The depth of the mbarrier queue.
 
 CoverAmount amount(std::uint64_t value, std::uint64_t least, std::uint64_t most) {
   if (value == least) return CoverAmount::kLeast;
@@ -32,8 +31,6 @@ CoverFlow flow(bool stalled, bool ready) {
   if (stalled) return CoverFlow::kStalled;
   return ready ? CoverFlow::kTaken : CoverFlow::kRefused;
 }
-
-bool has_faulted(const SmOutputs& outputs) { return outputs.fault && !is_warning(outputs.fault->kind); }
 
 template <class Item>
 std::optional<Item> take_oldest(std::deque<Item>& items) {
@@ -69,7 +66,7 @@ void UnitCoverage::see_outputs(const SmOutputs& outputs, const SmInputs& inputs)
 }
 
 void UnitCoverage::see_request(const WordRequest& request) {
-  if (!request.write && ++reads_ == kMostReads) sample_(kFull, CoverResource::kReads);
+  if (!request.write && ++reads_ == sizes_.options.queue_depth) sample_(kFull, CoverResource::kReads);
   if (!request.write || !MbarrierWord::is_set_up(request.data)) return;
   widths_.see_write(request.data);
   const MbarrierWord word = MbarrierWord::decode(request.data);
@@ -128,7 +125,7 @@ void UnitCoverage::see_step(const SmOutputs& outputs, Cycle cycle) {
       break;
   }
   if (outputs.wake) widths_.see_wake(*outputs.wake);
-  if (has_faulted(outputs)) frozen_ |= bit(outputs.fault->slot);
+  if (stops_cluster(outputs)) frozen_ |= bit(outputs.fault->slot);
   if (outputs.event && outputs.event->kind == SlotEventKind::kFreed) {
     occupied_ &= ~bit(outputs.event->slot);
     frozen_ &= ~bit(outputs.event->slot);
@@ -142,7 +139,7 @@ void UnitCoverage::see_operation(const Operation& operation, const SmOutputs& ou
   if (outputs.commit && outputs.commit->dropped) return sample_(kOutcome, opcode, CoverOutcome::kDropped);
   widths_.see_operation(operation, outputs);
   if (outputs.fault) sample_(kFault, outputs.fault->kind, opcode);
-  if (has_faulted(outputs)) return;
+  if (stops_cluster(outputs)) return;
 
   LaneMask& live = live_[index(operation.warp)];
   const CoverLanes lanes = operation.lanes == live ? CoverLanes::kAll : CoverLanes::kSome;
@@ -177,7 +174,7 @@ void UnitCoverage::see_follow_up(const SmOutputs& outputs) {
 
 void UnitCoverage::see_access(const Access& access, const SmOutputs& outputs) {
   if (outputs.fault) sample_(kMbarrierFault, outputs.fault->kind, access.opcode, access.remote);
-  if (has_faulted(outputs)) return;
+  if (stops_cluster(outputs)) return;
   sample_(kMbarrier, access.opcode, access.remote, !accesses_.empty());
   if (outputs.wake) sample_(kAnswer, access.opcode, outputs.wake->result != 0);
 }
@@ -193,6 +190,7 @@ void UnitCoverage::see_message(const Commit& commit) {
 }
 
 void UnitCoverage::see_command(const Command& command, const SmOutputs& outputs) {
+  if (outputs.fault) return;  // It was left out.
   widths_.see_command(command);
   sample_(kCommand, command.kind, (frozen_ & bit(command.slot)) != 0);
   if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) see_block(command);

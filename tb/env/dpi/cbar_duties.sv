@@ -7,10 +7,11 @@ module cbar_duties import cbar_pkg::*; #(
   `include "cbar_config.svh"
 ) (`CBAR_UNIT_PORTS(input));
   cbar_unit_checker #(`CBAR_CONFIG) u_checker (
-    .clk_i, .rst_ni, .issue_i, .command_i, .word_valid_i, .probe_valid_i, .probe_i,
+    .clk_i, .rst_ni, .issue_i, .command_i, .word_valid_i, .probe_i,
+    .probe_valid_i      (HasSnapshots && probe_valid_i),
     .issued_i           (issue_valid_i && issue_ready_o),
     .wake_i             (wake_valid_o ? wake_o : '0),
-    .commanded_i        (command_valid_i && command_ready_o),
+    .commanded_i        (command_valid_i && command_ready_o && (HasContexts || !needs_contexts(command_i.kind))),
     .event_valid_i      (event_valid_o),
     .event_i            (event_o),
     .read_taken_i       (memory_valid_o && memory_ready_i && !memory_o.write),

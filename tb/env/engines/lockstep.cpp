@@ -6,6 +6,7 @@
 
 #include "sc_models/ports/field_printer.h"
 #include "sc_models/ports/forwarding_engine.h"
+#include "sc_models/reference/port_tracker.h"
 
 namespace cbar {
 namespace {
@@ -39,12 +40,11 @@ std::string describe_difference(const std::string& signal, const Value& model, c
 class SlotWatch {
  public:
   // An accepted command.
-  void see(const Command& command) {
-    if (command.kind == CommandKind::kLoad) restoring_ |= bit(command.slot);
+  void see(const Command& command, const HardwareOptions& options) {
     if (command.kind == CommandKind::kResume) restoring_ &= ~bit(command.slot);
-    if (command.kind == CommandKind::kLoad || command.kind == CommandKind::kLaunch) {
-      warps_[index(command.slot)] = command.place.warps;
-    }
+    if (!places_block(command, options)) return;
+    if (command.kind == CommandKind::kLoad) restoring_ |= bit(command.slot);
+    warps_[index(command.slot)] = command.place.warps;
   }
 
   // Returns the slots to compare in this cycle.
@@ -88,9 +88,11 @@ class Lockstep final : public ForwardingEngine {
 
   void tick(const CycleInputs& inputs) override {
     for (const SmInputs& in : inputs.sms) {
-      if (in.command && model().outputs(in.sm).command_ready) watches_[index(in.sm)].see(*in.command);
+      if (in.command && model().outputs(in.sm).command_ready) watches_[index(in.sm)].see(*in.command, sizes().options);
     }
-    if (const auto taken = taken_control(model(), inputs)) watches_[index(taken->sm)].see(taken->command);
+    if (const auto taken = taken_control(model(), inputs)) {
+      watches_[index(taken->sm)].see(taken->command, sizes().options);
+    }
     model().tick(inputs);
     rtl_->tick(inputs);
 

@@ -1,4 +1,4 @@
-// Moves the port types into and out of the packed structs of rtl/cbar_pkg.sv, which have the same fields in the same
+// Moves the port types into and out of the packed structs of cbar_config.svh, which have the same fields in the same
 // order, the first highest. A port of the top is an array of such structs, so each access names an element.
 #pragma once
 

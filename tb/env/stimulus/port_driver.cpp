@@ -50,7 +50,7 @@ bool PortDriver::offer(SmId sm, const Command& command) {
 
 void PortDriver::accept(SmId sm, const Command& command) {
   tracker_.accept(sm, command);
-  if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) words(sm, command.slot).clear();
+  if (places_block(command, tracker_.sizes().options)) words(sm, command.slot).clear();
   silent_ticks_ = 0;
 }
 

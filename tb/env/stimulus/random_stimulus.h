@@ -1,5 +1,5 @@
-// Seeded, constrained-random traffic at the ports of any engine. It checks nothing but that every command is answered:
-// the engine's lockstep comparison, scoreboard and assertions do the rest.
+// Seeded, constrained-random traffic at the ports of any engine. It checks only that commands are answered and that
+// legal programs end without a fault: the engine's lockstep comparison, scoreboard and assertions do the rest.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// The random choices of the stimulus. The standard distributions differ between libraries, and a seed must not.
+// The random choices of the stimulus. The standard distributions differ between libraries, so none is used. A seed may
+// still mean something else under another compiler, which may order two draws of one expression differently.
 #pragma once
 
 #include <algorithm>

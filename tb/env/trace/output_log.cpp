@@ -21,8 +21,7 @@ void OutputLog::note_operation(const TraceLine& line, const Operation& operation
   last_line_ = line.number;
 }
 
-void OutputLog::note_command(SmId sm, const Command& command) {
-  if (command.kind != CommandKind::kLaunch && command.kind != CommandKind::kLoad) return;
+void OutputLog::note_placement(SmId sm, const Command& command) {
   sms_[index(sm)].events[index(command.slot)].clear();
   for (const unsigned warp : Members(command.place.warps)) sms_[index(sm)].warps[warp] = {};
 }

@@ -22,7 +22,7 @@ class OutputLog {
   explicit OutputLog(const HardwareSizes& sizes) : sms_(sizes.sms) {}
 
   void note_operation(const TraceLine& line, const Operation& operation, Cycle cycle);
-  void note_command(SmId sm, const Command& command);
+  void note_placement(SmId sm, const Command& command);
   void note_outputs(SmId sm, const SmOutputs& outputs, Cycle cycle);
 
   // The lanes that a line about a warp means: those that it gives, or else those of the warp's last operation.

@@ -90,6 +90,9 @@ class Player {
   void advance(Cycle next_input) {
     driver_.advance(next_input);
     driven_ = false;
+    if (const auto& taken = driver_.last_control(); taken && places_block(taken->command, sizes_.options)) {
+      log_.note_placement(taken->sm, taken->command);
+    }
     for (const SmId sm : driver_.engine().active()) {
       const SmOutputs& outputs = driver_.engine().outputs(sm);
       log_.note_outputs(sm, outputs, driver_.now());
@@ -167,7 +170,7 @@ class Player {
     if (places && broken_clusters_.contains(cluster)) {
       ++totals_.skipped;
     } else if (drive(line, command, &SmInputs::command, &SmOutputs::command_ready)) {
-      log_.note_command(line.sm, command);
+      if (places_block(command, sizes_.options)) log_.note_placement(line.sm, command);
       end(line);
     } else if (places) {
       broken_clusters_.insert(cluster);

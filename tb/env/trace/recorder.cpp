@@ -110,7 +110,7 @@ class Recorder final : public RecordingEngine {
   }
 
   void take_command(SmId sm, const Command& command) {
-    if (command.kind == CommandKind::kLaunch || command.kind == CommandKind::kLoad) queue(sm, {command.slot});
+    if (places_block(command, sizes().options)) queue(sm, {command.slot});
   }
 
   void record(const ApbRequest& request) {

@@ -347,10 +347,6 @@ void DeviceSignals::label_block(SmId id, SlotId slot, std::string_view kernel, s
   label(signals->labels, kCluster, cluster);
 }
 
-void DeviceSignals::label_line(SmId id, SlotId slot, unsigned line) {
-  if (const Slot* signals = slot_to_label(id, slot)) label(signals->labels, kLine, line);
-}
-
 void DeviceSignals::label_warp(SmId id, SlotId slot, unsigned warp, unsigned ptx_line, unsigned cuda_line) {
   Slot* signals = slot_to_label(id, slot);
   if (signals == nullptr) return;

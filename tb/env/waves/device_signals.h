@@ -27,7 +27,6 @@ class DeviceSignals {
   void record_reset(unsigned side, const Engine& engine);
 
   void label_block(SmId id, SlotId slot, std::string_view kernel, std::uint64_t cluster);
-  void label_line(SmId id, SlotId slot, unsigned line);
   void label_warp(SmId id, SlotId slot, unsigned warp, unsigned ptx_line, unsigned cuda_line);
 
  private:

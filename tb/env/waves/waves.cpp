@@ -122,8 +122,6 @@ void Waves::label_block(SmId sm, SlotId slot, std::string_view kernel, std::uint
   run_->signals.label_block(sm, slot, kernel, cluster);
 }
 
-void Waves::label_line(SmId sm, SlotId slot, unsigned ptx_line) { run_->signals.label_line(sm, slot, ptx_line); }
-
 void Waves::label_warp(SmId sm, SlotId slot, unsigned warp_in_block, unsigned ptx_line, unsigned cuda_line) {
   run_->signals.label_warp(sm, slot, warp_in_block, ptx_line, cuda_line);
 }

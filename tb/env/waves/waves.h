@@ -48,7 +48,6 @@ class Waves {
 
   // What the hardware does not know about a slot, from the engine's current cycle until the slot is freed.
   void label_block(SmId sm, SlotId slot, std::string_view kernel, std::uint64_t cluster);
-  void label_line(SmId sm, SlotId slot, unsigned ptx_line);
   void label_warp(SmId sm, SlotId slot, unsigned warp_in_block, unsigned ptx_line, unsigned cuda_line);
 
   // The caller's own signals, in a scope at the top. Their cycles may run ahead of the engine's, but not behind.

@@ -14,7 +14,8 @@ using testing::ThrowsMessage;
 constexpr HardwareSizes kSizes{.sms = 4, .links = 4};
 
 StimulusTotals run(std::uint64_t seed, const HardwareSizes& sizes, const StimulusKnobs& knobs) {
-  return run_random_stimulus(*make_tlm_engine(sizes, knobs.transfer_every != 0), seed, knobs);
+  return run_random_stimulus(*make_tlm_engine(sizes, knobs.transfer_every != 0 || knobs.by_registers != 0), seed,
+                             knobs);
 }
 
 TEST(RandomStimulus, ProgramsWithoutAPlantedFaultRunToTheirEnd) {
@@ -33,7 +34,9 @@ TEST(RandomStimulus, ProgramsWithoutAPlantedFaultRunToTheirEnd) {
 TEST(RandomStimulus, MostClustersFinishAndEveryOtherFateOccurs) {
   StimulusTotals sum;
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
-    const StimulusTotals totals = run(seed, kSizes, draw_knobs(seed, kSizes, true));
+    const StimulusKnobs knobs = draw_knobs(seed, kSizes, true);
+    if (knobs.faulty == 100) continue;  // Its purpose is a great many tiny clusters that fault.
+    const StimulusTotals totals = run(seed, kSizes, knobs);
     for (const auto count : {&StimulusTotals::finished, &StimulusTotals::faulted, &StimulusTotals::aborted,
                              &StimulusTotals::hung, &StimulusTotals::preemptions, &StimulusTotals::resets}) {
       sum.*count += totals.*count;

@@ -95,10 +95,27 @@ TEST(TracePlayer, RefusesWhatAnSmMayNotDrive) {
                                    {"launch slot=1 cluster=1 warps=1", "another block has"},
                                    {"launch slot=1 warps=2", "this rank already"},
                                    {"launch slot=1 cluster=1 cluster_size=3 group_size=2 warps=2", "does not divide"},
+                                   {"launch slot=1 cluster=1 warps=2 data=0x100000000", "has no lane"},
                                    {"free", "not quiet"},
                                    {"save_block", "not quiet"},
                                    {"resume", "not been loaded"},
                                    {"restore_block slot=1 warps=2", "no save_block"}});
+}
+
+TEST(TracePlayer, ALoadThatWasLeftOutHarmsNoBlock) {
+  constexpr HardwareSizes kLean{.sms = 4, .links = 4, .options = {.contexts = false}};
+  const Trace trace = parse_trace(
+      "cbar-trace 1\nallow faults\nlaunch warps=0\nmbar_init warp=0 count=1\nwait cycles=50\nload warps=1\n"
+      "mbar_arrive warp=0 count=1\n",
+      "t", kLean);
+  EXPECT_EQ(play_trace(*make_tlm_engine(kLean, true), trace).faults, 1);
+}
+
+TEST(TracePlayer, ALaunchThroughTheRegistersForgetsTheEventsOfTheSlotsLastBlock) {
+  const char* lonely_rank =
+      "quiesce\nfree\nwait cycles=50\nwrite address=0xa4 data=0x01020009\nwrite address=0xa8 data=1\n"
+      "write address=0xb0 data=1\nwrite address=0xb8 data=0\nwait cycles=50\nexpect started\n";
+  EXPECT_THAT([&] { play(lonely_rank); }, ThrowsMessage<std::runtime_error>(HasSubstr("started")));
 }
 
 // Keeps everything that crosses the ports of a unit.
@@ -127,9 +144,10 @@ class PinLog final : public ForwardingEngine {
 class RecordedSeed : public testing::TestWithParam<unsigned> {
  protected:
   // Call inside `simulate`.
-  Trace record() {
+  Trace record(bool commands_by_registers = true) {
     StimulusKnobs knobs = draw_knobs(GetParam(), kSizes, true);
     knobs.operations = 1500;
+    if (!commands_by_registers) knobs.by_registers = 0;
     totals_ = run_random_stimulus(*recorder_, GetParam(), knobs);
     recorder_->finish();
     Trace trace = read_trace(path_, kSizes);
@@ -158,7 +176,7 @@ TEST_P(RecordedSeed, ReplaysCycleForCycle) {
 // The scoreboard refuses an input that an SM may not drive.
 TEST_P(RecordedSeed, StaysLegalWithOtherTimingAndLostLines) {
   simulate([&] {
-    Trace trace = record();
+    Trace trace = record(false);  // The registers cannot hold back or skip a command.
     EXPECT_GT(play_trace(*with_scoreboard(make_tlm_engine(kSizes, true)), trace).operations, totals_.operations / 2);
     std::erase_if(trace.lines, [](const TraceLine& line) {
       const bool restores = line.verb == TraceVerb::kCommand && line.kind == index(CommandKind::kRestore);

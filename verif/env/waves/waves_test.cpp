@@ -144,7 +144,7 @@ TEST_F(WaveFiles, StopTheClockInALongSleep) {
 TEST_F(WaveFiles, KeepLabelsAsTextUntilTheSlotIsFreed) {
   const BenchCluster cluster = start().launch({.blocks = 2});
   waves->label_block(SmId{1}, SlotId{0}, "k $end\n#9", 41);
-  waves->label_line(SmId{1}, SlotId{0}, 120);
+  waves->label_warp(SmId{1}, SlotId{0}, 0, 120, 7);
   bench->finish(cluster);
   const VcdFile vcd = finish();
 

@@ -42,7 +42,7 @@ TEST_F(Reference, SaysWhyAnOperationIsMisuse) {
   const std::initializer_list<std::pair<Operation, std::string_view>> cases = {
       {{.lanes = 0b100}, ""},
       {{.opcode = Opcode::kMbarCompleteTx}, ""},
-      {{.opcode = Opcode{21}, .lanes = 0b100}, "there is no such opcode"},
+      {{.opcode = Opcode{31}, .lanes = 0b100}, "there is no such opcode"},
       {{.slot = SlotId{4}, .lanes = 1}, "there is no such slot"},
       {{.slot = SlotId{1}, .warp = WarpId{2}, .lanes = 1}, "the slot has not started, or has been told to leave"},
       {{.warp = WarpId{2}, .lanes = 1}, "the warp is not one of the slot's"},
@@ -80,9 +80,9 @@ TEST_F(Reference, SaysWhyAnotherCommandIsMisuse) {
       {{.kind = CommandKind::kAbort, .slot = SlotId{1}}, "the slot has not started, or has been told to leave"},
       {{.kind = CommandKind::kFree}, "the slot is not quiet"},
       {{.kind = CommandKind::kRestore}, "the slot is not loaded"},
-      {{.kind = CommandKind::kResume}, "the slot is not loaded"},
+      {{.kind = CommandKind::kResume}, "the slot is neither loaded nor quiet"},
       {{.kind = kSave, .slot = SlotId{2}}, "the slot is free"},
-      {{.kind = kSave, .part = ContextPart{12}}, "there is no such part"},
+      {{.kind = kSave, .part = ContextPart{15}}, "there is no such part"},
       {{.kind = kSave, .part = ContextPart::kSeen, .item = 16}, "there is no such barrier id"},
       {{.kind = kSave, .part = ContextPart::kSyncMask, .item = 32}, "there is no such lane"},
       {{.kind = kSave, .part = ContextPart::kLive, .warp = WarpId{2}}, "the warp is not one of the slot's"}};

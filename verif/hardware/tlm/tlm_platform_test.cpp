@@ -2,6 +2,7 @@
 #define SC_INCLUDE_DYNAMIC_PROCESSES
 #include <gmock/gmock.h>
 
+#include "sc_models/tlm/tlm_engine.h"
 #include "verif/hardware/tlm/tlm_sockets.h"
 
 namespace cbar {
@@ -31,6 +32,20 @@ class TlmPlatform : public TlmSockets {
 
   std::uint32_t pending() const { return MbarrierWord::decode(harness_.words[kShared / 8]).pending; }
 };
+
+class TlmWithoutContexts : public TlmSockets {
+ protected:
+  TlmWithoutContexts() : TlmSockets(make_tlm_engine({.sms = 2, .links = 2, .options = {.contexts = false}}, true)) {}
+};
+
+TEST_F(TlmWithoutContexts, ARefusedSaveFreezesNothing) {
+  with_a_block([&] {
+    write(window_address(kSm, kSlot), to_request(Command{.kind = CommandKind::kSave}, 0));
+    synchronize();
+    EXPECT_NE(read<std::uint32_t>(BarrierMap::kFault.offset), 0);
+    EXPECT_EQ(slot_window().frozen, 0);
+  });
+}
 
 auto near(double cycle) { return testing::DoubleNear(cycle, 4); }
 
