@@ -169,7 +169,6 @@ SourceLocation KernelProgram::place(std::uint32_t pc) const {
   SourceLocation result{.ptx_file = syntax.file_name};
   if (pc >= size()) return result;  // a tag from broken hardware
   const PtxOp& op = code_->ops[pc];
-  result.function = demangle_ptx_name(syntax.functions[op.function].name);
   result.ptx_line = op.statement != nullptr ? op.statement->line : syntax.functions[op.function].line;
   if (op.statement == nullptr) return result;
   result.text = printable_ptx(op.statement->text);

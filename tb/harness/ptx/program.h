@@ -25,7 +25,6 @@ struct SourceLocation {
   std::string ptx_file;
   std::uint32_t ptx_line = 0;
   std::string text;            // the instruction, on one line
-  std::string function;        // demangled
   std::vector<CudaLine> cuda;  // empty without -lineinfo or -G; then the calls that inlined it, the outermost last
 };
 

@@ -20,10 +20,11 @@ Reply reply(Values... values) {
 
 // A GPU does not report a hang or the misuse of a barrier.
 std::optional<Error> error_for(const GpuFault& fault) {
-  const auto says = [&](std::string_view word) { return fault.detail.find(word) != std::string::npos; };
-  if (fault.kind == FaultKind::kBadAddress)
-    return says("misaligned") ? Error::kMisalignedAddress : Error::kIllegalAddress;
-  if (fault.kind == FaultKind::kTrap) return says("assertion") ? Error::kAssert : Error::kLaunchFailure;
+  if (fault.kind == FaultKind::kBadAddress) {
+    return fault.detail.ends_with(", which is misaligned") ? Error::kMisalignedAddress : Error::kIllegalAddress;
+  }
+  if (fault.kind == FaultKind::kTrap)
+    return fault.detail.starts_with("assertion") ? Error::kAssert : Error::kLaunchFailure;
   return std::nullopt;
 }
 

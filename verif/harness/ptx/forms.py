@@ -2,6 +2,7 @@
 """Holds the decoder to ptxas, on the barrier, fence and asynchronous instructions and on every small change to them.
 
 forms.txt lists those that ptxas accepts; it rejects the others. --record writes that file again, and needs ptxas.
+tolerated_forms.txt has those of them that are not in the ISA's syntax, such as bar.sync.sync. cbar refuses them.
 """
 import argparse
 import re
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 RECORD = Path(__file__).with_name("forms.txt")
+TOLERATED = Path(__file__).with_name("tolerated_forms.txt")
 HEAD = """.version 9.0
 .target sm_90a
 .address_size 64
@@ -117,7 +119,7 @@ def main() -> int:
     if options.record:
         RECORD.write_text("".join(f"{form}\n" for form in accepted_by_ptxas(forms)))
         return 0
-    legal = set(RECORD.read_text().splitlines())
+    legal = set(RECORD.read_text().splitlines()) - set(TOLERATED.read_text().splitlines())
     ours = set(subprocess.run([options.decoder, HEAD], input="\n".join(forms), stdout=subprocess.PIPE, text=True,
                               check=True).stdout.splitlines())
     for form in sorted(legal ^ ours):

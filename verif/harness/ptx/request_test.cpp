@@ -118,7 +118,7 @@ TEST(Mbarrier, ATokenCarriesThePhaseAndThePendingCount) {
       st.global.u32 [%out], %r1; mbarrier.try_wait.shared.b64 %p1, [s], %rd1, 500;)",
                      40 << 1 | 1);
   EXPECT_TRUE(run.steps.at(0).mbarrier.no_complete);
-  EXPECT_THAT(run.rig.words(32), Each(40));
+  for (unsigned lane = 0; lane < 32; ++lane) EXPECT_EQ(run.rig.words(32)[lane], 40 - lane);
   EXPECT_TRUE(run.steps.at(1).mbarrier.parity);
   EXPECT_EQ(run.steps.at(1).mbarrier.time_limit_ns, 500);
 }

@@ -198,12 +198,19 @@ class Exec(ProgramCase):
             with self.subTest(order):
                 self.assertEqual(self.run_program(TWO_STREAMS, "--races", arguments=[order]).stdout, "2\n")
 
+    def test_every_seed_reads_the_whole_input_and_can_be_interrupted(self):
+        program = "import signal; assert input() == 'word' and signal.getsignal(signal.SIGINT) != signal.SIG_IGN"
+        with self.write("input", "word\n").open() as words:
+            run = self.cbar("exec", "--seeds", 3, "--", sys.executable, "-c", program, stdin=words)
+        self.assert_says(run.stderr, "3 random schedules")
+
     def test_seeds_name_the_first_under_which_the_program_fails(self):
         # It fails unless the second warp's exchange is the later.
         program = """
             enqueue(kernel("mov.u32 %r, %warpid; atom.exch.b32 %r, [%out], %r;"), threads=64)
             sys.exit(0 if word() == int(sys.argv[1]) or sys.argv[2] == "any" else 9)"""
         self.assert_says(self.run_program(program, "--seeds", 3, arguments=[1, "any"]).stderr, "3 random schedules")
-        run = self.run_program(program, "--seeds", 50, "--json", "report.json", arguments=[1, "only that"], status=9)
+        run = self.run_program(program, "--seeds", 50, "--poll-limit", 5000, "--json", "report.json",
+                               arguments=[1, "only that"], status=9)
         self.assert_says(run.stderr, "is the first to fail, with the program's exit status")
         self.cbar(*shlex.split(self.saved_report()["seeds"]["command"])[1:], status=9)

@@ -61,7 +61,7 @@ PtxDecoder::PtxDecoder(PtxFunctionBuilder& builder, const PtxStatement& statemen
 void PtxDecoder::decode() {
   const PtxInstruction* instruction = find_instruction(statement_);
   if (instruction == nullptr) refuse_form();
-  if (const std::optional<std::string> error = strict_ ? modifier_error(statement_) : std::nullopt) {
+  if (const std::optional<std::string> error = strict_ ? form_error(statement_) : std::nullopt) {
     refuse(fmt::format("cbar cannot run '{}': {}", full_name(statement_), *error));
   }
   if (statement_.guard) op.guard = value(*statement_.guard, ptx_type("pred"));

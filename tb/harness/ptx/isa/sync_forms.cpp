@@ -21,6 +21,10 @@ struct Form {
   std::string_view more_choices = {};
 };
 
+constexpr std::string_view kArrivals =
+    "mbarrier.arrive mbarrier.arrive_drop mbarrier.arrive.expect_tx mbarrier.arrive_drop.expect_tx";
+constexpr std::string_view kWaits =
+    "mbarrier.test_wait mbarrier.try_wait mbarrier.test_wait.parity mbarrier.try_wait.parity";
 constexpr std::string_view kOwn = "[shared|shared::cta] b64";
 constexpr std::string_view kOwnOrPeer = "[shared|shared::cta|shared::cluster] b64";
 constexpr std::string_view kToPeer = "shared::cluster shared::cta mbarrier::complete_tx::bytes";
@@ -51,12 +55,12 @@ constexpr auto kForms = std::to_array<Form>({
     {"mbarrier.init mbarrier.inval", kOwn},
     {"mbarrier.expect_tx mbarrier.complete_tx", kOwnOrPeer},
     {"mbarrier.expect_tx mbarrier.complete_tx", "relaxed cta|cluster", kOwnOrPeer},
-    {"mbarrier.arrive mbarrier.arrive_drop", "[expect_tx]", kOwnOrPeer},
-    {"mbarrier.arrive mbarrier.arrive_drop", "[expect_tx] release|relaxed cta|cluster", kOwnOrPeer},
+    {kArrivals, kOwnOrPeer},
+    {kArrivals, "release|relaxed cta|cluster", kOwnOrPeer},
     {"mbarrier.arrive mbarrier.arrive_drop", "noComplete", kOwn},
     {"mbarrier.arrive mbarrier.arrive_drop", "noComplete release cta", kOwn},
-    {"mbarrier.test_wait mbarrier.try_wait", "[parity]", kOwn},
-    {"mbarrier.test_wait mbarrier.try_wait", "[parity] acquire|relaxed cta|cluster", kOwn},
+    {kWaits, kOwn},
+    {kWaits, "acquire|relaxed cta|cluster", kOwn},
     {"mbarrier.pending_count", "b64"},
 
     {"fence", "[sc|acq_rel|acquire|release] cta|cluster|gpu|sys"},
@@ -176,6 +180,14 @@ std::vector<std::string> differences(const PtxStatement& statement, const Syntax
   return found;
 }
 
+std::optional<std::string> sink_error(const PtxStatement& statement) {
+  if (statement.operands.empty() || statement.operands.front().name != "_") return std::nullopt;
+  const Words& modifiers = statement.modifiers;
+  const bool may_drop = has(modifiers, "arrive") || has(modifiers, "arrive_drop") || statement.mnemonic == "elect" ||
+                        (statement.mnemonic == "match" && has(modifiers, "all"));
+  return may_drop ? std::nullopt : std::optional<std::string>("its result needs a register, not _");
+}
+
 }  // namespace
 
 // Tensor copies are checked where they are decoded.
@@ -185,13 +197,13 @@ bool is_synchronizing(const PtxStatement& statement) {
   return std::ranges::any_of(all_syntax(), is_its) && !has(statement.modifiers, "tensor");
 }
 
-std::optional<std::string> modifier_error(const PtxStatement& statement) {
+std::optional<std::string> form_error(const PtxStatement& statement) {
   const Syntax* nearest = nullptr;
   std::vector<std::string> fewest;
   for (const Syntax& syntax : all_syntax()) {
     if (!has_name(statement, syntax.name_parts)) continue;
     std::vector<std::string> found = differences(statement, syntax);
-    if (found.empty()) return std::nullopt;
+    if (found.empty()) return sink_error(statement);
     if (nearest == nullptr ||
         std::tuple(nearest->name.size(), found.size()) < std::tuple(syntax.name.size(), fewest.size())) {
       nearest = &syntax;

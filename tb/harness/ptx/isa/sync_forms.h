@@ -11,7 +11,7 @@ namespace cbar {
 
 bool is_synchronizing(const PtxStatement& statement);
 
-// What is wrong with the modifiers of such a statement, if anything.
-std::optional<std::string> modifier_error(const PtxStatement& statement);
+// What is wrong with the modifiers or the destination of such a statement, if anything.
+std::optional<std::string> form_error(const PtxStatement& statement);
 
 }  // namespace cbar

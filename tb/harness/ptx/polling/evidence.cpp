@@ -121,6 +121,7 @@ Doubt Evidence::note_load(const Path& path, const PtxOp& op, const PtxTarget& pl
   const auto kind = place.is_shared() ? PolledObject::Kind::kShared : PolledObject::Kind::kGlobal;
   note_polled(path, {kind, place.rank, place.address, path.pc, lanes, {place.host, op.bytes}, change.has_value()});
   if (!change) return {};
+  proof_.brief &= op.effect == PtxEffect::kAtomic;  // Who watches a count with loads waits for its end.
   profiles_may_help = true;
   contended_causes_[place.host] |= cause_of(path);
   return {lanes, cause_of(path)};

@@ -22,6 +22,7 @@ struct Operator {
   int precedence;
   Word (*integer)(Word, Word);
   double (*real)(double, double) = nullptr;
+  Word (*if_unsigned)(Word, Word) = nullptr;  // Where that differs.
 };
 
 constexpr auto kOperators = std::to_array<Operator>({
@@ -29,14 +30,19 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"-", 9, [](Word a, Word b) { return a - b; }, [](double a, double b) { return a - b; }},
     {"*", 10, [](Word a, Word b) { return a * b; }, [](double a, double b) { return a * b; }},
     {"/", 10, [](Word a, Word b) -> Word { return as_signed(b) == -1 ? 0 - a : as_signed(a) / as_signed(b); },
-     [](double a, double b) { return a / b; }},
+     [](double a, double b) { return a / b; }, [](Word a, Word b) { return a / b; }},
     {"%", 10, [](Word a, Word b) { return a % b; }},
     {"<<", 8, [](Word a, Word b) { return a << (b & 63); }},
-    {">>", 8, [](Word a, Word b) -> Word { return as_signed(a) >> (b & 63); }},
-    {"<", 7, [](Word a, Word b) -> Word { return as_signed(a) < as_signed(b); }},
-    {">", 7, [](Word a, Word b) -> Word { return as_signed(a) > as_signed(b); }},
-    {"<=", 7, [](Word a, Word b) -> Word { return as_signed(a) <= as_signed(b); }},
-    {">=", 7, [](Word a, Word b) -> Word { return as_signed(a) >= as_signed(b); }},
+    {">>", 8, [](Word a, Word b) -> Word { return as_signed(a) >> (b & 63); }, nullptr,
+     [](Word a, Word b) { return a >> (b & 63); }},
+    {"<", 7, [](Word a, Word b) -> Word { return as_signed(a) < as_signed(b); }, nullptr,
+     [](Word a, Word b) -> Word { return a < b; }},
+    {">", 7, [](Word a, Word b) -> Word { return as_signed(a) > as_signed(b); }, nullptr,
+     [](Word a, Word b) -> Word { return a > b; }},
+    {"<=", 7, [](Word a, Word b) -> Word { return as_signed(a) <= as_signed(b); }, nullptr,
+     [](Word a, Word b) -> Word { return a <= b; }},
+    {">=", 7, [](Word a, Word b) -> Word { return as_signed(a) >= as_signed(b); }, nullptr,
+     [](Word a, Word b) -> Word { return a >= b; }},
     {"==", 6, [](Word a, Word b) -> Word { return a == b; }},
     {"!=", 6, [](Word a, Word b) -> Word { return a != b; }},
     {"&", 5, [](Word a, Word b) { return a & b; }},
@@ -70,9 +76,23 @@ std::optional<PtxExpression> read_number(std::string_view text) {
     const std::optional<double> real = whole<double>(text);
     return real ? make(Kind::kDouble, std::bit_cast<Word>(*real)) : std::nullopt;
   }
-  if (text.ends_with('U')) text.remove_suffix(1);
-  if (prefix == 'x' || prefix == 'b') return make(Kind::kInteger, whole<Word>(text.substr(2), prefix == 'x' ? 16 : 2));
-  return make(Kind::kInteger, whole<Word>(text, text.starts_with('0') ? 8 : 10));
+  const bool has_suffix = text.ends_with('U');
+  if (has_suffix) text.remove_suffix(1);
+  const int base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : text.starts_with('0') ? 8 : 10;
+  std::optional<PtxExpression> result =
+      make(Kind::kInteger, whole<Word>(text.substr(base == 16 || base == 2 ? 2 : 0), base));
+  if (result) result->is_unsigned = has_suffix || as_signed(result->value) < 0;
+  return result;
+}
+
+// Which operands and results are unsigned is as in ptxas.
+void apply(const Operator& with, PtxExpression& left, const PtxExpression& right) {
+  const std::string_view symbol = with.symbol;
+  const bool is_shift = symbol == "<<" || symbol == ">>";
+  const bool is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
+  left.value = (is_unsigned && with.if_unsigned != nullptr ? with.if_unsigned : with.integer)(left.value, right.value);
+  const bool gives_truth = !is_shift && (symbol.size() == 2 || symbol == "<" || symbol == ">");
+  left.is_unsigned = symbol == "%" || (is_unsigned && !gives_truth);
 }
 
 }  // namespace
@@ -137,7 +157,7 @@ PtxExpression PtxExpressionParser::combine(PtxExpression left, std::string_view 
   const bool offset = left.kind == Kind::kName && (symbol == "+" || symbol == "-");
   if (right.kind == Kind::kInteger && (left.kind == Kind::kInteger || offset)) {
     if (right.value == 0 && (symbol == "/" || symbol == "%")) lexer_.fail("a constant is divided by zero");
-    left.value = found.integer(left.value, right.value);
+    apply(found, left, right);
   } else if (left.kind == Kind::kDouble && right.kind == Kind::kDouble && found.real != nullptr) {
     left.value = std::bit_cast<Word>(found.real(std::bit_cast<double>(left.value), std::bit_cast<double>(right.value)));
   } else {
@@ -154,6 +174,7 @@ PtxExpression PtxExpressionParser::unary() {
   if (symbol == '+') return result;
   if (result.kind == Kind::kInteger) {
     result.value = symbol == '-' ? 0 - result.value : symbol == '~' ? ~result.value : Word{result.value == 0};
+    if (symbol != '-') result.is_unsigned = symbol == '~';
   } else if (result.is_number() && symbol == '-') {
     result.value ^= (result.kind == Kind::kSingle ? kFloat32 : kFloat64).sign();
   } else if (result.kind == Kind::kName && symbol != '~') {
@@ -171,10 +192,13 @@ PtxExpression PtxExpressionParser::primary() {
     return inner;
   };
   if (lexer_.accept("(")) {
-    if (!lexer_.accept(".s64") && !lexer_.accept(".u64")) return parenthesized();
+    const bool is_unsigned = lexer_.accept(".u64");
+    if (!is_unsigned && !lexer_.accept(".s64")) return parenthesized();
     const PtxNesting nesting(lexer_, depth_);
     lexer_.expect(")");
-    return unary();
+    PtxExpression cast = unary();
+    cast.is_unsigned = is_unsigned;
+    return cast;
   }
   if (lexer_.at(Token::kNumber)) {
     PtxExpression result = number();

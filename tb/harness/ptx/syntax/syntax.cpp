@@ -81,7 +81,7 @@ void PtxSyntax::fail(std::uint32_t line, const std::string& cause) const {
 }
 
 std::string demangle_ptx_name(std::string_view name) {
-  // The demangler's output can grow exponentially with its input's length; no real name comes near this.
+  // The demangler's output grows much faster than its input, and a longer name would help no reader.
   constexpr std::size_t kLongestName = 1024;
   std::string plain(name);
   if (!name.starts_with("_Z") || name.size() > kLongestName) return plain;

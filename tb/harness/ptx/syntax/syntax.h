@@ -29,6 +29,7 @@ struct PtxExpression {
   Kind kind = Kind::kInteger;
   bool negated = false;  // by ! or -
   bool generic = false;  // generic(name)
+  bool is_unsigned = false;
   std::string_view name;
   std::uint64_t value = 0;
   std::uint64_t byte_mask = 0;  // 0xFF00(name) takes one byte of an address

@@ -305,10 +305,9 @@ Error cudaStreamQuery(Stream stream) { return noted(ask(Synchronize{stream, true
 Error cudaStreamWaitEvent(Stream stream, Event event) { return noted(ask(WaitForEvent{stream, event})); }
 
 Error cudaStreamAddCallback(Stream stream, void (*function)(Stream, Error, void*), void* argument) {
-  function(stream,
-           cudaLaunchHostFunc(
-               stream, [](void*) {}, nullptr),
-           argument);
+  const Error state = cudaStreamSynchronize(stream);
+  if (state != kSuccess && !is_sticky(state)) return state;
+  function(stream, state, argument);
   return kSuccess;
 }
 

@@ -96,7 +96,8 @@ def fragments() -> Iterator[Case]:
                     yield Case(form, f"{form} {vector('d', a, counts[role])}, [%shared], {stride};", shared=4096)
             if a != "bf16":
                 form = f"sync.aligned.{first}.{shape}.shared.{c}"
-                yield Case(f"wmma.load.c.{form}", f"wmma.load.c.{form} {vector('d', c, m * n)}, [%shared];", shared=2048)
+                yield Case(f"wmma.load.c.{form}", f"wmma.load.c.{form} {vector('d', c, m * n)}, [%shared];",
+                           shared=2048)
                 yield Case(f"wmma.store.d.{form}", f"wmma.store.d.{form} [%shared], {vector('c', c, m * n)}, 40;",
                            shared=6144)
             form = (f"wmma.mma{'.xor.popc' * (a == 'b1')}.sync.aligned.{first}.{second}.{shape}"
@@ -182,7 +183,8 @@ def run(case: Case) -> None:
 
 
 def cases() -> list[Case]:
-    return list({case.name: case for case in [*moves(), *warp_products(), *fragments(), *warpgroup_products()]}.values())
+    every = [*moves(), *warp_products(), *fragments(), *warpgroup_products()]
+    return list({case.name: case for case in every}.values())
 
 
 if __name__ == "__main__":

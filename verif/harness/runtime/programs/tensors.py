@@ -67,7 +67,8 @@ def cases() -> Iterator[Case]:
 def build_map(case: Case) -> str:
     """Warp 0 of each block fills in a map from zeros, and publishes it."""
     fields = [("global_address", 64, "%tensor"), ("rank", 32, len(case.sizes) - 1), ("swizzle_mode", 32, case.swizzle),
-              ("elemtype", 32, REPLACED.index(case.element)), ("interleave_layout", 32, 0), ("fill_mode", 32, case.fill)]
+              ("elemtype", 32, REPLACED.index(case.element)), ("interleave_layout", 32, 0),
+              ("fill_mode", 32, case.fill)]
     for name, bits, values in [("box_dim", 32, case.box), ("global_dim", 32, case.sizes),
                                ("global_stride", 64, case.strides()[:-1]),
                                ("element_stride", 32, case.steps[:len(case.sizes)])]:
@@ -97,8 +98,10 @@ def kernel(case: Case) -> str:
         case.action, f"@%leader cp{'.reduce' * bool(reduction)}.{form}.global.shared::cta{reduction}.bulk_group"
         f" {tensor}, {box}; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;")
     lines = range(0, SHARED, 512)
-    fill = "".join(f"ld.global.v2.b64 {{%x, %y}}, [%mine+{i}]; st.shared.v2.b64 [%line+{i}], {{%x, %y}};" for i in lines)
-    dump = "".join(f"ld.shared.v2.b64 {{%x, %y}}, [%line+{i}]; st.global.v2.b64 [%mine+{i}], {{%x, %y}};" for i in lines)
+    fill = "".join(f"ld.global.v2.b64 {{%x, %y}}, [%mine+{i}]; st.shared.v2.b64 [%line+{i}], {{%x, %y}};"
+                   for i in lines)
+    dump = "".join(f"ld.shared.v2.b64 {{%x, %y}}, [%line+{i}]; st.global.v2.b64 [%mine+{i}], {{%x, %y}};"
+                   for i in lines)
     sync = "barrier.cluster.arrive; barrier.cluster.wait;"
     return f"""{driver.HEADER}
 .visible .entry k(.param .align 64 .b8 map[128], .param .u64 memory, .param .u64 tensor, .param .u64 scratch) {{
