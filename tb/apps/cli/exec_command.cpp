@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <utility>
 
@@ -101,6 +102,14 @@ class ProgramRun {
   std::optional<std::string> refusal_;
 };
 
+// Gives this process a position of its own in a standard input that is a file, so that every seed reads all of it.
+void reopen_input() {
+  constexpr const char* kInput = "/proc/self/fd/0";
+  if (std::filesystem::is_regular_file(kInput) && std::freopen(nullptr, "r", stdin) == nullptr) {
+    throw InputError("cannot open the standard input again");
+  }
+}
+
 ExitStatus run_program(RunOptions options) {
   if (options.program.empty()) throw InputError("name a program: cbar exec [OPTION]... -- PROGRAM [ARG]...");
   const Scenario scenario = scenario_for(options);
@@ -111,7 +120,10 @@ ExitStatus run_program(RunOptions options) {
   const InterruptWatch watch;
   std::optional<SeedReport> seeds;
   if (options.seeds != 0) {
-    const SeedTrial passes = [&] { return ProgramRun(options, scenario.config, watch).run() == ExitStatus::kSuccess; };
+    const SeedTrial passes = [&] {
+      reopen_input();
+      return ProgramRun(options, scenario.config, watch).run() == ExitStatus::kSuccess;
+    };
     seeds = search_seeds(options, {}, passes, watch);
   }
   return ProgramRun(options, scenario.config, watch).run(seeds);

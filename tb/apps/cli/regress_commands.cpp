@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 
 #include "tb/apps/regress/child_process.h"
 #include "tb/apps/regress/regression.h"
@@ -55,6 +56,8 @@ ExitStatus regress(const TestBench& bench, RegressArguments& arguments) {
   if (merges && (options.plan.seeds != 0 || options.shard))
     throw InputError("--merge runs nothing, so it takes no --seeds or --shard");
   if (!merges && options.plan.seeds == 0) throw InputError("say how many seeds to run, as in --seeds 200");
+  // Its folder may be one that the run has yet to make.
+  if (std::filesystem::exists(options.junit)) check_output_paths({{"--junit", options.junit}}, {});
 
   const InterruptWatch watch;
   const RegressOutcome outcome = merges ? merge_regression(arguments.merge, options)

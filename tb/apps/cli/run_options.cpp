@@ -110,7 +110,7 @@ OptionGroup repeatable(RunOptions& o, OptionGroup group) {
         o.ordered_schedule = text != "random";
         return;
       }
-      if (option.name.starts_with('-')) o.words.push_back(option.name);
+      if (option.name.starts_with('-')) o.words.push_back(option.first_name());
       if (!option.name.starts_with('-') || !option.value.empty()) o.words.push_back(text);
     };
   }

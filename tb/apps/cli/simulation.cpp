@@ -115,9 +115,7 @@ void Simulation::finish(const RunReport& report, std::FILE* stream) {
   }
   write_output("Report", options_.json, [&] {
     if (options_.json == "-") return print(stdout, report_as_json(report));
-    OutputFile file(options_.json);
-    file.write(report_as_json(report));
-    file.commit();
+    write_file(options_.json, report_as_json(report));
   });
   write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
   write_output("Trace", options_.record, [&] { recorder_->finish(); });

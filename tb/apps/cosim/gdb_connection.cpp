@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <numeric>
 
@@ -49,7 +48,6 @@ int accept_one(std::uint16_t port) {
 
 GdbConnection::GdbConnection(std::optional<std::uint16_t> port)
     : in_(port ? accept_one(*port) : dup(STDIN_FILENO)), out_(dup(port ? in_ : STDOUT_FILENO)) {
-  std::signal(SIGPIPE, SIG_IGN);
   if (port) return;
   dup2(STDERR_FILENO, STDOUT_FILENO);
   if (std::freopen("/dev/null", "r", stdin) == nullptr) throw InputError("--gdb: cannot open /dev/null");

@@ -127,11 +127,7 @@ class CosimRun {
   }
 
   void write_outputs(const CosimResult& result, const CosimReport& report) {
-    write_output(options_.json, [&] {
-      OutputFile file(options_.json);
-      file.write(report.json());
-      file.commit();
-    });
+    write_output(options_.json, [&] { write_file(options_.json, report.json()); });
     write_output(options_.timeline, [&] { timeline_->finish(result.cycles); });
     write_output(options_.record, [&] { recorder_->finish(); });
     write_output(options_.waves.path, [&] {
@@ -169,7 +165,7 @@ int main(int argc, char* argv[]) {
       .summary = "Runs RISC-V firmware against the registers and interrupts of the barrier hardware.",
       .footer =
           "Exit status: 0 success; 1 the firmware is at fault; 2 bad input; 3 the model, the RTL and the\n"
-          "reference disagree; 4 the cycle limit was reached.",
+          "reference disagree; 4 the cycle limit was reached; 130 interrupted.",
       .groups = cbar::cosim_option_groups(options),
       .run = [&options] { return cbar::CosimRun(options).run(); }};
   return cbar::run_command_line(command, {}, argc, argv);

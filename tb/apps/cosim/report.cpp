@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "tb/apps/diagnosis/faults.h"
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/report/json_report.h"
+#include "tb/env/files/input_error.h"
 
 namespace cbar {
 namespace {
@@ -43,7 +45,7 @@ std::vector<SourceFrame> backtrace(const CosimResult& result, const FirmwareImag
 
 std::string describe_job(const Gpu& gpu, const JobRecord& job) {
   std::string cause = job.refusal;
-  std::erase(cause, '\n');  // A note is one line.
+  std::ranges::replace(cause, '\n', ' ');  // A note is one line.
   for (const GpuFault& fault : gpu.faults()) {
     if (cause.empty() && fault.launch == job.launch) cause = diagnose(gpu, fault).message;
   }
@@ -80,7 +82,8 @@ std::string CosimReport::text() const {
   if (run_.status != RunStatus::kSuccess) return render(run_.faults.back(), "error", false);
   std::string text;
   for (const JobRecord& job : result_.jobs) {
-    if (!job.launch) text += fmt::format("note: job {} ({}) was refused: {}\n", job.job, job.kernel, job.refusal);
+    if (!job.launch)
+      text += fmt::format("note: job {} ({}) was refused: {}\n", job.job, printable(job.kernel), job.refusal);
   }
   return text + fmt::format("{}: {}, {}, {}, {}{}\n", name(run_.engine), counted(run_.cycles, "cycle"),
                             counted(result_.instructions, "firmware instruction"), counted(result_.jobs.size(), "job"),

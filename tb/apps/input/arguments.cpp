@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <limits>
 
+#include "tb/apps/input/buffers.h"
 #include "tb/env/files/input_error.h"
 #include "tb/env/files/numbers.h"
 
@@ -22,7 +22,7 @@ std::uint64_t value_of(std::string_view word, const ElementType& type, const std
     if (holds_pointer) return buffer.address;
     throw InputError(fmt::format("'{}' is a buffer, but this parameter is a number of type {}", word, type.name()));
   }
-  if (holds_pointer && !word.empty() && std::isalpha(static_cast<unsigned char>(word[0])) != 0) {
+  if (holds_pointer && looks_like_name(word)) {
     throw InputError(fmt::format("no buffer is named '{}'; {}", printable(word),
                                  names.empty() ? "declare it with --buffer NAME:TYPE:COUNT" : suggest(word, names)));
   }
@@ -32,8 +32,8 @@ std::uint64_t value_of(std::string_view word, const ElementType& type, const std
 // PTX does not say whether a parameter of plain bits is an integer, so the way in which the number is written decides.
 ElementType type_of(const KernelParameter& parameter, std::string_view word) {
   if (!parameter.type.starts_with('b')) return ElementType::named(parameter.type);
-  const bool is_real = parameter.bytes >= 4 && word.find('.') != std::string_view::npos &&
-                       std::isalpha(static_cast<unsigned char>(word[0])) == 0;
+  const auto has = [&](const char* part) { return word.find(part) != std::string_view::npos; };
+  const bool is_real = parameter.bytes >= 4 && !looks_like_name(word) && (has(".") || has("e-") || has("E-"));
   return ElementType::named((is_real ? "f" : "u") + parameter.type.substr(1));
 }
 
@@ -45,7 +45,7 @@ void pack_structure(std::string_view word, const std::vector<GlobalBuffer>& buff
   for (const std::string_view member : split_at_commas(word)) {
     const std::size_t colon = member.find(':');
     const bool typed = colon != std::string_view::npos;
-    if (!typed && (member.empty() || std::isalpha(static_cast<unsigned char>(member[0])) == 0)) {
+    if (!typed && !looks_like_name(member)) {
       throw InputError("this parameter is a structure; " + remedy);
     }
     const ElementType type = typed ? ElementType::named(member.substr(0, colon)) : kPointer;

@@ -77,9 +77,12 @@ BufferSpec parse_buffer(std::string_view text) {
   return spec;
 }
 
+bool looks_like_name(std::string_view word) {
+  return !word.empty() && std::string_view("0123456789+-.").find(word[0]) == std::string_view::npos;
+}
+
 void check_buffer_name(std::string_view name) {
-  const bool starts_well = !name.empty() && std::string_view("0123456789+-.").find(name[0]) == std::string_view::npos;
-  if (!starts_well || name.find_first_of(":=,") != std::string_view::npos || printable(name) != name) {
+  if (!looks_like_name(name) || name.find_first_of(":=,") != std::string_view::npos || printable(name) != name) {
     throw InputError(
         fmt::format("'{}' cannot name a buffer; start with a letter, and leave out ':', '=' and ','", printable(name)));
   }

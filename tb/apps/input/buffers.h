@@ -34,6 +34,9 @@ struct BufferSpec {
 // Takes NAME:TYPE:COUNT[:FILE].
 BufferSpec parse_buffer(std::string_view text);
 
+// Whether a word does not begin as a number does.
+bool looks_like_name(std::string_view word);
+
 // Refuses a name that could be taken for a number, or that the command line could not spell.
 void check_buffer_name(std::string_view name);
 

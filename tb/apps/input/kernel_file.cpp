@@ -38,12 +38,6 @@ class ScratchFolder {
   std::string path_;
 };
 
-void write_file(const std::string& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
-
 void run_nvcc(std::vector<std::string> words) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
@@ -78,11 +72,13 @@ std::string compile(const std::string& path) {
   fs::create_directory_symlink(fs::absolute(path).parent_path(), scratch / "source");
   fs::create_directory(scratch / "cbar");
   write_file(scratch / "cbar/cbar.cuh", kDeviceHeader);
-  write_file(scratch / "kernel.cu",
-             fmt::format("#line 1 {}\n{}", as_string_literal(fs::absolute(path).string()), source));
+  // An include is first looked for beside the copy, where it must find nothing.
+  const std::string copy = scratch / "copy/of/source/cbar-input.cu";
+  fs::create_directories(fs::path(copy).parent_path());
+  write_file(copy, fmt::format("#line 1 {}\n{}", as_string_literal(fs::absolute(path).string()), source));
   with_location(printable(path), [&] {
     run_nvcc({"nvcc", "-std=c++17", "-arch=sm_90a", "-ptx", "-lineinfo", "-I", scratch / "source", "-I",
-              scratch / "cbar", "-o", scratch / "kernel.ptx", scratch / "kernel.cu"});
+              scratch / "cbar", "-o", scratch / "kernel.ptx", copy});
   });
   std::string ptx = read_file(scratch / "kernel.ptx", PtxLimits::kFileBytes);
   // The scratch folder is about to go, so the files that were included through it get their relative names.

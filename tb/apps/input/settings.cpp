@@ -121,16 +121,16 @@ std::vector<std::string> setting_names() {
 void apply_setting(GpuConfig& config, std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) throw InputError("expected SECTION.NAME=VALUE; 'cbar config' lists the names");
-  const std::size_t which = parse_choice(assignment.substr(0, equals), setting_names());
+  const std::size_t which = parse_choice(trimmed(assignment.substr(0, equals), " "), setting_names());
+  const std::string_view value = trimmed(assignment.substr(equals + 1), " []");
   if (which >= gpu_settings().size()) {
     std::vector<std::uint64_t> counts;
-    for (const auto item : split_at_commas(assignment.substr(equals + 1)))
-      counts.push_back(parse_count(item, 0, kMaxLinkStages));
+    for (const auto item : split_at_commas(value)) counts.push_back(parse_count(item, 0, kMaxLinkStages));
     config.*kStageSettings[which - gpu_settings().size()].stages = repeated(counts);
     return;
   }
   const GpuSetting& setting = gpu_settings()[which];
-  config.*setting.value = parse_count(assignment.substr(equals + 1), setting.least, setting.most);
+  config.*setting.value = parse_count(value, setting.least, setting.most);
 }
 
 std::string config_as_toml(const GpuConfig& config, std::string_view title) {

@@ -73,7 +73,8 @@ ChildProcess::ChildProcess(const std::function<std::string(ChildPulse&)>& body, 
 
 void ChildProcess::be_child(const std::function<std::string(ChildPulse&)>& body, int output, pid_t parent) {
   // The parent decides what an interrupt means, and its children end when it does.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
+  // Unlike SIG_IGN, a handler does not pass on to a program that the child starts.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, [](int) {});
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   const rlimit no_core{};

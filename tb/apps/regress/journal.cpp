@@ -29,10 +29,16 @@ std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::
 
 template <class Read>
 auto from_line(std::string_view line, Read read) {
+  static constexpr int kDeepest = 8;
+  static constexpr const char* kForeign = "this is not a line that cbar regress wrote";
+  const auto is_shallow = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > kDeepest) throw InputError(kForeign);
+    return true;
+  };
   try {
-    return read(Json::parse(line));
+    return read(Json::parse(line, is_shallow));
   } catch (const Json::exception&) {
-    throw InputError("this is not a line that cbar regress wrote");
+    throw InputError(kForeign);
   }
 }
 

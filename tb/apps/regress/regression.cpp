@@ -30,12 +30,6 @@ void make_folder(const std::string& path) {
   if (error) throw InputError(fmt::format("{}: cannot make this folder: {}", path, error.message()));
 }
 
-void write_whole(const std::string& path, const std::string& text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
-
 // Shards may share a folder, so each has files of its own.
 std::string out_file(const RegressOptions& options, std::string_view stem, std::string_view extension) {
   const auto& shard = options.shard;
@@ -53,9 +47,9 @@ RegressOutcome publish(const RegressRecord& record, std::uint64_t seeds, const R
   const RegressReport report(record, seeds, options.program, options.out);
   const std::string page = out_file(options, "report", ".html");
   std::fputs(report.text().c_str(), stdout);
-  write_whole(page, report.html());
-  write_whole(out_file(options, "coverage", ".tsv"), report.coverage_table());
-  write_whole(options.junit.empty() ? out_file(options, "junit", ".xml") : options.junit, report.junit());
+  write_file(page, report.html());
+  write_file(out_file(options, "coverage", ".tsv"), report.coverage_table());
+  write_file(options.junit.empty() ? out_file(options, "junit", ".xml") : options.junit, report.junit());
   std::fputs(fmt::format("report: {}\n", page).c_str(), stdout);
   if (report.failed() != 0) return RegressOutcome::kFailed;
   return report.missing() == 0 ? RegressOutcome::kPassed : RegressOutcome::kIncomplete;

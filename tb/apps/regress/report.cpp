@@ -111,7 +111,7 @@ std::string RegressReport::command(const TrialResult& result) const {
   const std::string what =
       has_trace(result) ? "replay " + shell_word(stem + ".trace")
                         : fmt::format("regress --first-seed {} --seeds 1 --out {}", result.seed, shell_word(stem));
-  return fmt::format("{} {} --engine {}", shell_word(program_), what, record_.plan.engine);
+  return fmt::format("{} {} --engine {}", shell_word(program_), what, shell_word(record_.plan.engine));
 }
 
 std::string RegressReport::headline() const {
@@ -162,15 +162,15 @@ std::string RegressReport::html_coverage() const {
   for (std::size_t begin = 0, end = 0; begin < points_.size(); begin = end) {
     const std::string group = points_[begin].substr(0, points_[begin].find('.'));
     std::string rows;
-    for (; end < points_.size() && points_[end].starts_with(group + '.'); ++end) {
-      rows += fmt::format("<tr{}><td>{}</td><td>{}</td></tr>\n", hits_[end] == 0 ? " class=\"bad\"" : "", points_[end],
-                          hits_[end]);
+    for (; end < points_.size() && (end == begin || points_[end].starts_with(group + '.')); ++end) {
+      rows += fmt::format("<tr{}><td>{}</td><td>{}</td></tr>\n", hits_[end] == 0 ? " class=\"bad\"" : "",
+                          escaped(points_[end]), hits_[end]);
     }
     const auto hits = std::span(hits_).subspan(begin, end - begin);
     html += fmt::format(
         "<details><summary><meter value=\"{}\" max=\"{}\"></meter><b>{}</b>: "
         "{}</summary>\n<table>\n{}</table></details>\n",
-        count_hit(hits), hits.size(), group, share(hits), rows);
+        count_hit(hits), hits.size(), escaped(group), share(hits), rows);
   }
   return html;
 }

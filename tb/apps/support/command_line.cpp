@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 
 #include "sc_models/ports/engine.h"
 #include "tb/env/files/input_error.h"
@@ -27,7 +28,7 @@ class HelpFormatter : public CLI::Formatter {
 void declare(CLI::App& parser, const CommandOption& option, const std::string& heading) {
   const auto take = [&option](const CLI::results_t& words) {
     for (const std::string& word : words) {
-      with_location(option.value.empty() ? option.name : option.name + " " + printable(word),
+      with_location(option.first_name() + (option.value.empty() ? "" : " " + printable(word)),
                     [&] { option.take(word); });
     }
     return true;
@@ -95,7 +96,8 @@ ExitStatus parse_and_run(const ProgramCommand& program, std::span<const ProgramC
 
 int fail(ExitStatus status, std::string_view label, std::string_view message) {
   std::fflush(stdout);
-  std::fputs(fmt::format("{}: {}\n", label, message).c_str(), stderr);
+  std::istringstream lines(fmt::format("{}: {}", label, message));
+  for (std::string line; std::getline(lines, line);) std::fputs((printable(line, line.size()) + '\n').c_str(), stderr);
   return static_cast<int>(status);
 }
 

@@ -23,6 +23,8 @@ struct CommandOption {
   std::string help;
   OptionHandler take;
   Times times = Times::kAtMostOnce;
+
+  std::string first_name() const { return name.substr(0, name.find(',')); }  // Others may follow after commas.
 };
 
 struct OptionGroup {

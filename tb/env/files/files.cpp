@@ -184,4 +184,10 @@ void OutputFile::commit() {
 
 void OutputFile::fail() const { refuse("write", path_, std::strerror(errno)); }
 
+void write_file(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 }  // namespace cbar

@@ -33,6 +33,9 @@ void check_writable(const std::string& path);
 // Whether two paths lead to one regular file, which need not exist yet.
 bool same_file(const std::string& first, const std::string& second);
 
+// Through an OutputFile.
+void write_file(const std::string& path, std::string_view bytes);
+
 // A file that takes the place of an earlier one only when it is whole. A device or a pipe is written directly.
 class OutputFile {
  public:

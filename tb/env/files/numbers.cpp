@@ -69,7 +69,10 @@ struct Numeral {
 
 template <class Float, class Bits>
 std::optional<std::uint64_t> float_bits(const Numeral& numeral) {
-  const std::optional<Float> value = numeral.real<Float>();
+  std::optional<Float> value = numeral.real<Float>();
+  // What is too small for a float is rounded, as it would be in a program.
+  if (const auto wide = value ? std::nullopt : numeral.real<double>(); wide && *wide < 1)
+    value = static_cast<Float>(*wide);
   if (!value) return std::nullopt;
   return std::bit_cast<Bits>(numeral.negative ? -*value : *value);
 }
@@ -141,14 +144,17 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
   return *value;
 }
 
+std::string_view trimmed(std::string_view text, std::string_view padding) {
+  text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+  return text.substr(0, text.find_last_not_of(padding) + 1);
+}
+
 std::vector<std::string_view> split_at_commas(std::string_view text) {
   std::vector<std::string_view> parts;
   for (std::size_t start = 0; start <= text.size();) {
-    std::string_view part = text.substr(start, text.find(',', start) - start);
+    const std::string_view part = text.substr(start, text.find(',', start) - start);
     start += part.size() + 1;
-    while (part.starts_with(' ')) part.remove_prefix(1);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    parts.push_back(part);
+    parts.push_back(trimmed(part, " "));
   }
   return parts;
 }

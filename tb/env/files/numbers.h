@@ -38,6 +38,9 @@ struct ElementType {
 
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
 
+// Without the characters of `padding` at its ends.
+std::string_view trimmed(std::string_view text, std::string_view padding);
+
 // The parts of a list, without the spaces around them.
 std::vector<std::string_view> split_at_commas(std::string_view text);
 

@@ -86,6 +86,24 @@ class Options(ProgramCase):
         self.cbar("run", EXCHANGE, *small)
         self.assert_says(self.cbar("run", EXCHANGE, *small, "--block", 160, status=2).stderr, "128")
 
+    def test_a_setting_may_be_typed_as_a_file_has_it(self):
+        self.assertEqual(self.report(EXCHANGE, "--set", "links.up_stages = [1, 2]", "--set", "device.sms = 4"),
+                         self.report(EXCHANGE, "--set", "links.up_stages=1,2", "--set", "device.sms=4"))
+
+    def test_control_characters_in_a_files_name_do_not_reach_the_terminal(self):
+        self.write("a\x1bb.ptx", "nonsense")
+        self.assert_says(self.cbar("run", "a\x1bb.ptx", "--grid", 1, "--block", 1, status=2).stderr, "a?b.ptx:1")
+
+    def test_constants_are_signed_or_unsigned_as_in_ptxas(self):
+        cases = {"0xFFFFFFFFFFFFFFFF >> 60": 15, "-1 >> 60U": -1, "(.u64)-1 >> 60": 15, "(.s64)~0 >> 60": -1,
+                 "~0 >> 60": 15, "-8 / 2U": 2**63 - 4, "-8 / 2": -4, "-1 < 1U": 0, "-1 < 1": 1, "(-1 | 0) >> 60": -1,
+                 "(1 ? -1 : 1U) >> 60": -1, "(-2 % -1) >> 60": 15, "-(1U) >> 60": 15, "((1U == 1U) - 2) >> 60": -1}
+        for constant, value in cases.items():
+            launch = self.kernel(f"mov.u64 %d0, {constant}; st.u64 [%out], %d0;", block=1)
+            self.cbar("run", *launch, "--engine", "tlm", "--dump", "out=out.bin")
+            stored = (self.folder / "out.bin").read_bytes()[:8]
+            self.assertEqual(int.from_bytes(stored, "little", signed=True), value, constant)
+
     def test_each_printed_preset_reads_back_as_itself(self):
         for preset in ("default", "h100", "fermi", "quad"):
             printed = self.cbar("config", preset).stdout

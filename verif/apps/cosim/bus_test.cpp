@@ -149,7 +149,7 @@ TEST_F(Bus, RegistersGiveTheStandardsResponseCodes) {
 }
 
 TEST_F(Bus, DebugTransportReadsRegistersUpToAGapInNoTimeAndWritesNone) {
-  EXPECT_EQ(debug({.address = kId, .data = Bytes(16)}), 12);
+  EXPECT_EQ(debug({.address = kId, .data = Bytes(64)}), BarrierMap::kIntrTest.offset + 4);
   EXPECT_THAT(Bytes(request_.data.begin(), request_.data.begin() + 6), ElementsAre(0x01, 0x00, 0xa2, 0xcb, 16, 32));
   EXPECT_EQ(debug({.address = DispatcherMap::kBase, .data = Bytes(8)}), 8);
   EXPECT_EQ(debug({tlm::TLM_WRITE_COMMAND, kEnable, {1, 0, 0, 0}}), 0);

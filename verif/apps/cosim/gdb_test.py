@@ -35,9 +35,9 @@ class Gdb(CosimTest):
                                         server.stderr.readline())[1])
 
     def test_stops_in_the_interrupt_handler_of_the_demonstration_and_reads_a_barrier(self):
-        out = self.debug(DEMO, [], "break cbar_on_interrupt if dispatcher & 16", "continue", "backtrace", "monitor jobs",
-                         "monitor barriers 4", "monitor registers job[4]", "x/wx 0x40001070", "p/x $mcause",
-                         "delete", "p cbar_read_cluster(cbar_job_cluster(4)).arrived", "continue")
+        out = self.debug(DEMO, [], "break cbar_on_interrupt if dispatcher & 16", "continue", "backtrace",
+                         "monitor jobs", "monitor barriers 4", "monitor registers job[4]", "x/wx 0x40001070",
+                         "p/x $mcause", "delete", "p cbar_read_cluster(cbar_job_cluster(4)).arrived", "continue")
         self.assertRegex(out, r"(?s)#0 +cbar_on_interrupt .* cbar_trap|<signal handler called>")
         self.assertRegex(out, r"(?s)cbar_sleep_until .*cbar_wait .*recover_from_a_deadlock .*main ")
         self.assertIn("job 4 (stuck) is running", out)

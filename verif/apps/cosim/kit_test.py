@@ -64,7 +64,8 @@ class Kit(CosimTest):
 
     def test_builds_cpp_beside_c_with_constructors_a_heap_and_the_c_library(self):
         run = self.build({"hello.cpp": CPP,
-                          "other.c": "int from_c;\n__attribute__((constructor)) static void set(void) { from_c = 7; }\n"})
+                          "other.c": "int from_c;\n"
+                                     "__attribute__((constructor)) static void set(void) { from_c = 7; }\n"})
         self.assertEqual((run.returncode, run.stdout), (0, "constructed\n4 7 5 8.00 1\ndestroyed\n"), run.stderr)
 
     def test_semihosting_gives_the_console_files_and_an_exit_status_with_the_kit_or_without(self):

@@ -39,6 +39,7 @@ TEST(Numbers, AreReadAsPeopleWriteThem) {
   EXPECT_EQ(parse("s64", "-9223372036854775808"), std::uint64_t{1} << 63);
   EXPECT_EQ(parse("f32", "-0.1f"), std::bit_cast<std::uint32_t>(-0.1F));
   EXPECT_EQ(parse("f32", "1e-45"), 1);
+  EXPECT_EQ(parse("f32", "-1e-50"), std::bit_cast<std::uint32_t>(-0.0F));
   EXPECT_EQ(parse("f64", "0x1p-1"), std::bit_cast<std::uint64_t>(0.5));
 }
 
@@ -77,6 +78,8 @@ TEST(Arguments, AreLaidOutAsTheKernelDeclares) {
   const std::vector<GlobalBuffer> buffers = {{"out", 0x10000000005}};
   EXPECT_THAT(pack_arguments(kernel, {"-2", "1.0", "u8:7, out"}, buffers),
               ElementsAre(254, 0, 0, 0, 0, 0, 0x80, 0x3F, 7, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 1, 0, 0));
+  EXPECT_EQ(pack_arguments(kernel, {"0", "1e-3", "_o,_o"}, {{"_o", 5}}),
+            pack_arguments(kernel, {"0", "0.001", "u64:5,u64:5"}, {}));
   const auto refused = [&](const std::vector<std::string>& words) {
     return refusal([&] { pack_arguments(kernel, words, buffers); });
   };

@@ -144,14 +144,27 @@ class RegressTest(ProgramCase):
             self.assertIn("continuing", self.cbar(*words).stderr)
             self.assertEqual(self.reports(), reports)
 
+    def test_a_damaged_journal_is_refused_or_shown_as_text(self) -> None:
+        self.cbar("regress", "--seeds", 1)
+        journal = self.folder / "regress-out/journal.jsonl"
+        sound = journal.read_text()
+        point = self.cbar("regress", "--list-coverage").stdout.split()[0]
+        journal.write_text(sound.replace(f'"{point}"', '"<script>"'))
+        self.cbar("regress", "--merge", "regress-out")
+        self.assertIn("&#60;script&#62;", (self.folder / "regress-out/report.html").read_text())
+        journal.write_text(sound.replace(f'"{point}"', "[" * 40000 + "]" * 40000))
+        self.assert_says(self.cbar("regress", "--merge", "regress-out", status=2).stderr, "not a line")
+
     def test_two_runs_do_not_share_a_journal(self) -> None:
         self.start_and_wait_for_results("regress", "--seeds=100000", "--jobs=1")
         self.assert_says(self.cbar("regress", "--seeds", 1, status=2).stderr, "another regression")
 
     def test_bad_options_are_refused(self) -> None:
         self.write("file", "")
+        self.write("k.ptx", "")
         for words, phrase in (([], "--seeds"), (["--seeds=0"], "out of range"), (["--seeds=1", "--shard=3"], "I/N"),
                               (["--seeds=1", "--shard=3/2"], "out of range"), (["--merge=."], "no journal"),
+                              (["--seeds=1", "--junit=k.ptx"], "a source or input file"),
                               (["--seeds=1", "--out=file"], "cannot make"), (["--seeds=1", "--junit=no/j"], "no/j")):
             self.assert_says(self.cbar("regress", *words, status=2).stderr, phrase)
 
