@@ -1,4 +1,5 @@
 """Asks Verilator how wide the RTL's signals are at the default sizes."""
+import os
 import re
 import subprocess
 import tempfile
@@ -25,8 +26,8 @@ class Signals:
 
 def read_signals(file_list: Path) -> dict[str, Signals]:
     with tempfile.TemporaryDirectory() as folder:
-        run = subprocess.run(["verilator", "--xml-only", "-Wno-fatal", "--Mdir", folder, "--top-module", "cbar_top",
-                              "-F", file_list], capture_output=True, text=True, check=False)
+        run = subprocess.run([os.environ.get("VERILATOR", "verilator"), "--xml-only", "-Wno-fatal", "--Mdir", folder,
+                              "--top-module", "cbar_top", "-F", file_list], capture_output=True, text=True, check=False)
         if run.returncode != 0:
             raise RtlError(run.stderr)
         netlist = ElementTree.parse(Path(folder, "Vcbar_top.xml"))

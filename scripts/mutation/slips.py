@@ -35,7 +35,8 @@ def node_slips(node: Expression, text: str, signals: Signals, clocked: bool) -> 
     if node.operator in ("+", "-") and len(operands) == 2 and widest > 2:
         at = max(chosen_bit(code, widest), 1)
         high = f"(({operands[0]}) >> {at}) {node.operator} (({operands[1]}) >> {at})"
-        yield Change("broken carry", *span, f"({code}) & {ones(code, at)} | ({high}) << {at}", f"no carry into bit {at}")
+        yield Change("broken carry", *span, f"({code}) & {ones(code, at)} | ({high}) << {at}",
+                     f"no carry into bit {at}")
     if node.operator == "?" and node.operands[2].operator == "?":
         first, second = node.operands[0], node.operands[2].operands[0]
         yield swapped_priority(first, second, text)
