@@ -2,6 +2,8 @@
 
 Run it with a Python that has cocotb 2, and Verilator 5.036 or later on PATH. It builds in ./sim_build.
 """
+# cocotb is not installed where the types are checked.
+# mypy: allow-untyped-decorators, disable-error-code="import"
 import sys
 from pathlib import Path
 from typing import Any

@@ -228,10 +228,11 @@ class FstReader final : public WaveReader {
     }
     unpacked_.assign(widths_.size() + 1, {});
     Fields rest(chains);
-    for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-      Fields chain = rest.take_last(rest.rest().size() - start->second);
+    for (; !starts.empty(); starts.pop_back()) {
+      const auto [owner, start] = starts.back();
+      Fields chain = rest.take_last(rest.rest().size() - start);
       const std::uint64_t size = chain.varint();
-      unpacked_[start->first] = size == 0 ? std::string(chain.rest()) : unpack_lz4(chain.rest(), size);
+      unpacked_[owner] = size == 0 ? std::string(chain.rest()) : unpack_lz4(chain.rest(), size);
     }
     chains_.clear();
     for (const std::size_t owner : owners) chains_.emplace_back(unpacked_[owner]);

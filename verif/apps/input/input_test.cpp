@@ -155,7 +155,8 @@ TEST_F(InputFiles, LinesComeOneByOneWhateverEndsThem) {
   };
   for (const std::string end : {"\n", "\r\n", "\r", "\r\r\n"}) {
     const std::string first(bit(16) - 4, 'a');  // The next line's end lies across two reads.
-    EXPECT_TRUE(lines_of(first + end + "b" + end + end + "c") == (std::vector<std::string>{first, "b", "", "c"}));
+    EXPECT_TRUE(lines_of(std::string(first).append(end).append("b").append(end).append(end).append("c")) ==
+                (std::vector<std::string>{first, "b", "", "c"}));
   }
   EXPECT_THAT(refusal([&] { lines_of(std::string(bit(18), 'a')); }), HasSubstr("a line is longer than 65536"));
 }
