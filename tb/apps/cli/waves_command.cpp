@@ -39,7 +39,7 @@ WaveFile open_waveform(const std::string& path) {
   return WaveFile(path);
 }
 
-ExitStatus answer(WavesArguments arguments) {
+ExitStatus answer(const WavesArguments& arguments) {
   check(arguments);
   if (arguments.recover) {
     const std::string journal = find_wave_journal(arguments.path);

@@ -20,9 +20,9 @@ constexpr int kFormat = 1;
 constexpr std::uint64_t kLargestJournal = bit(34);
 constexpr std::string_view kFinished = R"({"finished":true})";
 
-constexpr std::array kUnnamedPoints = {
+constexpr auto kUnnamedPoints = std::to_array<const char*>({
 #include "tb/apps/regress/unnamed_points.inc"
-};
+});
 
 // What an engine prints need not be UTF-8.
 std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }

@@ -232,7 +232,8 @@ class StatePrinter {
 // The signals that a name stands for, within the engine's scope or else from the top.
 std::vector<const Variable*> columns_of(const WaveFile& file, const std::string& engine, const std::string& name) {
   std::vector<const Variable*> columns;
-  for (const std::string& path : {engine + '.' + name, name}) {
+  const std::string in_engine = engine + '.' + name;
+  for (const std::string& path : {in_engine, name}) {
     for (const Variable& variable : file.variables()) {
       const std::string scope = scope_of(variable.path);
       if (variable.path == path || scope == path || scope == lines_of(path)) columns.push_back(&variable);
