@@ -113,10 +113,11 @@ class StimulusEpoch {
            std::ranges::any_of(resident.cluster.seats().blocks, stands);
   }
 
-  // The timers that start next will have to carry far, or wrap. A held block's deadlines last for 2^31 cycles only.
+  // The timers that start next will have to carry far, or wrap. A held block's deadlines last for 2^31 cycles only,
+  // which many leaps together must not reach.
   void leap() {
     const bool far = std::ranges::none_of(residents_, [&](const Resident& each) { return may_be_held(each); });
-    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, 30));
+    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, far ? 30 : 24));
     const bool rests = rng_.percent(50);
     const Cycle slack = rests ? 4 * kCyclesToRest : rng_.skewed(1, rng_.one_of({8, 40, 200}));
     pause(period - (driver_.now() + slack) % period);
