@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rtl_files import source_files as source_files  # noqa: F401
+
 ROOT = Path(__file__).resolve().parent.parent
 
 Parameters = dict[str, int]
@@ -40,11 +42,6 @@ def assignment(text: str) -> tuple[str, int]:
 def add_set_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", type=assignment, action="append", default=[], metavar="NAME=N",
                         help="a parameter of the RTL; may be repeated")
-
-
-def source_files(rtl: Path) -> list[Path]:
-    names = (line.split("//")[0].strip() for line in (rtl / "cbar.f").read_text().splitlines())
-    return [rtl / name for name in names if name.endswith((".sv", ".v"))]
 
 
 def parameter_name(setting: str) -> str:

@@ -93,7 +93,7 @@ function(cbar_rtl_add_shell library)
   set(shell ${CMAKE_CURRENT_BINARY_DIR}/${library}.verilated/unit_shell)
   set(generator ${PROJECT_SOURCE_DIR}/scripts/generate-unit-shell)
   add_custom_command(OUTPUT ${shell}.sv ${shell}.cc ${shell}.f DEPENDS ${generator} ${verilator_inputs} VERBATIM
-                     COMMAND Python3::Interpreter ${generator} ${file_list} ${shell}
+                     COMMAND Python3::Interpreter -B ${generator} ${file_list} ${shell}
                      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   target_sources(${library} PRIVATE ${shell}.cc)
   if(ARG_PARITY)

@@ -4,6 +4,7 @@ from pathlib import Path
 from mutation.mutants import SELECTOR, Mutant, find_mutants, plant
 from mutation.signals import Signals, read_signals
 from mutation.syntax import RtlError
+from rtl_files import source_files
 
 FILE_LIST = "cbar.f"
 # A faulty value need not be a member of its enumeration, or have the width of the right one.
@@ -12,8 +13,7 @@ WAIVERS = "/* verilator lint_off ENUMVALUE */ /* verilator lint_off WIDTH */ /* 
 
 class Design:
     def __init__(self, folder: Path) -> None:
-        lines = (line.split("//")[0].strip() for line in (folder / FILE_LIST).read_text("utf-8").splitlines())
-        self.sources = {Path(name).stem: (folder / name).read_text("utf-8") for name in lines if name.endswith(".sv")}
+        self.sources = {file.stem: file.read_text("utf-8") for file in source_files(folder)}
         self.headers = {file.name: file.read_text("utf-8") for file in folder.glob("*.svh")}
         self.signals = read_signals(folder / FILE_LIST)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from cell_flow import LIBRARY, map_to_cells
 from program_case import ROOT
+from rtl_files import source_files
 from tool_case import SMALL_DEFINES, TESTBENCH, VECTOR_DEFINES, VECTOR_SIZES, ToolCase
-from yosys_rtl import PRESETS, eda_folder, parameter_name, read_design, run_yosys, source_files
+from yosys_rtl import PRESETS, eda_folder, parameter_name, read_design, run_yosys
 
 EXPORT = [ROOT / "scripts/export-verilog", "--lanes", 8, "--warps", 4, "--slots", 2, "--block-warps", 4, "--sms", 2]
 SYNTH = [ROOT / "scripts/synth", "--size", "small", "--preset", "default", "--module", "interconnect", "--out", "synth"]
