@@ -4,4 +4,4 @@ cbar_library(missing_sc_main SOURCES missing_sc_main.cpp)
 target_link_options(cbar_missing_sc_main INTERFACE
                     $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--undefined=sc_main>)
 
-cbar_library(ports SOURCES context.cpp simulate.cpp LINKS cbar::missing_sc_main cbar::systemc)
+cbar_library(ports SOURCES context.cpp APART simulate.cpp LINKS cbar::missing_sc_main cbar::systemc)

@@ -2,6 +2,7 @@
 include(GNUInstallDirs)
 
 set(CBAR_SANITIZE "" CACHE STRING "Sanitizers for all C++ but the Verilated RTL, such as address,undefined")
+option(CBAR_UNITY "Compile each library as one unit. Without it, an edit rebuilds less and a first build takes longer" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -22,10 +23,20 @@ function(cbar_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()
 
-# cbar_library(NAME SOURCES ... LINKS ... PRIVATE_LINKS ...) makes the static library cbar::NAME.
+# cbar_unit(TARGET UNIT SOURCE...) compiles the sources as one unit, which takes half the time and lets the compiler
+# inline across them. So two of them cannot use one name in their unnamed namespaces.
+function(cbar_unit target unit)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CBAR_UNITY} UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${unit})
+endfunction()
+
+# cbar_library(NAME SOURCES ... APART ... LINKS ... PRIVATE_LINKS ...) makes the static library cbar::NAME.
+# The sources APART are a second unit, which a program links only if it needs it.
 function(cbar_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS;PRIVATE_LINKS" ${ARGN})
-  add_library(cbar_${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "" "" "SOURCES;APART;LINKS;PRIVATE_LINKS" ${ARGN})
+  add_library(cbar_${name} STATIC ${ARG_SOURCES} ${ARG_APART})
+  cbar_unit(cbar_${name} ${name} ${ARG_SOURCES})
+  cbar_unit(cbar_${name} ${name}_apart ${ARG_APART})
   add_library(cbar::${name} ALIAS cbar_${name})
   set_target_properties(cbar_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_compile_features(cbar_${name} PUBLIC cxx_std_20)

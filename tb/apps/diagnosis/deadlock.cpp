@@ -48,7 +48,7 @@ static_assert(kHelp.size() == index(Kind::kSpin) + 1);
 constexpr const char* kContendedHelp =
     "find the thread that should release it; if the pollers only keep each other out, --schedule random gets further";
 
-const LaunchRun& launch_of(const Obstacle& obstacle) { return *obstacle.block->cluster->launch; }
+const LaunchRun& launch_behind(const Obstacle& obstacle) { return *obstacle.block->cluster->launch; }
 
 // One obstacle needs a warp that is stalled at the next.
 struct WaitStep {
@@ -154,9 +154,9 @@ class DeadlockReport {
     std::map<std::tuple<LaunchId, std::string, std::string, std::uint32_t>, std::size_t> numbers;
     for (const Obstacle* obstacle : graph_.obstacles()) {
       const ObstacleAccount account = graph_.account(*obstacle);
-      const auto [entry, added] =
-          numbers.try_emplace({launch_of(*obstacle).id, obstacle->name, account.state, obstacle->waiters.front()->site},
-                              paragraphs_.size());
+      const auto [entry, added] = numbers.try_emplace(
+          {launch_behind(*obstacle).id, obstacle->name, account.state, obstacle->waiters.front()->site},
+          paragraphs_.size());
       if (added) paragraphs_.push_back({obstacle, account.state});
       Paragraph& paragraph = paragraphs_[entry->second];
       ++paragraph.copies;
@@ -176,7 +176,7 @@ class DeadlockReport {
 
   std::vector<ThreadRow> missing_rows(const Paragraph& paragraph) const {
     const Obstacle& obstacle = *paragraph.first;
-    const LaunchRun& home = launch_of(obstacle);
+    const LaunchRun& home = launch_behind(obstacle);
     std::set<const Stall*> missing = paragraph.missing;
     for (const Stall* waiter : paragraph.waiting) missing.erase(waiter);
 
@@ -204,13 +204,13 @@ class DeadlockReport {
 
   void write(const Paragraph& paragraph, std::vector<std::string>& lines) const {
     const Obstacle& obstacle = *paragraph.first;
-    const std::vector<ThreadRow> waiting = fold_stalls(paragraph.waiting, launch_of(obstacle), true);
+    const std::vector<ThreadRow> waiting = fold_stalls(paragraph.waiting, launch_behind(obstacle), true);
     const std::vector<ThreadRow> missing = missing_rows(paragraph);
     std::size_t width = 0;
     for (const auto* rows : {&waiting, &missing}) {
       for (std::size_t i = 0; i < rows->size() && i <= kMostRows; ++i) width = std::max(width, (*rows)[i].who.size());
     }
-    const std::string kernel = gpu_.launch_count() == 1 ? "" : " of " + launch_name(launch_of(obstacle));
+    const std::string kernel = gpu_.launch_count() == 1 ? "" : " of " + launch_name(launch_behind(obstacle));
     const std::string copies = paragraph.copies == 1 ? "" : fmt::format(" ({} alike)", with_commas(paragraph.copies));
     lines.push_back(fmt::format("{}{}{}: {}", obstacle.name, kernel, copies, paragraph.state));
     write_rows("waiting", waiting, width, lines);
@@ -225,7 +225,7 @@ class DeadlockReport {
       const auto [obstacle, needed] = cycle_[i];
       lines.push_back(fmt::format(
           "  {} {} {}, which is {} {}", obstacle->name, obstacle->names_the_missing() ? "needs" : "may need",
-          fold_stalls({needed}, launch_of(*obstacle)).front().who, needed->activity, needed->obstacle->name));
+          fold_stalls({needed}, launch_behind(*obstacle)).front().who, needed->activity, needed->obstacle->name));
     }
     if (cycle_.size() > cycle_lines()) lines.push_back(fmt::format("  ... and {} more", cycle_.size() - cycle_lines()));
   }

@@ -12,7 +12,6 @@
 namespace cbar {
 namespace {
 
-using enum RaceKind;
 using enum RaceCause;
 
 // The texts may name {later} and {earlier}, the two events; {of} {object}; {other}, the earlier's thread as the later
@@ -28,64 +27,71 @@ struct RaceWording {
 constexpr const char* kRaces = "{later} {of} {object} races with {earlier} by {other}";
 
 constexpr auto kRaceWordings = std::to_array<RaceWording>({
-    {kDataRace, kNone, kRaces, "no synchronization leads from the one to the other", "put {barrier} between them"},
-    {kDataRace, kOtherLaunch, kRaces, "the two launches can run at the same time",
+    {RaceKind::kDataRace, kNone, kRaces, "no synchronization leads from the one to the other",
+     "put {barrier} between them"},
+    {RaceKind::kDataRace, kOtherLaunch, kRaces, "the two launches can run at the same time",
      "put them in one stream, let the later wait for an event, or release and acquire a flag with the scope {scope}"},
-    {kDataRace, kAccessScope, kRaces, "both are atomic or strong, but the scope of one leaves out the other's thread",
+    {RaceKind::kDataRace, kAccessScope, kRaces,
+     "both are atomic or strong, but the scope of one leaves out the other's thread",
      "give both a wider scope: {scope}"},
-    {kDataRace, kNoProxyFence, kRaces,
+    {RaceKind::kDataRace, kNoProxyFence, kRaces,
      "threads are ordered, but the later is in the async proxy, and no proxy fence lies between the two",
      "put a proxy fence, fence.proxy.async, after the write and before the barrier that follows it"},
-    {kDataRace, kCopyIncomplete, kRaces,
+    {RaceKind::kDataRace, kCopyIncomplete, kRaces,
      "the earlier is asynchronous, so only its completion orders it, and nothing that comes before the later has "
      "waited for that",
      "{wait}, and only then let other threads go on"},
-    {kDataRace, kAccumulator, "{later} {of} {object} races with {earlier}",
+    {RaceKind::kDataRace, kAccumulator, "{later} {of} {object} races with {earlier}",
      "the ISA leaves the value undefined; ptxas may add a wait of its own, which makes the products run one by one",
      "{wait} first, and name the accumulators as its operands, so that the compiler moves no use above it"},
-    {kDataRace, kOtherLane, kRaces, "another lane of the earlier's warp has synchronized, but it had not met this lane",
+    {RaceKind::kDataRace, kOtherLane, kRaces,
+     "another lane of the earlier's warp has synchronized, but it had not met this lane",
      "put __syncwarp() before the one lane's arrival or release, or let every lane arrive"},
-    {kDataRace, kNoAcquire, kRaces, "the earlier was released, but the read or wait that saw this does not acquire it",
+    {RaceKind::kDataRace, kNoAcquire, kRaces,
+     "the earlier was released, but the read or wait that saw this does not acquire it",
      "make that .acquire with the scope {scope}, or put a fence of that scope after it"},
-    {kDataRace, kNarrowScope, kRaces, "a release, an acquire or a fence between them leaves out the other thread",
+    {RaceKind::kDataRace, kNarrowScope, kRaces,
+     "a release, an acquire or a fence between them leaves out the other thread",
      "give both the release and the acquire a wider scope: {scope}"},
-    {kDataRace, kThroughCopy, kRaces, "a copy's completion publishes the copy, but not what its thread did before it",
+    {RaceKind::kDataRace, kThroughCopy, kRaces,
+     "a copy's completion publishes the copy, but not what its thread did before it",
      "arrive on the mbarrier after the earlier access"},
-    {kDataRace, kRelaxed, kRaces,
+    {RaceKind::kDataRace, kRelaxed, kRaces,
      "only relaxed operations, shuffles or votes lie between them, and those order no memory",
      "release after the earlier access, by .release or a fence, or put {barrier} between them"},
-    {kSkippedBarrier, kNone, "{later} {of} {object} races with {earlier} by a thread that skipped the barrier",
+    {RaceKind::kSkippedBarrier, kNone,
+     "{later} {of} {object} races with {earlier} by a thread that skipped the barrier",
      "the barrier completed only because that thread exited, and an exit publishes nothing",
      "let every thread that touches the data reach the barrier, and return after it"},
-    {kUninitializedRead, kNone, "{later} {of} {object}, which nothing in this block has written",
+    {RaceKind::kUninitializedRead, kNone, "{later} {of} {object}, which nothing in this block has written",
      "shared memory is zero here, but on a GPU it holds what an earlier block left",
      "write it first, or check the index and the size of the block"},
-    {kBarrierShared, kNone, "which warps meet at {object} depends on the schedule",
+    {RaceKind::kBarrierShared, kNone, "which warps meet at {object} depends on the schedule",
      "this arrival need not come after the other, so it could have counted in that one's round",
      "give each role its own barrier id, or finish one round before the next begins"},
-    {kPhaseOverrun, kEitherPhase, "an operation on {object} may count in either of two phases",
+    {RaceKind::kPhaseOverrun, kEitherPhase, "an operation on {object} may count in either of two phases",
      "it need not come after the end of the phase that the other counted in",
      "check the mbarrier's count and the bytes that it expects, and wait for a phase before adding to the next"},
-    {kPhaseOverrun, kLappedWaiter, "{object} can advance two phases past a waiter",
+    {RaceKind::kPhaseOverrun, kLappedWaiter, "{object} can advance two phases past a waiter",
      "the phase after the one that it waits for can end first, and then the wait does not return",
      "check the wait's parity and stage, and let the producer wait until every consumer has seen a phase"},
-    {kPhaseOverrun, kStaleParity, "a wait on {object} may see either of two phases with its parity",
+    {RaceKind::kPhaseOverrun, kStaleParity, "a wait on {object} may see either of two phases with its parity",
      "it need not come after the end of the phase between them, which the other counted in",
      "check the wait's parity and stage, and let the producer wait until every consumer has seen a phase"},
-    {kPhaseOverrun, kLateExpect, "a phase of {object} can end before it has been told to wait for a copy",
+    {RaceKind::kPhaseOverrun, kLateExpect, "a phase of {object} can end before it has been told to wait for a copy",
      "no arrival of the phase has to come after the other operation",
      "expect the bytes before the thread's own arrival, or with it, by arrive.expect_tx"},
-    {kPhaseOverrun, kUnexpectedBytes, "copies bring {object} more bytes than its phase expects",
+    {RaceKind::kPhaseOverrun, kUnexpectedBytes, "copies bring {object} more bytes than its phase expects",
      "depending on when they land, the phase ends early or never",
      "expect all the bytes before the last arrival, also those that other blocks send"},
-    {kUnstartedBlockAccess, kNone, "{later} {of} {object}, whose block may not have started",
+    {RaceKind::kUnstartedBlockAccess, kNone, "{later} {of} {object}, whose block may not have started",
      "nothing that this thread has synchronized with comes from that block",
      "put a cluster barrier before the first access to a peer; its arrival may be .relaxed"},
-    {kMbarrierOverwritten, kNone, "{later} hits {object}, which is a live mbarrier", "",
+    {RaceKind::kMbarrierOverwritten, kNone, "{later} hits {object}, which is a live mbarrier", "",
      "run mbarrier.inval before its memory is used for data, or check the index and the size"},
-    {kCopyOutlivesBlock, kNone, "a block exits while {earlier} at its {object} may be in flight",
+    {RaceKind::kCopyOutlivesBlock, kNone, "a block exits while {earlier} at its {object} may be in flight",
      "none of its threads has waited for that, or for a thread that has", "{wait} before the block exits"},
-    {kExitedBlockAccess, kNone, "a block may exit before {earlier} at its {object} by another block",
+    {RaceKind::kExitedBlockAccess, kNone, "a block may exit before {earlier} at its {object} by another block",
      "none of its threads has to come after that", "put a cluster barrier before the end of the kernel"},
 });
 
@@ -128,7 +134,7 @@ std::string_view fault_of_sync(const RaceSync& sync, const RaceEvent& earlier) {
 }
 
 const char* help_for(const Race& race, const RaceWording& wording) {
-  if (race.kind != kDataRace) return wording.help;
+  if (race.kind != RaceKind::kDataRace) return wording.help;
   if (race.cause == kRelaxed && race.earlier && race.earlier->use == AccessUse::kMbarrierSetUp) {
     return "put fence.mbarrier_init.release.cluster after the init, or make the arrival after it a release";
   }
@@ -167,7 +173,7 @@ class RaceWriter {
                           .help = fill(help_for(race, wording)),
                           .variable = race.object};
     if (race.earlier) diagnostic.earlier = {std::string(noun_of(earlier)), locate(earlier), earlier.cycle};
-    if ((race.kind == kDataRace && race.cause != kAccumulator) || race.kind == kSkippedBarrier)
+    if ((race.kind == RaceKind::kDataRace && race.cause != kAccumulator) || race.kind == RaceKind::kSkippedBarrier)
       diagnostic.notes.push_back(last_sync(race, earlier));
     if (*wording.reason != '\0') diagnostic.notes.push_back(fill(wording.reason));
     return diagnostic;
@@ -204,7 +210,7 @@ class RaceWriter {
     const std::string text = fmt::format("the last synchronization is the {} thread's {} at {}, in cycle {}",
                                          race.last_sync->of_earlier ? "earlier" : "later", opcode_in(source.text),
                                          nested_location(source), race.last_sync->cycle);
-    const bool explains = race.kind == kDataRace && race.cause == kNone;
+    const bool explains = race.kind == RaceKind::kDataRace && race.cause == kNone;
     return explains ? fmt::format("{}, {}", text, fault_of_sync(*race.last_sync, earlier)) : text;
   }
 

@@ -6,7 +6,6 @@
 namespace cbar {
 namespace {
 
-constexpr unsigned kLimit = MbarrierWord::kLimit;
 constexpr unsigned kLargest = low_bits(kCountBits);
 
 // An operation that is legal, and that leaves its round open.
@@ -183,8 +182,10 @@ void block_has_exited(Planner& planner, PlannedWarp warp) {
 
 void out_of_range(Planner& planner, PlannedWarp warp) {
   Rng& rng = planner.rng;
-  const unsigned count = rng.percent(50) ? rng.corner(kLimit - 1) : rng.skewed(1, kLimit - 1);
-  const unsigned too_large = rng.one_of({kLimit + 1, 1 | 1U << rng.between(20, kCountBits - 1), kLargest});
+  const unsigned count =
+      rng.percent(50) ? rng.corner(MbarrierWord::kLimit - 1) : rng.skewed(1, MbarrierWord::kLimit - 1);
+  const unsigned too_large =
+      rng.one_of({MbarrierWord::kLimit + 1U, 1 | 1U << rng.between(20, kCountBits - 1), kLargest});
   const Opcode arrival = rng.one_of({Opcode::kMbarArrive, Opcode::kMbarDrop});
   const Opcode counted = rng.one_of({Opcode::kMbarInit, arrival, arrival, Opcode::kMbarAddPending});
   const Opcode transfer = rng.one_of({Opcode::kMbarExpectTx, Opcode::kMbarCompleteTx});
@@ -194,12 +195,13 @@ void out_of_range(Planner& planner, PlannedWarp warp) {
       {harmless, {.opcode = counted, .count = 0}},
       {harmless, {.opcode = counted, .count = too_large}},
       {harmless, {.opcode = rng.one_of({arrival, transfer}), .count = 1, .value = too_large}},
-      {harmless, {.opcode = arrival, .count = count + rng.one_of({1U, rng.corner(kLimit - count)})}},
+      {harmless, {.opcode = arrival, .count = count + rng.one_of({1U, rng.corner(MbarrierWord::kLimit - count)})}},
       {harmless, {.opcode = arrival, .no_complete = true, .count = count}},
-      {harmless, {.opcode = Opcode::kMbarAddPending, .count = kLimit - count + 1}},
+      {harmless, {.opcode = Opcode::kMbarAddPending, .count = MbarrierWord::kLimit - count + 1}},
       {Operation{.opcode = Opcode::kMbarAddPending, .count = 1}, {.opcode = Opcode::kMbarDrop, .count = count + 1}},
-      {Operation{.opcode = transfer, .value = kLimit}, {.opcode = transfer, .value = 1}},
-      {Operation{.opcode = Opcode::kMbarExpectTx, .value = kLimit}, {.opcode = arrival, .count = 1, .value = 1}},
+      {Operation{.opcode = transfer, .value = MbarrierWord::kLimit}, {.opcode = transfer, .value = 1}},
+      {Operation{.opcode = Opcode::kMbarExpectTx, .value = MbarrierWord::kLimit},
+       {.opcode = arrival, .count = 1, .value = 1}},
   });
   access(planner, warp, warp.rank, {.opcode = Opcode::kMbarInit, .count = count});
   access(planner, warp, warp.rank, first);

@@ -5,8 +5,6 @@
 namespace cbar {
 namespace {
 
-constexpr unsigned kLimit = MbarrierWord::kLimit;
-
 class PhasePlanner {
  public:
   PhasePlanner(Planner& planner, unsigned rank) : planner_(planner), rng_(planner.rng), rank_(rank) {}
@@ -73,7 +71,7 @@ class PhasePlanner {
 
   void set_up(PlannedMbarrier& object) {
     if (object.word && object.word->expected != 0 && !rng_.percent(planner_.knobs.warnings)) return;
-    initialize(object, amount(kLimit));
+    initialize(object, amount(MbarrierWord::kLimit));
   }
 
   void initialize(PlannedMbarrier& object, unsigned count) {
@@ -85,8 +83,8 @@ class PhasePlanner {
   void begin(PlannedMbarrier& object) {
     MbarrierWord& word = *object.word;
     unsigned spare = word.pending - 1;
-    unsigned headroom = kLimit - word.pending;
-    unsigned tx_room = kLimit;
+    unsigned headroom = MbarrierWord::kLimit - word.pending;
+    unsigned tx_room = MbarrierWord::kLimit;
     for (unsigned left = rng_.below(4); left > 0; --left) {
       const Opcode opcode =
           rng_.one_of({Opcode::kMbarArrive, Opcode::kMbarAddPending, Opcode::kMbarExpectTx, Opcode::kMbarCompleteTx});
@@ -120,7 +118,7 @@ class PhasePlanner {
   // The remaining arrivals and bytes, the last of which ends the phase, and the waits for that.
   void end(PlannedMbarrier& object) {
     MbarrierWord& word = *object.word;
-    unsigned tx_room = kLimit - std::abs(word.tx);
+    unsigned tx_room = MbarrierWord::kLimit - std::abs(word.tx);
     // Bytes that came early are expected by an arrival: without one, the phase could end before they are.
     unsigned early = std::max(-word.tx, 0);
     if (word.tx > 0) change(object, {.opcode = Opcode::kMbarCompleteTx, .value = static_cast<unsigned>(word.tx)});

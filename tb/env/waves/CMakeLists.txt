@@ -9,8 +9,6 @@ cbar_library(waves
           recording.cpp save_file.cpp signal_store.cpp spool.cpp vcd_reader.cpp vcd_writer.cpp wave_export.cpp
           wave_file.cpp waves.cpp
   LINKS cbar::files cbar::ports PRIVATE_LINKS fmt::fmt PkgConfig::Lz4 ZLIB::ZLIB)
-# These see every change of every signal.
-set_source_files_properties(device_signals.cpp signal_store.cpp fst_writer.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # The programs find the translate filters here as they do when they are installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cbar)

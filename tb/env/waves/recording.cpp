@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kLongestText = 512;  // A standard VCD has eight bits for each letter of a signal's longest text.
 
-void expect(bool holds) {
+void expect_of_journal(bool holds) {
   if (!holds) throw InputError("the journal is damaged");
 }
 
@@ -48,7 +48,7 @@ Recording::Recording(const Journal& journal, bool was_killed) : spools_(journal.
   try {
     while (std::optional<JournalRecord> record = JournalRecord::read(index)) read(*record);
   } catch (const std::out_of_range&) {
-    expect(false);
+    expect_of_journal(false);
   }
   if (spools_.empty() || engines.empty() || find_scope(engines.front()) == nullptr) {
     throw InputError("the run was killed before the first cycle that it was to keep");
@@ -74,7 +74,7 @@ void Recording::read(JournalRecord& record) {
   switch (record.kind) {
     case JournalRecord::kOptions:
       options = {.from = number(0), .last = number(1), .words = number(2) != 0, .period = number(3)};
-      return expect(options.period != 0 && options.period <= WaveOptions::kLongestPeriod);
+      return expect_of_journal(options.period != 0 && options.period <= WaveOptions::kLongestPeriod);
     case JournalRecord::kEngine:
       return engines.push_back(plain_path(text(0)));
     case JournalRecord::kVocabulary:
@@ -87,7 +87,7 @@ void Recording::read(JournalRecord& record) {
       const auto showing = static_cast<Showing>(number(2));
       const std::string path = plain_path(text(0));
       if (format == WaveFormat::kText) return add_signal({path, format, 0, &vocabularies_.at(number(1)), showing});
-      expect(number(1) >= 1 && number(1) <= 64);
+      expect_of_journal(number(1) >= 1 && number(1) <= 64);
       return add_signal({path, format, static_cast<unsigned>(number(1)), nullptr, showing});
     }
     case JournalRecord::kMarker:
@@ -106,7 +106,7 @@ void Recording::read(JournalRecord& record) {
       in_step = false;
       return;
   }
-  expect(false);
+  expect_of_journal(false);
 }
 
 Recording::Scope& Recording::add_scope(const std::string& path) {
@@ -201,7 +201,7 @@ void Recording::replay(const std::function<void(Cycle, std::span<const WaveChang
         move_to(entry.value);
         continue;
       }
-      expect(entry.key <= recorded_);
+      expect_of_journal(entry.key <= recorded_);
       State& state = states_[entry.key - 1];
       if (std::exchange(state.value, entry.value) == entry.value) continue;
       state.ever |= entry.value;

@@ -50,12 +50,6 @@ class RecordedEngine final : public ForwardingEngine {
   unsigned side_;
 };
 
-// However a run ends, unless it is killed, it leaves no journal behind.
-struct OwnJournal : Journal {
-  explicit OwnJournal(const std::string& waveform) : Journal(create(waveform)) {}
-  ~OwnJournal() { remove(); }
-};
-
 // Those of killed runs, whose waveform has now been replaced.
 void remove_journals(const std::string& waveform) {
   for (const std::string& folder : Journal::list(waveform)) {
@@ -84,6 +78,12 @@ const WaveOptions& checked(const WaveOptions& options) {
 }  // namespace
 
 struct Waves::Run {
+  // However a run ends, unless it is killed, it leaves no journal behind.
+  struct OwnJournal : Journal {
+    explicit OwnJournal(const std::string& waveform) : Journal(create(waveform)) {}
+    ~OwnJournal() { remove(); }
+  };
+
   explicit Run(const WaveOptions& options)
       : path(options.path),
         save_file(save_file_path(path)),

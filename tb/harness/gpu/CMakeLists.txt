@@ -5,5 +5,3 @@ cbar_library(gpu
           tensor_core.cpp timing.cpp warp_scheduler.cpp
   LINKS cbar::ports cbar::ptx
   PRIVATE_LINKS fmt::fmt)
-# One unit compiles faster, and lets the compiler inline across the cycle loop.
-set_target_properties(cbar_gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -4,4 +4,3 @@ cbar_library(races
           race_checker.cpp semantics.cpp shadow.cpp tracked.cpp warp_order.cpp
   LINKS cbar::gpu
   PRIVATE_LINKS cbar::reference)
-set_target_properties(cbar_races PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

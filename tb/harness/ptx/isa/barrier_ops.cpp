@@ -208,7 +208,7 @@ void decode_register_change(PtxDecoder& d) {
   });
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kBarrierInstructions = std::to_array<PtxInstruction>({
     {"bar barrier", decode_barrier},
     {"mbarrier", decode_mbarrier},
     {"setmaxnreg", decode_register_change},
@@ -221,6 +221,6 @@ void request_warp_sync(const PtxOp& op, PtxContext& context) {
   context.needs = context.out.mask = context.uniform(op.sources[op.source_count - 1]);
 }
 
-std::span<const PtxInstruction> barrier_instructions() { return kInstructions; }
+std::span<const PtxInstruction> barrier_instructions() { return kBarrierInstructions; }
 
 }  // namespace cbar

@@ -194,7 +194,7 @@ void decode_as(PtxDecoder& d, std::string_view types, std::string_view shape, Pt
   d.each_lane(function);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kBitInstructions = std::to_array<PtxInstruction>({
     {"and or xor not", decode_logic},
     {"shl shr", decode_shift},
     {"lop3", decode_look_up},
@@ -236,6 +236,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> bit_instructions() { return kInstructions; }
+std::span<const PtxInstruction> bit_instructions() { return kBitInstructions; }
 
 }  // namespace cbar

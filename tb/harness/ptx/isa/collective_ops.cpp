@@ -163,7 +163,7 @@ void decode_active_mask(PtxDecoder& d) {
   };
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kCollectiveInstructions = std::to_array<PtxInstruction>({
     {"shfl", decode_shuffle},
     {"vote", decode_vote},
     {"match", decode_match},
@@ -174,6 +174,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> collective_instructions() { return kInstructions; }
+std::span<const PtxInstruction> collective_instructions() { return kCollectiveInstructions; }
 
 }  // namespace cbar

@@ -151,7 +151,7 @@ void decode_test(PtxDecoder& d) {
   d.each_lane(test_class);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kCompareInstructions = std::to_array<PtxInstruction>({
     {"setp set", decode_comparison},
     {"selp slct", decode_selection},
     {"testp", decode_test},
@@ -159,6 +159,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> compare_instructions() { return kInstructions; }
+std::span<const PtxInstruction> compare_instructions() { return kCompareInstructions; }
 
 }  // namespace cbar

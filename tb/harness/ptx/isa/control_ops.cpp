@@ -263,7 +263,7 @@ void decode_sleep(PtxDecoder& d) {
   };
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kControlInstructions = std::to_array<PtxInstruction>({
     {"bra brx", decode_branch},
     {"call", decode_call},
     {"ret exit trap brkpt", decode_end},
@@ -280,6 +280,6 @@ void run_prologue(const PtxOp& op, PtxContext& context) {
 
 void run_branch(const PtxOp& op, PtxContext& context) { context.next = op.targets.front(); }
 
-std::span<const PtxInstruction> control_instructions() { return kInstructions; }
+std::span<const PtxInstruction> control_instructions() { return kControlInstructions; }
 
 }  // namespace cbar

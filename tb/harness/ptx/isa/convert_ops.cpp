@@ -12,7 +12,8 @@ using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
 
-constexpr std::string_view kTypes = "u32 u64 s32 s64 f32 f64 u16 s16 u8 s8 f16 bf16 f16x2 bf16x2 tf32 e4m3x2 e5m2x2";
+constexpr std::string_view kConvertedTypes =
+    "u32 u64 s32 s64 f32 f64 u16 s16 u8 s8 f16 bf16 f16x2 bf16x2 tf32 e4m3x2 e5m2x2";
 
 constexpr unsigned kTensorPadding = kFloat32.bits() - kTensorFloat32.bits();
 
@@ -130,8 +131,8 @@ void choose_integer_handler(PtxOp& op) {
 void decode_convert(PtxDecoder& d) {
   if (d.take("pack")) return decode_pack(d);
   PtxOp& op = d.op;
-  const PtxType& to = *(op.type = &d.take_type(kTypes));
-  const PtxType& from = *(op.source_type = &d.take_type(kTypes));
+  const PtxType& to = *(op.type = &d.take_type(kConvertedTypes));
+  const PtxType& from = *(op.source_type = &d.take_type(kConvertedTypes));
   const std::optional<unsigned> integral = d.choice("rni rzi rmi rpi");
   op.rounding = static_cast<FloatRounding>(integral ? *integral : d.choice("rn rz rm rp rna").value_or(0));
   op.flags = {.ftz = d.take("ftz"),
@@ -156,10 +157,10 @@ void decode_convert(PtxDecoder& d) {
   }
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({{"cvt", decode_convert}});
+constexpr auto kConvertInstructions = std::to_array<PtxInstruction>({{"cvt", decode_convert}});
 
 }  // namespace
 
-std::span<const PtxInstruction> convert_instructions() { return kInstructions; }
+std::span<const PtxInstruction> convert_instructions() { return kConvertInstructions; }
 
 }  // namespace cbar

@@ -213,7 +213,7 @@ void decode_copy(PtxDecoder& d) {
   d.op.request = StepKind::kCopyArrive;
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({{"cp", decode_copy}});
+constexpr auto kCopyInstructions = std::to_array<PtxInstruction>({{"cp", decode_copy}});
 
 // Null if the memory has gone since the copy issued.
 std::uint8_t* host_of(const CopyAddress& place, std::uint32_t bytes, const BlockEnvironment& block) {
@@ -292,6 +292,6 @@ std::optional<ExecutionFault> KernelProgram::land(const AsyncCopy& copy, const B
   return std::nullopt;
 }
 
-std::span<const PtxInstruction> copy_instructions() { return kInstructions; }
+std::span<const PtxInstruction> copy_instructions() { return kCopyInstructions; }
 
 }  // namespace cbar

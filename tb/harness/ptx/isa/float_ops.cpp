@@ -13,7 +13,6 @@ namespace {
 
 using std::uint32_t;
 using std::uint64_t;
-using enum FloatArithmetic;
 
 constexpr std::string_view kFloatTypes = "f32 f64 f16 f16x2 bf16 bf16x2";
 constexpr uint64_t kQuietBit = uint64_t{1} << 51;
@@ -56,9 +55,9 @@ double arithmetic(const PtxOp& op, double a, double b, double c) {
   const auto negated = [](double value, bool negate) { return negate && value == value ? -value : value; };
   const auto mode = static_cast<FloatArithmetic>(op.mode);
   const bool is_double = op.type->format == kFloat64;
-  if (mode == kMultiply) return multiply_64(a, b);
-  if (mode != kMultiplyAdd) {
-    b = negated(b, mode == kSubtract);
+  if (mode == FloatArithmetic::kMultiply) return multiply_64(a, b);
+  if (mode != FloatArithmetic::kMultiplyAdd) {
+    b = negated(b, mode == FloatArithmetic::kSubtract);
     return is_double ? add_64(a, b) : sticky_sum(a, b, op.rounding);
   }
   a = negated(a, op.flags.negate_product);
@@ -68,8 +67,8 @@ double arithmetic(const PtxOp& op, double a, double b, double c) {
 
 void decode_arithmetic(PtxDecoder& d) {
   take_float_type(d, kFloatTypes);
-  d.op.mode = position_in("add sub mul", d.mnemonic()).value_or(static_cast<unsigned>(kMultiplyAdd));
-  const bool has_addend = d.op.mode == static_cast<unsigned>(kMultiplyAdd);
+  d.op.mode = position_in("add sub mul", d.mnemonic()).value_or(static_cast<unsigned>(FloatArithmetic::kMultiplyAdd));
+  const bool has_addend = d.op.mode == static_cast<unsigned>(FloatArithmetic::kMultiplyAdd);
   d.op.flags.fusible = !take_rounding(d) && !has_addend;
   d.op.flags.sat = d.take("sat");
   d.op.flags.relu = d.take("relu");
@@ -90,7 +89,7 @@ double extreme(const PtxOp& op, double a, double b, double /*c*/) {
   return op.flags.xorsign && opposite_signs ? -chosen : chosen;
 }
 
-void decode_extreme(PtxDecoder& d) {
+void decode_float_extreme(PtxDecoder& d) {
   take_float_type(d, kFloatTypes);
   d.op.mode = d.mnemonic() == "max";
   d.op.flags.nan = d.take("NaN");
@@ -102,11 +101,11 @@ void decode_extreme(PtxDecoder& d) {
 double negate(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) { return propagate_nan(-a, a); }
 double magnitude(const PtxOp& /*op*/, double a, double /*b*/, double /*c*/) { return propagate_nan(std::abs(a), a); }
 
-void decode_sign(PtxDecoder& d) {
+void decode_float_sign(PtxDecoder& d) {
   take_float_type(d, kFloatTypes);
   d.operands(1);
   d.op.flags.fusible = d.mnemonic() == "neg";
-  d.op.mode = static_cast<std::uint8_t>(kNegate);
+  d.op.mode = static_cast<std::uint8_t>(FloatArithmetic::kNegate);
   d.each_lane(d.mnemonic() == "neg" ? on_reals<negate> : on_reals<magnitude>);
 }
 
@@ -119,10 +118,10 @@ void decode_copy_sign(PtxDecoder& d) {
   });
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kFloatInstructions = std::to_array<PtxInstruction>({
     {"add sub mul fma mad", decode_arithmetic},
-    {"min max", decode_extreme},
-    {"neg abs", decode_sign},
+    {"min max", decode_float_extreme},
+    {"neg abs", decode_float_sign},
     {"copysign", decode_copy_sign},
     {"div rcp sqrt rsqrt ex2 tanh lg2 sin cos", decode_float_function},
 });
@@ -202,6 +201,6 @@ uint64_t float_extreme(const PtxType& type, uint64_t a, uint64_t b, bool maximum
   return compute_reals({.mode = maximum, .type = &type}, {a, b}, extreme).value;
 }
 
-std::span<const PtxInstruction> float_instructions() { return kInstructions; }
+std::span<const PtxInstruction> float_instructions() { return kFloatInstructions; }
 
 }  // namespace cbar

@@ -231,7 +231,7 @@ void decode_dot_product(PtxDecoder& d) {
   d.each_lane(dot_product);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kIntegerInstructions = std::to_array<PtxInstruction>({
     {"add sub addc subc", decode_sum},
     {"mul mad madc mul24 mad24", decode_product},
     {"min max", decode_extreme},
@@ -243,6 +243,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> integer_instructions() { return kInstructions; }
+std::span<const PtxInstruction> integer_instructions() { return kIntegerInstructions; }
 
 }  // namespace cbar

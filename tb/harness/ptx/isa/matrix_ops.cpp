@@ -265,7 +265,7 @@ void decode_wmma(PtxDecoder& d) {
   make_whole_warp(d, loads ? transfer_fragment<MemoryUse::kLoad> : transfer_fragment<MemoryUse::kStore>);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kMatrixInstructions = std::to_array<PtxInstruction>({
     {"ldmatrix stmatrix", decode_tiles},
     {"movmatrix", decode_transpose},
     {"mma", decode_mma},
@@ -274,6 +274,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> matrix_instructions() { return kInstructions; }
+std::span<const PtxInstruction> matrix_instructions() { return kMatrixInstructions; }
 
 }  // namespace cbar

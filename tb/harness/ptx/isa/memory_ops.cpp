@@ -243,7 +243,7 @@ void decode_policy(PtxDecoder& d) {
   d.each_lane([](const PtxOp&, const LaneSources&) { return LaneResult{}; });
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kMemoryInstructions = std::to_array<PtxInstruction>({
     {"ld ldu st", decode_transfer},
     {"atom red", decode_atomic},
     {"fence membar", decode_fence},
@@ -317,6 +317,6 @@ std::uint64_t reduce_element(const PtxOp& op, std::uint64_t old, std::uint64_t o
   }
 }
 
-std::span<const PtxInstruction> memory_instructions() { return kInstructions; }
+std::span<const PtxInstruction> memory_instructions() { return kMemoryInstructions; }
 
 }  // namespace cbar

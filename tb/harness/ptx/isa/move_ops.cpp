@@ -127,7 +127,7 @@ void decode_rank(PtxDecoder& d) {
   d.each_lane(map_to_rank);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kMoveInstructions = std::to_array<PtxInstruction>({
     {"mov", decode_move},
     {"cvta", decode_address_conversion},
     {"isspacep", decode_space_test},
@@ -150,6 +150,6 @@ void make_address_value(PtxOp& op, const PtxAddress& address) {
   op.lane = [](const PtxOp& self, const LaneSources& s) { return LaneResult{s[0] + self.immediate}; };
 }
 
-std::span<const PtxInstruction> move_instructions() { return kInstructions; }
+std::span<const PtxInstruction> move_instructions() { return kMoveInstructions; }
 
 }  // namespace cbar

@@ -163,7 +163,7 @@ struct RuntimeFunction {
   StepKind request = StepKind::kOrdinary;
 };
 
-constexpr auto kFunctions = std::to_array<RuntimeFunction>({
+constexpr auto kRuntimeFunctions = std::to_array<RuntimeFunction>({
     {"vprintf", 2, print},
     {"__assertfail", 5, fail_assertion},
     {"malloc", 1, allocate},
@@ -176,8 +176,9 @@ constexpr auto kFunctions = std::to_array<RuntimeFunction>({
 }  // namespace
 
 bool make_runtime_call(PtxOp& op, std::string_view name) {
-  const auto* found = std::find_if(kFunctions.begin(), kFunctions.end(), [&](auto& f) { return f.name == name; });
-  if (found == kFunctions.end() || found->arguments != op.arguments.size()) return false;
+  const auto* found =
+      std::find_if(kRuntimeFunctions.begin(), kRuntimeFunctions.end(), [&](auto& f) { return f.name == name; });
+  if (found == kRuntimeFunctions.end() || found->arguments != op.arguments.size()) return false;
   op.run = found->run;
   op.request = found->request;
   op.effect = op.run == print ? PtxEffect::kPrint : PtxEffect::kOther;

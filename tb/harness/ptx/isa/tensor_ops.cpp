@@ -14,7 +14,7 @@
 namespace cbar {
 namespace {
 
-enum AddressRole : std::uint8_t { kBox, kMap, kBarrier };
+enum TensorAddressRole : std::uint8_t { kBox, kMap, kTensorBarrier };
 constexpr std::uint32_t kBoxAlignment = 128;
 constexpr std::uint16_t kOutOfBoundsNan = 0x7FF7;  // repeated, it is a NaN of every type
 
@@ -59,7 +59,8 @@ class TensorCopy {
       boxes.push_back(locate_shared(context_, op_.addresses[kBox], lane_, access));
     }
     if (!stores_) {
-      const PtxTarget barrier = locate_shared(context_, op_.addresses[kBarrier], lane_, {MemoryUse::kMbarrier, 8, 1});
+      const PtxTarget barrier =
+          locate_shared(context_, op_.addresses[kTensorBarrier], lane_, {MemoryUse::kMbarrier, 8, 1});
       require(op_.source_count > dimensions_ || barrier.rank == boxes[0].rank,
               "a tensor copy goes to rank {}, but its mbarrier is in rank {}", boxes.empty() ? 0 : boxes[0].rank,
               barrier.rank);
@@ -244,7 +245,7 @@ void decode_map(PtxDecoder& d) {
   make_whole_warp(d, publish_map);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({{"tensormap", decode_map}});
+constexpr auto kTensorInstructions = std::to_array<PtxInstruction>({{"tensormap", decode_map}});
 
 }  // namespace
 
@@ -271,7 +272,7 @@ void decode_tensor_copy(PtxDecoder& d) {
     d.address(kBox, space);
     if (!op.flags.bulk) {
       take_tensor(d);
-      d.address(kBarrier, space);
+      d.address(kTensorBarrier, space);
     }
     if (to == kCluster && d.take("multicast::cluster")) d.source(ptx_type("b16"));
     op.run = copy_tensor;
@@ -292,6 +293,6 @@ void round_tensor_elements(const PtxType& type, std::span<std::uint8_t> bytes) {
   }
 }
 
-std::span<const PtxInstruction> tensor_instructions() { return kInstructions; }
+std::span<const PtxInstruction> tensor_instructions() { return kTensorInstructions; }
 
 }  // namespace cbar

@@ -13,16 +13,16 @@ using std::uint64_t;
 
 constexpr std::string_view kOperations = "vadd vsub vabsdiff vmin vmax vavrg vshl vshr vset vmad";
 enum Operation : std::uint8_t {
-  kAdd,
-  kSubtract,
-  kDistance,
-  kMinimum,
-  kMaximum,
-  kAverage,
-  kLeft,
-  kRight,
-  kSet,
-  kProduct
+  kVideoAdd,
+  kVideoSubtract,
+  kVideoDistance,
+  kVideoMinimum,
+  kVideoMaximum,
+  kVideoAverage,
+  kVideoLeft,
+  kVideoRight,
+  kVideoSet,
+  kVideoProduct
 };
 enum Secondary : std::uint8_t { kMerge, kThenAdd, kThenMinimum, kThenMaximum };
 
@@ -46,21 +46,21 @@ uint64_t merged(uint64_t word, int64_t value, unsigned bits, unsigned index) {
 int64_t primary(const PtxOp& op, int64_t a, int64_t b) {
   const int64_t count = op.flags.clamp ? std::min<int64_t>(b, 32) : b & 31;
   switch (op.mode) {
-    case kAdd:
+    case kVideoAdd:
       return a + b;
-    case kSubtract:
+    case kVideoSubtract:
       return a - b;
-    case kDistance:
+    case kVideoDistance:
       return std::abs(a - b);
-    case kMinimum:
+    case kVideoMinimum:
       return std::min(a, b);
-    case kMaximum:
+    case kVideoMaximum:
       return std::max(a, b);
-    case kAverage:
+    case kVideoAverage:
       return (a + b + (a + b >= 0)) >> 1;
-    case kLeft:
+    case kVideoLeft:
       return static_cast<int64_t>(extend_bits(static_cast<uint64_t>(a) << count, 34, true));
-    case kRight:
+    case kVideoRight:
       return a >> count;
     default:
       return static_cast<int64_t>(op.immediate >> ((a >= b) + (a > b)) & 1);
@@ -91,7 +91,7 @@ LaneResult simd(const PtxOp& op, const LaneSources& s) {
 }
 
 // `immediate` is the final shift, and `bytes` is 1 for .po.
-LaneResult multiply_add(const PtxOp& op, const LaneSources& s) {
+LaneResult video_multiply_add(const PtxOp& op, const LaneSources& s) {
   __extension__ using Wide = __int128;
   const auto& [d, a, b, c] = op.parts;
   const bool negative = a.negated != b.negated;
@@ -109,7 +109,7 @@ LaneResult multiply_add(const PtxOp& op, const LaneSources& s) {
 Part take_part(PtxDecoder& d, Part part, unsigned elements) {
   const bool written = d.op.destination_count == 0;
   PtxExpression operand = d.next();
-  part.negated = d.op.mode == kProduct && std::exchange(operand.negated, false);
+  part.negated = d.op.mode == kVideoProduct && std::exchange(operand.negated, false);
   const std::size_t dot = operand.name.find('.');
   if (dot != std::string_view::npos) {
     const std::string_view selector = operand.name.substr(dot + 1);
@@ -138,10 +138,10 @@ Part take_part(PtxDecoder& d, Part part, unsigned elements) {
 void decode_video(PtxDecoder& d) {
   PtxOp& op = d.op;
   const unsigned elements = d.mnemonic().ends_with('2') ? 2 : d.mnemonic().ends_with('4') ? 4 : 1;
-  op.mode = position_in(kOperations, d.mnemonic().substr(0, d.mnemonic().size() - (elements > 1))).value_or(kAdd);
+  op.mode = position_in(kOperations, d.mnemonic().substr(0, d.mnemonic().size() - (elements > 1))).value_or(kVideoAdd);
   const auto sign = [&]() -> unsigned { return d.take_type("u32 s32").is_signed(); };
   const unsigned bits = 32 / elements;
-  const unsigned d_sign = op.mode == kSet ? 0 : sign();
+  const unsigned d_sign = op.mode == kVideoSet ? 0 : sign();
   op.parts = {Part{elements == 1 ? 0 : (1U << elements) - 1, bits, d_sign},
               Part{elements == 4   ? 0x3210U
                    : elements == 2 ? 0x10U
@@ -153,9 +153,9 @@ void decode_video(PtxDecoder& d) {
                    bits, sign()},
               Part{0, 32, d_sign}};
   op.flags.sat = d.take("sat");
-  if (op.mode == kSet) op.immediate = d.required_choice("lt eq le gt ne ge") + 1;
-  if (op.mode == kLeft || op.mode == kRight) op.flags.clamp = d.required_choice("wrap clamp") == 1;
-  if (op.mode == kProduct) {
+  if (op.mode == kVideoSet) op.immediate = d.required_choice("lt eq le gt ne ge") + 1;
+  if (op.mode == kVideoLeft || op.mode == kVideoRight) op.flags.clamp = d.required_choice("wrap clamp") == 1;
+  if (op.mode == kVideoProduct) {
     op.bytes = d.take("po");
     op.immediate = d.take("shr7") ? 7 : d.take("shr15") ? 15 : 0;
   } else if (const std::optional<unsigned> secondary = d.choice(elements == 1 ? "add min max" : "add")) {
@@ -163,10 +163,10 @@ void decode_video(PtxDecoder& d) {
   }
   for (unsigned i = 0; i < 3 || (i == 3 && d.more()); ++i)
     op.parts[i] = take_part(d, op.parts[i], i == 3 ? 1 : elements);
-  d.each_lane(op.mode == kProduct ? multiply_add : elements == 1 ? scalar : simd);
+  d.each_lane(op.mode == kVideoProduct ? video_multiply_add : elements == 1 ? scalar : simd);
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({
+constexpr auto kVideoInstructions = std::to_array<PtxInstruction>({
     {"vadd vsub vabsdiff vmin vmax vshl vshr vset vmad", decode_video},
     {"vadd2 vsub2 vabsdiff2 vmin2 vmax2 vavrg2 vset2", decode_video},
     {"vadd4 vsub4 vabsdiff4 vmin4 vmax4 vavrg4 vset4", decode_video},
@@ -174,6 +174,6 @@ constexpr auto kInstructions = std::to_array<PtxInstruction>({
 
 }  // namespace
 
-std::span<const PtxInstruction> video_instructions() { return kInstructions; }
+std::span<const PtxInstruction> video_instructions() { return kVideoInstructions; }
 
 }  // namespace cbar

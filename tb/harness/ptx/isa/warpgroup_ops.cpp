@@ -20,13 +20,13 @@ constexpr std::size_t kMostPending = 256;
 
 enum Source : std::uint8_t { kDescriptorB, kAccumulates, kDescriptorA };
 
-struct Variant {
+struct ProductVariant {
   std::string_view multiplicands;
   std::string_view accumulators;
 };
 
 // f16 may be the type of the accumulators alone, so it comes last.
-constexpr auto kVariants = std::to_array<Variant>(
+constexpr auto kVariants = std::to_array<ProductVariant>(
     {{"bf16", "f32"}, {"tf32", "f32"}, {"e4m3 e5m2", "f16 f32"}, {"s8 u8", "s32"}, {"b1", "s32"}, {"f16", "f16 f32"}});
 
 // Where a matrix is in shared memory. It is made of groups of 8 lines, and a line runs along K unless it is transposed.
@@ -161,9 +161,9 @@ bool take_switch(PtxDecoder& d, std::int64_t off, std::int64_t on) {
   return value == on;
 }
 
-void decode_product(PtxDecoder& d) {
-  const auto* variant =
-      std::ranges::find_if(kVariants, [&](const Variant& each) { return !present(d, each.multiplicands).empty(); });
+void decode_warpgroup_product(PtxDecoder& d) {
+  const auto* variant = std::ranges::find_if(
+      kVariants, [&](const ProductVariant& each) { return !present(d, each.multiplicands).empty(); });
   if (variant == kVariants.end() || d.has("sp")) d.refuse_form();
   const PtxType& result = take_element_type(d, variant->accumulators);
   const PtxType& a = take_element_type(d, variant->multiplicands);
@@ -202,7 +202,7 @@ void decode_warpgroup(PtxDecoder& d) {
   enum { kProduct, kFence, kCommit, kWait };
   const unsigned action = d.required_choice("mma_async fence commit_group wait_group");
   d.op.unit = InstructionClass::kMatrix;
-  if (action == kProduct) return decode_product(d);
+  if (action == kProduct) return decode_warpgroup_product(d);
   if (action == kWait) d.op.immediate = std::min<std::uint64_t>(d.literal(), UINT32_MAX);
   if (action != kFence) d.op.request = action == kWait ? StepKind::kProductWait : StepKind::kProductCommit;
   make_whole_warp(d, [](const PtxOp& op, PtxContext& context) {
@@ -211,7 +211,7 @@ void decode_warpgroup(PtxDecoder& d) {
   });
 }
 
-constexpr auto kInstructions = std::to_array<PtxInstruction>({{"wgmma", decode_warpgroup}});
+constexpr auto kWarpgroupInstructions = std::to_array<PtxInstruction>({{"wgmma", decode_warpgroup}});
 
 }  // namespace
 
@@ -241,6 +241,6 @@ void interlock_accumulators(PtxCode& code) {
   }
 }
 
-std::span<const PtxInstruction> warpgroup_instructions() { return kInstructions; }
+std::span<const PtxInstruction> warpgroup_instructions() { return kWarpgroupInstructions; }
 
 }  // namespace cbar
