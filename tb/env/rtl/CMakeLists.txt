@@ -13,4 +13,4 @@ target_compile_options(cbar_verilator PRIVATE -O1 -w -include ${CMAKE_CURRENT_SO
 cbar_library(rtl_support SOURCES rtl_context.cpp inspector.cpp
              LINKS cbar::ports $<BUILD_INTERFACE:cbar_verilator> fmt::fmt Threads::Threads atomic)
 
-cbar_rtl_variant(rtl DEFAULT FULL_TOP)
+cbar_rtl_variant(rtl DEFAULT SHELLS FULL_TOP)

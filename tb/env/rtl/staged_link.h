@@ -44,6 +44,7 @@ class StagedLink {
     return interconnect;
   }
 
+  // A stage that is empty, and is offered nothing new, is not clocked.
   void tick(const UpLink& unit, const DownLink& interconnect) {
     UpLink up = unit;
     for (std::size_t at = 0; at < up_.size(); ++at) {
@@ -62,6 +63,8 @@ class StagedLink {
       sample_down(stage, down);
     }
     for_each_stage([](Vcbar_link& stage) {
+      const bool offered = stage.up_valid_i != 0 || stage.down_valid_i != 0 || stage.begun_i != stage.begun_o;
+      if (!offered && stage.up_valid_o == 0 && stage.down_valid_o == 0) return;
       set_clock(stage, false);
       set_clock(stage, true);
     });
@@ -85,7 +88,7 @@ class StagedLink {
     if (down.message) down.message->slots = stage.down_slots_o;
   }
 
-  void for_each_stage(void (*action)(Vcbar_link&)) {
+  void for_each_stage(const auto& action) {
     std::ranges::for_each(up_, action);
     std::ranges::for_each(down_, action);
   }
