@@ -37,17 +37,11 @@ class KernelRun {
  private:
   RunReport simulate_workload() {
     simulation_.emplace(options_, config_, *watch_, [this](std::string_view text) { print(text_stream(), text); });
-    simulation_->gpu().memory() = std::move(memory_);
-    for (const LaunchRequest& request : workload_.requests) simulation_->gpu().submit(request);
-    return simulation_->run(workload_, [this] {
-      std::optional<RunStatus> end;
-      while (!end) end = simulation_->advance(&Gpu::run);
-      return *end;
-    });
+    return simulation_->run(workload_, std::move(memory_));
   }
 
   // JSON on the standard output has it to itself.
-  std::FILE* text_stream() const { return options_.json == "-" ? stderr : stdout; }
+  std::FILE* text_stream() const { return options_.json == kStandardOutput ? stderr : stdout; }
 
   void write_dump(const BufferFile& dump, RunStatus status) {
     const LoadedBuffer& buffer =

@@ -212,9 +212,8 @@ Scenario scenario_for(const RunOptions& options) {
 void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload,
                    std::vector<PathUse> more) {
   check_wave_options(options.waves);
-  std::vector<PathUse> outputs = {{"--json", options.json == "-" ? "" : options.json},
-                                  {"--timeline", options.timeline},
-                                  {"--record", options.record}};
+  std::vector<PathUse> outputs = {
+      report_output("--json", options.json), {"--timeline", options.timeline}, {"--record", options.record}};
   std::ranges::copy(wave_outputs(options.waves), std::back_inserter(outputs));
   std::ranges::move(more, std::back_inserter(outputs));
   for (const BufferFile& dump : options.dumps) outputs.push_back({"--dump", dump.path, dump.buffer});

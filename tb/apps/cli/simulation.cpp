@@ -10,8 +10,6 @@
 #include "tb/apps/diagnosis/races.h"
 #include "tb/apps/report/fault_view.h"
 #include "tb/apps/report/json_report.h"
-#include "tb/env/files/files.h"
-#include "tb/env/files/input_error.h"
 #include "tb/env/rtl/rtl_engine.h"
 
 namespace cbar {
@@ -67,6 +65,16 @@ Simulation::Simulation(const RunOptions& options, const GpuConfig& config, const
   if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
 }
 
+RunReport Simulation::run(const Workload& workload, GlobalMemory memory) {
+  gpu_->memory() = std::move(memory);
+  for (const LaunchRequest& request : workload.requests) gpu_->submit(request);
+  return run(workload, [this] {
+    std::optional<RunStatus> end;
+    while (!end) end = advance(&Gpu::run);
+    return *end;
+  });
+}
+
 RunReport Simulation::run(const Workload& workload, const std::function<RunStatus()>& body) {
   RunEnd end;
   try {
@@ -99,13 +107,7 @@ std::optional<RunStatus> Simulation::advance(GpuStop (Gpu::*step)(Cycle)) {
 }
 
 void Simulation::write_output(const std::string& what, const std::string& path, const std::function<void()>& write) {
-  if (path.empty()) return;
-  try {
-    write();
-    if (path != "-") written_.push_back({what, path});
-  } catch (const std::runtime_error& error) {
-    write_errors_ += (write_errors_.empty() ? "" : "; ") + std::string(error.what());
-  }
+  if (outputs_.write(path, write)) list_output({what, path});
 }
 
 void Simulation::finish(const RunReport& report, std::FILE* stream) {
@@ -113,10 +115,8 @@ void Simulation::finish(const RunReport& report, std::FILE* stream) {
   if (report.seeds && (report.seeds->failed || !options_.quiet)) {
     print(report.seeds->failed ? stderr : stream, summarize(*report.seeds, report));
   }
-  write_output("Report", options_.json, [&] {
-    if (options_.json == "-") return print(stdout, report_as_json(report));
-    write_file(options_.json, report_as_json(report));
-  });
+  if (outputs_.write_report(options_.json, [&] { return report_as_json(report); }))
+    list_output({"Report", options_.json});
   write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
   write_output("Trace", options_.record, [&] { recorder_->finish(); });
   write_output("Waveform", options_.waves.path, [&] {
@@ -128,7 +128,7 @@ void Simulation::finish(const RunReport& report, std::FILE* stream) {
     waves_->close();
   });
   if (!options_.quiet) print(stream, summarize(report, written_));
-  if (!write_errors_.empty()) throw InputError(write_errors_);
+  outputs_.finish();
 }
 
 }  // namespace cbar

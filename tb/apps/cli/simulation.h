@@ -12,6 +12,7 @@
 #include "tb/apps/report/timeline.h"
 #include "tb/apps/report/wave_labels.h"
 #include "tb/apps/support/interrupt.h"
+#include "tb/apps/support/output_writer.h"
 #include "tb/env/trace/recorder.h"
 #include "tb/harness/races/race_checker.h"
 
@@ -30,13 +31,15 @@ class Simulation {
   RaceChecker* checker() { return checker_.get(); }
   Waves* waves() { return waves_.get(); }
 
+  // Runs all launches to their end. `memory` holds the workload's buffers.
+  RunReport run(const Workload& workload, GlobalMemory memory);
+
   // Calls `body`, which lets time pass by calling `advance`.
   RunReport run(const Workload& workload, const std::function<RunStatus()>& body);
 
   // Lets a slice of time pass by Gpu::run or Gpu::advance. Gives a status if there is no going on.
   std::optional<RunStatus> advance(GpuStop (Gpu::*step)(Cycle));
 
-  // One output that fails does not cost the others.
   void write_output(const std::string& what, const std::string& path, const std::function<void()>& write);
   void list_output(WrittenFile file) { written_.push_back(std::move(file)); }
 
@@ -56,7 +59,7 @@ class Simulation {
   std::unique_ptr<Gpu> gpu_;
   std::unique_ptr<RaceChecker> checker_;
   std::vector<WrittenFile> written_;
-  std::string write_errors_;
+  OutputWriter outputs_;
 };
 
 }  // namespace cbar

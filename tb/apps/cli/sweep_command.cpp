@@ -82,20 +82,14 @@ std::string encode(const Outcome& outcome, const std::string& text) {
 
 std::string simulate_point(RunOptions options, const InterruptWatch& watch) {
   options.quiet = true;
-  options.json = "-";  // Asks for the barriers' profile. Nothing is written.
+  options.json = kStandardOutput;  // Asks for the barriers' profile. Nothing is written.
   const Scenario scenario = scenario_for(options);
   GlobalMemory memory;
   const Workload workload = load_workload(scenario, memory);
   ResidentTime resident;
   Simulation simulation(options, scenario.config, watch, [](std::string_view /*printed*/) {});
   simulation.gpu().add_observer(resident);
-  simulation.gpu().memory() = std::move(memory);
-  for (const LaunchRequest& request : workload.requests) simulation.gpu().submit(request);
-  const RunReport report = simulation.run(workload, [&] {
-    std::optional<RunStatus> end;
-    while (!end) end = simulation.advance(&Gpu::run);
-    return *end;
-  });
+  const RunReport report = simulation.run(workload, std::move(memory));
 
   Outcome outcome{report.status,
                   {.cycles = report.cycles,
@@ -142,22 +136,17 @@ class Sweep {
     for (const SweepPoint& point : report_.points) {
       if (!point.message.empty()) print(stderr, fmt::format("{}: {}\n", report_.describe(point), point.message));
     }
-    print(csv_ == "-" ? stderr : stdout, sweep_as_table(report_));
-    if (csv_ == "-") print(stdout, sweep_as_csv(report_));
-    if (!csv_.empty() && csv_ != "-") write(csv_, sweep_as_csv(report_));
-    if (!plot_.empty()) write(plot_, sweep_as_svg(report_));
+    print(csv_ == kStandardOutput ? stderr : stdout, sweep_as_table(report_));
+    OutputWriter outputs;
+    outputs.write_report(csv_, [&] { return sweep_as_csv(report_); });
+    outputs.write_report(plot_, [&] { return sweep_as_svg(report_); });
+    outputs.finish();
     if (watch.interrupted()) return ExitStatus::kInterrupted;
     const auto failed = std::ranges::find_if(statuses_, [](ExitStatus each) { return each != ExitStatus::kSuccess; });
     return failed == statuses_.end() ? ExitStatus::kSuccess : *failed;
   }
 
  private:
-  static void write(const std::string& path, const std::string& text) {
-    OutputFile file(path);
-    file.write(text);
-    file.commit();
-  }
-
   RunOptions options_for(const SweepPoint& point) {
     const RunOptions given = options_;
     for (std::size_t i = 0; i < report_.axes.size(); ++i) {
@@ -205,7 +194,7 @@ class Sweep {
         if (&scenario == &scenarios.back()) throw;
         continue;
       }
-      return check_outputs(options_, scenario, workload, {{"--csv", csv_ == "-" ? "" : csv_}, {"--plot", plot_}});
+      return check_outputs(options_, scenario, workload, {report_output("--csv", csv_), {"--plot", plot_}});
     }
   }
 

@@ -1,5 +1,6 @@
 // cbar-cosim: runs RISC-V firmware against the barrier hardware.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -14,6 +15,7 @@
 #include "tb/apps/input/settings.h"
 #include "tb/apps/report/timeline.h"
 #include "tb/apps/report/wave_labels.h"
+#include "tb/apps/support/output_writer.h"
 #include "tb/env/files/input_error.h"
 #include "tb/env/rtl/rtl_engine.h"
 #include "tb/env/trace/recorder.h"
@@ -61,6 +63,10 @@ class CosimRun {
     const GpuConfig config = device_config(options.config, built_rtl_sizes(true));
     check_outputs(options);
     if (options.gdb) connection_ = std::make_unique<GdbConnection>(options.gdb_port);
+    if (options.json == kStandardOutput) {
+      report_stream_ = dup(STDOUT_FILENO);
+      dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
 
     // The console's lines should appear as they are printed, and in their place among the logs.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
@@ -80,7 +86,7 @@ class CosimRun {
     write_outputs(result, report);
     const ExitStatus status = exit_status(result.outcome.status);
     if (gdb_) gdb_->finish(result.outcome, static_cast<int>(status));
-    if (!write_errors_.empty()) throw InputError(write_errors_);
+    outputs_.finish();
     return status;
   }
 
@@ -116,21 +122,12 @@ class CosimRun {
     gdb_ = std::make_unique<GdbServer>(*connection_, platform_->processor, platform_->end, status);
   }
 
-  // One output that fails does not cost the others.
-  template <class Write>
-  void write_output(const std::string& path, Write write) {
-    try {
-      if (!path.empty()) write();
-    } catch (const std::runtime_error& error) {
-      write_errors_ += (write_errors_.empty() ? "" : "; ") + std::string(error.what());
-    }
-  }
-
   void write_outputs(const CosimResult& result, const CosimReport& report) {
-    write_output(options_.json, [&] { write_file(options_.json, report.json()); });
-    write_output(options_.timeline, [&] { timeline_->finish(result.cycles); });
-    write_output(options_.record, [&] { recorder_->finish(); });
-    write_output(options_.waves.path, [&] {
+    if (report_stream_ >= 0) dup2(report_stream_, STDOUT_FILENO);
+    outputs_.write_report(options_.json, [&] { return report.json(); });
+    outputs_.write(options_.timeline, [&] { timeline_->finish(result.cycles); });
+    outputs_.write(options_.record, [&] { recorder_->finish(); });
+    outputs_.write(options_.waves.path, [&] {
       monitor_->finish(result);
       waves_->close();
       fmt::print(stderr, "waves: gtkwave {}\n", waves_->save_file());
@@ -152,7 +149,8 @@ class CosimRun {
   RegisterLog register_log_;
   FunctionLog function_log_{firmware_};
   std::unique_ptr<GdbServer> gdb_;
-  std::string write_errors_;
+  OutputWriter outputs_;
+  int report_stream_ = -1;  // The standard output, while it is kept free for the report.
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ std::vector<OptionGroup> cosim_option_groups(CosimOptions& options) {
             {"--max-cycles", "N", "Stop after this many cycles", set_number(options.max_cycles, 1)},
             {"--gdb", "PORT", "Wait for GDB on 127.0.0.1; 0 for any free port, - for a pipe", set_gdb}}},
           {"Output",
-           {{"--json", "FILE", "Write a report", set_text(options.json)},
+           {{"--json", "FILE", "Write a report; - for the standard output", set_text(options.json)},
             {"--timeline", "FILE", "Write each warp's waits, for Perfetto", set_text(options.timeline)},
             {"--record", "FILE", "Write a trace for cbar replay", set_text(options.record)},
             {"--log-registers", "", "Log each register access, with its fields", set_switch(options.log_registers)},
@@ -37,8 +37,9 @@ void check_outputs(const CosimOptions& options) {
   for (const std::string& file : options.kernels) inputs.push_back({"the kernel", file});
   if (names_config_file(options.config)) inputs.push_back({"the configuration", options.config});
   std::vector<PathUse> outputs = wave_outputs(options.waves);
-  outputs.insert(outputs.end(),
-                 {{"--json", options.json}, {"--timeline", options.timeline}, {"--record", options.record}});
+  outputs.insert(
+      outputs.end(),
+      {report_output("--json", options.json), {"--timeline", options.timeline}, {"--record", options.record}});
   check_output_paths(outputs, inputs);
 }
 

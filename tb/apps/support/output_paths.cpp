@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 
+#include "tb/apps/support/output_writer.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
 
@@ -24,6 +25,10 @@ bool is_source(const std::string& path) {
 
 }  // namespace
 
+PathUse report_output(const std::string& what, const std::string& path) {
+  return {what, path == kStandardOutput ? "" : path};
+}
+
 std::vector<PathUse> wave_outputs(const WaveOptions& waves) {
   if (waves.path.empty() || is_stream(waves.path)) return {{"--vcd", waves.path}};
   return {{"--vcd", waves.path}, {"the layout of --vcd", std::filesystem::path(waves.path).replace_extension(".gtkw")}};
@@ -32,6 +37,9 @@ std::vector<PathUse> wave_outputs(const WaveOptions& waves) {
 void check_output_paths(const std::vector<PathUse>& outputs, std::vector<PathUse> inputs) {
   for (const PathUse& output : outputs) {
     if (output.path.empty()) continue;
+    if (output.path == kStandardOutput) {
+      throw InputError(output.what + " does not take '-'; name a file, or /dev/stdout");
+    }
     const auto refuse = [&](const std::string& what) {
       throw InputError(fmt::format("{}: '{}' is {}; choose another name, so as not to overwrite it", output.what,
                                    printable(output.path), what));

@@ -14,6 +14,9 @@ struct PathUse {
   std::string buffer;  // That it fills or dumps. A buffer may be dumped over its own input.
 };
 
+// An output that may also be the standard output.
+PathUse report_output(const std::string& what, const std::string& path);
+
 // The waveform and its layout.
 std::vector<PathUse> wave_outputs(const WaveOptions& waves);
 

@@ -24,6 +24,14 @@ class Outputs(CosimTest):
                                             cwd=self.folder, capture_output=True, text=True)
                     self.assertEqual(replay.returncode, 0, replay.stderr)
 
+    def test_a_report_on_the_standard_output_has_it_to_itself(self):
+        run = self.cosim("--engine", "tlm", "--json", "-")
+        self.assertEqual(json.loads(run.stdout)["status"], "success")
+        self.assertIn("All checks passed", run.stderr)
+        for option in ("--timeline", "--record", "--vcd"):
+            self.assertIn(f"{option} does not take '-'", self.cosim(option, "-").stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
     def test_the_timeline_has_the_waits_of_the_kernels(self):
         self.assertEqual(self.cosim("--engine", "tlm", "--timeline", "run.json").returncode, 0)
         events = json.loads((self.folder / "run.json").read_text())["traceEvents"]
