@@ -1,6 +1,7 @@
 #include "tb/apps/cli/exec_command.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -102,12 +103,28 @@ class ProgramRun {
   std::optional<std::string> refusal_;
 };
 
-// Gives this process a position of its own in a standard input that is a file, so that every seed reads all of it.
-void reopen_input() {
-  constexpr const char* kInput = "/proc/self/fd/0";
-  if (std::filesystem::is_regular_file(kInput) && std::freopen(nullptr, "r", stdin) == nullptr) {
-    throw InputError("cannot open the standard input again");
+// Gives this process a position of its own in the standard input, so that it leaves the same bytes to the next run.
+void reopen_input(off_t position) {
+  if (std::freopen(nullptr, "r", stdin) == nullptr) throw InputError("cannot open the standard input again");
+  lseek(STDIN_FILENO, position, SEEK_SET);
+}
+
+// What cannot be read twice is read by no run, or else the seeds would differ in more than their schedules.
+SeedReport try_seeds(RunOptions& options, const GpuConfig& config, const InterruptWatch& watch) {
+  const std::filesystem::file_status input = std::filesystem::status("/proc/self/fd/0");
+  if (!is_regular_file(input) && std::freopen("/dev/null", "r", stdin) == nullptr) {
+    throw InputError("cannot open /dev/null");
   }
+  const off_t position = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  const SeedTrial passes = [&] {
+    reopen_input(position);
+    return ProgramRun(options, config, watch).run() == ExitStatus::kSuccess;
+  };
+  SeedReport seeds = search_seeds(options, {}, passes, watch);
+  if (seeds.failed && is_fifo(input)) {
+    print(stderr, "note: with --seeds the program gets no input from a pipe; if it needs any, redirect a file\n");
+  }
+  return seeds;
 }
 
 ExitStatus run_program(RunOptions options) {
@@ -119,13 +136,7 @@ ExitStatus run_program(RunOptions options) {
   }
   const InterruptWatch watch;
   std::optional<SeedReport> seeds;
-  if (options.seeds != 0) {
-    const SeedTrial passes = [&] {
-      reopen_input();
-      return ProgramRun(options, scenario.config, watch).run() == ExitStatus::kSuccess;
-    };
-    seeds = search_seeds(options, {}, passes, watch);
-  }
+  if (options.seeds != 0) seeds = try_seeds(options, scenario.config, watch);
   return ProgramRun(options, scenario.config, watch).run(seeds);
 }
 

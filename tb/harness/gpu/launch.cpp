@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "tb/harness/gpu/launch_errors.h"
+#include "tb/harness/ptx/syntax/types.h"
 
 namespace cbar {
 namespace {
@@ -86,16 +87,9 @@ Dim3 cluster_shape(const KernelInfo& kernel, const LaunchRequest& request, Dim3 
   return cluster;
 }
 
-SmResources block_resources(const GpuConfig& config, const LaunchRequest& request) {
-  const auto threads = static_cast<std::uint32_t>(request.block.volume());
-  const std::uint32_t warps = (threads + kWarpLanes - 1) / kWarpLanes;
+SmResources checked_resources(const GpuConfig& config, const LaunchRequest& request) {
   require(request.registers <= kMostRegisters, "a thread can have at most {} registers, not {}", kMostRegisters,
           request.registers);
-  const std::uint32_t registers = request.registers * warps * kWarpLanes;
-  require(registers <= config.block_registers,
-          "{} warps with {} registers a thread need {} registers; the limit for a block is {}", warps,
-          request.registers, registers, config.block_registers);
-
   const std::uint32_t dynamic = request.dynamic_shared_bytes;
   require(dynamic <= config.block_shared_bytes, "{} bytes of dynamic shared memory are too many; a block can have {}",
           dynamic, config.block_shared_bytes);
@@ -103,34 +97,20 @@ SmResources block_resources(const GpuConfig& config, const LaunchRequest& reques
   require(shared <= config.block_shared_bytes,
           "a block needs {} bytes of shared memory, {} of them dynamic; it can have {}", shared, dynamic,
           config.block_shared_bytes);
-  return {.blocks = 1,
-          .warps = warps,
-          .threads = threads,
-          .registers = registers,
-          .shared_bytes = shared + config.reserved_shared_bytes};
-}
-
-Occupancy occupancy(const GpuConfig& config, const SmResources& block) {
-  const SmResources sm = sm_resources(config);
-  Occupancy result{.blocks = std::numeric_limits<std::uint32_t>::max()};
-  for (const auto& [name, amount] : kResourceKinds) {
-    if (block.*amount == 0 || sm.*amount / block.*amount >= result.blocks) continue;
-    result.blocks = sm.*amount / block.*amount;
-    result.limit = name;
-  }
-  result.warps = result.blocks * block.warps;
-  result.fraction = static_cast<double>(result.warps) / sm.warps;
-  return result;
+  const SmResources block = block_resources(config, request.block.volume(), request.registers, shared);
+  require(block.registers <= config.block_registers,
+          "{} warps with {} registers a thread need {} registers; the limit for a block is {}", block.warps,
+          request.registers, block.registers, config.block_registers);
+  return block;
 }
 
 void check_residency(const GpuConfig& config, const LaunchRequest& request, const LaunchPlan& plan) {
   const unsigned links = std::min(config.sms, config.sms_per_interconnect);
-  const auto clusters_on = [&](unsigned sms) { return sms * plan.occupancy.blocks / plan.cluster_blocks; };
+  const std::uint64_t room = resident_clusters(config, plan.occupancy.blocks, plan.cluster_blocks);
   require<ClusterShapeError>(
-      clusters_on(links) > 0,
+      room > 0,
       "a cluster of {} blocks cannot be resident: an interconnect has {} SMs, and {} limit each to {} such blocks",
       plan.cluster_blocks, links, plan.occupancy.limit, plan.occupancy.blocks);
-  const std::uint64_t room = config.sms / links * clusters_on(links) + clusters_on(config.sms % links);
   require<CooperativeSizeError>(
       !request.cooperative || plan.clusters <= room,
       "a cooperative launch needs all {} blocks resident at once, but the device holds {} ({} in an SM, limited by "
@@ -148,6 +128,38 @@ SmResources sm_resources(const GpuConfig& config) {
           .shared_bytes = config.sm_shared_bytes};
 }
 
+SmResources block_resources(const GpuConfig& config, std::uint32_t threads, std::uint32_t registers,
+                            std::uint32_t shared_bytes) {
+  constexpr unsigned kSharedGrain = 128;
+  const std::uint32_t warps = (threads + kWarpLanes - 1) / kWarpLanes;
+  const std::uint32_t shared = shared_bytes + config.reserved_shared_bytes;
+  // The last piece of an SM's memory may be short.
+  const std::uint32_t pieces = std::min<std::uint32_t>(align_to(shared, kSharedGrain), config.sm_shared_bytes);
+  return {.blocks = 1,
+          .warps = warps,
+          .threads = threads,
+          .registers = registers * warps * kWarpLanes,
+          .shared_bytes = std::max(shared, pieces)};
+}
+
+Occupancy occupancy(const GpuConfig& config, const SmResources& block) {
+  const SmResources sm = sm_resources(config);
+  Occupancy result{.blocks = std::numeric_limits<std::uint32_t>::max()};
+  for (const auto& [name, amount] : kResourceKinds) {
+    if (block.*amount == 0 || sm.*amount / block.*amount >= result.blocks) continue;
+    result.blocks = sm.*amount / block.*amount;
+    result.limit = name;
+  }
+  result.warps = result.blocks * block.warps;
+  result.fraction = static_cast<double>(result.warps) / sm.warps;
+  return result;
+}
+
+std::uint64_t resident_clusters(const GpuConfig& config, std::uint64_t sm_blocks, std::uint64_t cluster_blocks) {
+  const unsigned links = std::min(config.sms, config.sms_per_interconnect);
+  return config.sms / links * (links * sm_blocks / cluster_blocks) + config.sms % links * sm_blocks / cluster_blocks;
+}
+
 LaunchPlan plan_launch(const GpuConfig& config, const LaunchRequest& request) {
   const KernelInfo& kernel = request.program.kernel();
   require(request.device < config.devices, "there is no device {}: devices count from 0, and device.devices is {}",
@@ -160,7 +172,7 @@ LaunchPlan plan_launch(const GpuConfig& config, const LaunchRequest& request) {
   plan.cluster = cluster_shape(kernel, request, plan.grid);
   plan.cluster_blocks = static_cast<std::uint32_t>(plan.cluster.volume());
   plan.clusters = plan.grid.volume() / plan.cluster_blocks;
-  plan.block = block_resources(config, request);
+  plan.block = checked_resources(config, request);
   plan.occupancy = occupancy(config, plan.block);
   check_residency(config, request, plan);
   return plan;

@@ -72,6 +72,10 @@ inline constexpr auto kResourceKinds = std::to_array<ResourceKind>({{"threads", 
 
 SmResources sm_resources(const GpuConfig& config);
 
+// What a block takes, given the registers of a thread and the shared memory for its own use.
+SmResources block_resources(const GpuConfig& config, std::uint32_t threads, std::uint32_t registers,
+                            std::uint32_t shared_bytes);
+
 // How much of an SM a launch can fill.
 struct Occupancy {
   std::uint32_t blocks = 0;
@@ -79,6 +83,11 @@ struct Occupancy {
   double fraction = 0;     // Of the SM's warps.
   std::string_view limit;  // The name of the first of kResourceKinds that allows no more blocks.
 };
+
+Occupancy occupancy(const GpuConfig& config, const SmResources& block);
+
+// In one device, whose SMs hold `sm_blocks` each.
+std::uint64_t resident_clusters(const GpuConfig& config, std::uint64_t sm_blocks, std::uint64_t cluster_blocks);
 
 // What follows from a request that can run.
 struct LaunchPlan {

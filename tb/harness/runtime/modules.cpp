@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "tb/harness/gpu/launch_errors.h"
-#include "tb/harness/ptx/syntax/types.h"
 #include "tb/harness/runtime/device_properties.h"
 #include "tb/harness/runtime/fat_binary.h"
 #include "tb/harness/runtime/refusal.h"
@@ -16,7 +15,6 @@ namespace {
 constexpr int kArchitecture = 90;
 constexpr int kNominalRegisters = 32;  // PTX does not say. So many leave room for every warp.
 constexpr unsigned kPortableCluster = 8;
-constexpr unsigned kSharedGrain = 128;
 
 std::optional<Dim3> cluster_of(const Launch& launch, const KernelAttributes& attributes) {
   const auto size = [&](KernelAttribute which) { return static_cast<std::uint32_t>(std::max(attributes[which], 1)); };
@@ -140,13 +138,10 @@ Modules::Residents Modules::occupancy(const Launch& launch) {
   require(cluster != 0 && cluster <= largest_cluster(kernel), Error::kInvalidClusterSize);
   if (threads > config.block_threads || launch.shared_bytes > static_cast<std::uint64_t>(kernel[kDynamicShared]))
     return {};
-  const std::uint64_t shared =
-      align_to(launch.shared_bytes + kernel[kStaticShared] + config.reserved_shared_bytes, kSharedGrain);
-  const std::uint64_t blocks = std::min<std::uint64_t>({config.sm_blocks, config.sm_threads / threads,
-                                                        config.sm_warps / ((threads - 1) / kWarpLanes + 1),
-                                                        config.sm_shared_bytes / std::max<std::uint64_t>(shared, 1)});
+  const SmResources block = block_resources(config, threads, 0, launch.shared_bytes + kernel[kStaticShared]);
+  const std::uint64_t blocks = cbar::occupancy(config, block).blocks;
   const unsigned links = std::min(config.sms, config.sms_per_interconnect);
-  return {blocks, config.sms / links * (links * blocks / cluster) + config.sms % links * blocks / cluster,
+  return {blocks, resident_clusters(config, blocks, cluster),
           std::min<std::uint64_t>(largest_cluster(kernel), links * blocks)};
 }
 

@@ -151,10 +151,37 @@ class Exec(ProgramCase):
         self.run_program("enqueue(increment)", "--json", "report.json")
         self.assertIsNotNone(self.saved_report()["launches"][0]["ended"])
 
-    def test_a_bad_address_is_an_error_to_the_program_and_a_fault_to_cbar(self):
-        run = self.run_program('enqueue(kernel("st.u32 [%out+256], 0;")); print(cuda.cuCtxSynchronize())', status=1)
-        self.assertEqual(run.stdout, "700\n")
-        self.assert_says(run.stderr, "error[bad_address]", "allocation 1")
+    def test_a_fault_is_an_error_to_the_program_and_a_fault_to_cbar(self):
+        for body, code, *phrases in (("st.u32 [%out+256], 0;", 700, "error[bad_address]", "allocation 1"),
+                                     ("st.u32 [%out+2], 0;", 716, "error[bad_address]", "misaligned"),
+                                     (".shared .b32 s[2]; ld.shared.u32 %r, [s+1];", 716, "misaligned"),
+                                     ("trap;", 719, "error[trap]")):
+            with self.subTest(body):
+                run = self.run_program(f"enqueue(kernel({body!r})); print(cuda.cuCtxSynchronize())", status=1)
+                self.assertEqual(run.stdout, f"{code}\n")
+                self.assert_says(run.stderr, *phrases)
+
+    def test_a_callback_follows_its_streams_work_and_is_told_of_a_fault(self):
+        run = self.run_program("""
+            stream, counter = handle(cuda.cuStreamCreate, 1), handle(runtime.cudaMallocHost, c.c_size_t(4))
+            out, count = counter, c.cast(counter, c.POINTER(c.c_uint))
+            show = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_void_p)(
+                lambda which, error, argument: print(which == stream.value, error, argument, count[0]))
+            count[0] = 5
+            for function in (increment, kernel("trap;")):
+                enqueue(function, stream)
+                assert runtime.cudaStreamAddCallback(stream, show, c.c_void_p(7), 0) == 0""", status=1)
+        self.assertEqual(run.stdout.splitlines(), ["True 0 7 6", "True 719 7 6"])
+
+    def test_a_launch_has_the_occupancy_that_the_program_is_told(self):
+        # Three blocks would fit if shared memory were not given out in pieces of 128 bytes.
+        run = self.run_program("""
+            blocks = c.c_int()
+            call("cuOccupancyMaxActiveBlocksPerMultiprocessor", c.byref(blocks), increment, 32, c.c_size_t(32300))
+            call("cuLaunchKernel", increment, 1, 1, 1, 32, 1, 1, 32300, None, (c.c_char_p * 1)(bytes(out)), None)
+            print(blocks.value)""", "--set", "sm.shared_bytes=100000", "--set", "block.shared_bytes=65536",
+                               "--json", "report.json")
+        self.assertEqual((run.stdout, self.saved_report()["launches"][0]["occupancy"]["blocks"]), ("2\n", 2))
 
     def test_a_hang_ends_the_program(self):
         run = self.run_program('enqueue(kernel("bar.sync 0, 64;")); word(); print("went on")', status=1)
@@ -203,6 +230,16 @@ class Exec(ProgramCase):
         with self.write("input", "word\n").open() as words:
             run = self.cbar("exec", "--seeds", 3, "--", sys.executable, "-c", program, stdin=words)
         self.assert_says(run.stderr, "3 random schedules")
+
+    def test_every_seed_and_the_last_run_begin_where_the_input_stood(self):
+        with self.write("input", "title\nword\n").open("rb", buffering=0) as words:
+            words.readline()
+            run = self.cbar("exec", "--seeds", 3, "--", "sh", "-c", "read line; test $line = word", stdin=words)
+        self.assert_says(run.stderr, "3 random schedules")
+
+    def test_no_seed_is_blamed_for_a_pipe_that_another_has_emptied(self):
+        run = self.cbar("exec", "--seeds", 3, "--jobs", 1, "--", "grep", "word", input="word\n", status=1)
+        self.assert_says(run.stderr, "Seed 1 is the first", "no input from a pipe")
 
     def test_seeds_name_the_first_under_which_the_program_fails(self):
         # It fails unless the second warp's exchange is the later.
