@@ -2,7 +2,7 @@
 cbar_library(ptx
   SOURCES
     global_memory.cpp lane_groups.cpp module.cpp program.cpp warp.cpp
-    syntax/expression_parser.cpp syntax/lexer.cpp syntax/parser.cpp syntax/syntax.cpp
+    syntax/demangle.cpp syntax/expression_parser.cpp syntax/lexer.cpp syntax/parser.cpp syntax/syntax.cpp
     link/function_builder.cpp link/fusion.cpp link/layout.cpp link/symbols.cpp
     polling/evidence.cpp polling/history.cpp polling/path.cpp polling/prover.cpp
     isa/addressing.cpp isa/barrier_ops.cpp isa/bit_ops.cpp isa/collective_ops.cpp isa/compare_ops.cpp isa/context.cpp

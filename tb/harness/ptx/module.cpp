@@ -101,6 +101,7 @@ PtxModule PtxModule::parse(std::string text, std::string file_name) {
     if (text.starts_with(wrong.magic)) throw PtxError(fmt::format("{}:1: {}", file_name, wrong.advice));
   }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   if (text.ends_with('\0')) text.pop_back();  // as NVRTC writes it
 
   auto syntax = std::make_shared<PtxSyntax>();

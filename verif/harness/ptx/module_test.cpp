@@ -63,15 +63,35 @@ TEST(Module, FindsAKernelByAnyOfItsNames) {
   EXPECT_THAT(error_of([&] { module.kernel("fil"); }), AllOf(HasSubstr("no kernel 'fil'"), HasSubstr("fill(int*)")));
 }
 
-TEST(Module, ReadsTextAsEditorsSaveIt) {
-  std::string text = "\xEF\xBB\xBF// gr\xC3\xBC\xC3\x9F\r\n";
-  for (const char c : test_kernel("/* \xE2\x82\xAC\n */\tst.global.u32\t[%out], 0x10 + 2 * -3;")) {
-    text += c == '\n' ? "\r\n" : std::string(1, c);
+TEST(Module, ShowsANameAsItIsIfItsParametersDoubleAtEveryLevel) {
+  // f(P<int, int>, P<P<int, int>, P<int, int>>, ...), and the same as the pattern of a pack that is not there.
+  const auto doubling = [](const std::string& start, std::size_t levels) {
+    std::string name = start + "1PIiiE";
+    for (const char last : std::string("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", levels)) {
+      name += std::string("S_IS") + last + "_S" + last + "_E";
+    }
+    return name;
+  };
+  const auto signature = [](const std::string& name) {
+    return PtxModule::parse(kHeader + ".entry " + name + "() {}", "k.ptx").kernels().front().signature;
+  };
+  EXPECT_THAT(signature(doubling("_Z1f", 5)), testing::StartsWith("f(P<int, int>, P<P<int, int>, P<int, int> >, "));
+  for (const std::string& name : {doubling("_Z1f", 36), doubling("_Z1fDpFv", 36) + "E"}) {
+    EXPECT_EQ(signature(name), name);
   }
-  text.resize(text.size() - 2);
-  Rig rig(text);
-  ASSERT_TRUE(rig.run());
-  EXPECT_THAT(rig.words(32), Each(10));
+}
+
+TEST(Module, ReadsTextAsEditorsSaveIt) {
+  for (const std::string end : {"\r\n", "\r"}) {
+    std::string text = "\xEF\xBB\xBF// gr\xC3\xBC\xC3\x9F" + end;
+    for (const char c : test_kernel("/* \xE2\x82\xAC\n */\tst.global.u32\t[%out], 0x10 + 2 * -3;")) {
+      text += c == '\n' ? end : std::string(1, c);
+    }
+    text.resize(text.size() - end.size());
+    Rig rig(text);
+    ASSERT_TRUE(rig.run());
+    EXPECT_THAT(rig.words(32), Each(10));
+  }
 }
 
 TEST(Module, NamesFilesThatAreNotPtx) {

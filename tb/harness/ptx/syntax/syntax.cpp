@@ -1,11 +1,9 @@
 #include "tb/harness/ptx/syntax/syntax.h"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <array>
 #include <bit>
-#include <cstdlib>
 
 #include "tb/harness/ptx/isa/float_format.h"
 
@@ -78,16 +76,6 @@ void PtxSyntax::fail(std::uint32_t line, const std::string& cause) const {
   const std::string quoted = printable_ptx(line_of(text, line));
   throw PtxError(quoted.empty() ? fmt::format("{}:{}: {}", file_name, line, cause)
                                 : fmt::format("{}:{}: {}\n{:>6} | {}", file_name, line, cause, line, quoted));
-}
-
-std::string demangle_ptx_name(std::string_view name) {
-  // The demangler's output grows much faster than its input, and a longer name would help no reader.
-  constexpr std::size_t kLongestName = 1024;
-  std::string plain(name);
-  if (!name.starts_with("_Z") || name.size() > kLongestName) return plain;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
-                                                         &std::free);
-  return text ? text.get() : plain;
 }
 
 std::string printable_ptx(std::string_view text) {
