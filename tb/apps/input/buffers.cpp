@@ -19,6 +19,16 @@ std::string_view cut(std::string_view& text, std::string_view separators) {
   return head;
 }
 
+// The likely reason for too few numbers: a spreadsheet's cell that is empty, or whose error looks like a comment.
+std::string missing_cell(std::string_view text) {
+  std::size_t at = text.starts_with(',') || text.starts_with(';') ? 0 : std::string_view::npos;
+  for (const char* sign : {",,", ";;", "\n,", "\n;", "#N/A", "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}) {
+    at = std::min(at, text.find(sign));
+  }
+  if (at == std::string_view::npos) return "";
+  return fmt::format("; line {} has a cell without a number", 1 + std::ranges::count(text.substr(0, at + 1), '\n'));
+}
+
 // Numbers may be set apart as spreadsheets, Python and C print them.
 void read_numbers(const BufferSpec& spec, const std::string& path, std::span<std::uint8_t> bytes) {
   std::string text = read_text_file(path, BufferSpec::kMostTextBytes);
@@ -43,10 +53,10 @@ void read_numbers(const BufferSpec& spec, const std::string& path, std::span<std
     }
   }
   if (count == spec.count) return;
-  const bool suspect_commas = count > spec.count && text.find(',') != std::string::npos;
+  const char* const commas =
+      text.find(',') == text.npos ? "" : "; a comma separates numbers, so write 1234.5 without one";
   throw InputError(fmt::format("{}: holds {} numbers, but the buffer '{}' has {} elements{}", printable(path), count,
-                               spec.name, spec.count,
-                               suspect_commas ? "; a comma separates numbers, so write 1234.5 without one" : ""));
+                               spec.name, spec.count, count < spec.count ? missing_cell(text) : commas));
 }
 
 void read_raw(const BufferSpec& spec, const std::string& path, std::span<std::uint8_t> bytes) {

@@ -84,8 +84,10 @@ RegressRecord read_journal(const std::string& path) {
   RegressRecord record;
   unsigned number = 0;
   for (std::size_t begin = 0, end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1) {
-    const std::string_view line(&text[begin], end - begin);
-    with_location(fmt::format("{}:{}", path, ++number), [&] {
+    std::string_view line(&text[begin], end - begin);
+    line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+    if (++number > 1 && line.empty()) continue;
+    with_location(fmt::format("{}:{}", path, number), [&] {
       if (number == 1) {
         record.plan = plan_from_json(line);
       } else if (line == kFinished) {

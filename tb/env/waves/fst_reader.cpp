@@ -6,13 +6,16 @@
 #include <fstream>
 #include <utility>
 
-#include "tb/env/files/input_error.h"
 #include "tb/env/waves/fst_format.h"
 #include "tb/env/waves/wave_reader.h"
 #include "tb/env/waves/wave_writer.h"
 
 namespace cbar {
 namespace {
+
+// Unpacked. No section of ours comes near them.
+constexpr std::uint64_t kLargestBlock = 256 << 20;
+constexpr std::uint64_t kLongestTimeTable = 32 << 20;
 
 void expect(bool holds) {
   if (!holds) throw InputError("it is a damaged FST file, or one that is cut short");
@@ -66,7 +69,7 @@ class Fields {
 };
 
 std::string unpack_lz4(std::string_view packed, std::uint64_t size) {
-  expect(size / 256 <= packed.size() && size <= LZ4_MAX_INPUT_SIZE);
+  expect(size / 256 <= packed.size() && size <= kLargestBlock);
   std::string bytes(size, '\0');
   const auto wanted = static_cast<int>(size);
   expect(LZ4_decompress_safe(packed.data(), bytes.data(), static_cast<int>(packed.size()), wanted) == wanted);
@@ -75,7 +78,7 @@ std::string unpack_lz4(std::string_view packed, std::uint64_t size) {
 
 std::string unpack_zlib(std::string_view packed, uLongf size) {
   if (size == packed.size()) return std::string(packed);
-  expect(size / 1100 <= packed.size());
+  expect(size / 1100 <= packed.size() && size <= kLongestTimeTable);
   std::string bytes(size, '\0');
   expect(uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size, reinterpret_cast<const Bytef*>(packed.data()),
                     packed.size()) == Z_OK);
@@ -154,9 +157,9 @@ class FstReader final : public WaveReader {
       const std::uint8_t kind = fields.byte();
       if (kind == fst::kScope) {
         fields.byte();
-        scopes.push_back(scopes.back() + fields.text() + '.');
+        scopes.push_back(counted(scopes.back() + fields.text() + '.'));
         fields.text();
-        expect(scopes.size() < 256);
+        expect(scopes.size() <= kDeepestScope + 1);
       } else if (kind == fst::kScopeEnd) {
         expect(scopes.size() > 1);
         scopes.pop_back();
@@ -178,7 +181,7 @@ class FstReader final : public WaveReader {
     if (handle == 0) widths_.push_back(is_string ? 0 : bits);
     if (handle == 0) handle = widths_.size();
     expect(handle <= widths_.size());
-    variables.push_back({scope + name.substr(0, name.find(' ')), bits, static_cast<unsigned>(handle - 1),
+    variables.push_back({counted(scope + name.substr(0, name.find(' '))), bits, static_cast<unsigned>(handle - 1),
                          is_string ? Coding::kString : Coding::kNumber});
   }
 

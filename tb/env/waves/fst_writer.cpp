@@ -131,7 +131,7 @@ class FstWriter final : public WaveWriter {
     changes_ += changes.size();
     for (std::size_t at = 0; at < changes.size(); ++at) {
       const auto [signal, value] = changes[at];
-      __builtin_prefetch(variables[changes[std::min(at + 8, changes.size() - 1)].signal].next + 8, 1);
+      __builtin_prefetch(variables[changes[std::min(at + 8, changes.size() - 1)].signal].next, 1);
       Variable& variable = variables[signal];
       if (variable.next >= variable.limit) grow(signal);
       const std::uint64_t steps = step - std::exchange(variable.step, step);

@@ -7,14 +7,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "tb/env/files/input_error.h"
 #include "tb/env/waves/wave_reader.h"
 
 namespace cbar {
 namespace {
 
 constexpr std::size_t kLongestWord = 1 << 20;
-constexpr std::size_t kDeepestScope = 256;
 
 std::string unescaped(std::string_view word) {
   std::string text;
@@ -46,8 +44,9 @@ class VcdReader final : public WaveReader {
         if (word_ == "$comment") read_to_end();
         continue;
       }
-      is_cut_short = kind != '#' || at_end_;
-      if (at_end_) break;
+      // A last time with fewer digits than the one before it has lost some.
+      is_cut_short = kind != '#' || (at_end_ && word_.size() <= std::to_string(time).size());
+      if (at_end_ && is_cut_short) break;
       if (kind == '#') {
         const std::uint64_t before = std::exchange(time, number(std::string_view(word_).substr(1)));
         if (time < before) fail("time runs backwards");
@@ -94,8 +93,10 @@ class VcdReader final : public WaveReader {
 
   std::vector<std::string> read_to_end() {
     std::vector<std::string> words;
-    for (std::string word; words.size() < kLongestWord && read_word(word); words.push_back(word)) {
+    std::size_t bytes = 0;
+    for (std::string word; read_word(word); words.push_back(word)) {
       if (word == "$end") return words;
+      if ((bytes += word.size()) > kLongestWord) fail("a declaration or a comment is longer than 1 MiB");
     }
     throw InputError("it is cut short");
   }
@@ -112,18 +113,19 @@ class VcdReader final : public WaveReader {
     if (!command.empty() && !command.starts_with('$')) fail("'" + printable(command, 40) + "' is no declaration");
     const std::vector<std::string> words = read_to_end();
     if (command == "$version") {
-      for (const std::string& word : words) version += (version.empty() ? "" : " ") + word;
+      for (const std::string& word : words) version += (version.empty() ? "" : " ") + counted(word);
     } else if (command == "$comment") {
       read_coding(words);
-    } else if (command == "$scope" && words.size() == 2 && scopes_.size() < kDeepestScope) {
-      scopes_.push_back(scopes_.back() + words[1] + '.');
+    } else if (command == "$scope" && words.size() == 2) {
+      if (scopes_.size() > kDeepestScope) fail("scopes are nested more than 256 deep");
+      scopes_.push_back(counted(scopes_.back() + words[1] + '.'));
     } else if (command == "$upscope" && scopes_.size() > 1) {
       scopes_.pop_back();
     } else if (command == "$var" && words.size() >= 4) {
       Variable& variable = variables.emplace_back(std::exchange(coded_, {}));
-      variable.path = scopes_.back() + words[3];
+      variable.path = counted(scopes_.back() + words[3]);
       variable.bits = number(words[1]);
-      variable.signal = codes_.try_emplace(words[2], codes_.size()).first->second;
+      variable.signal = codes_.try_emplace(counted(words[2]), codes_.size()).first->second;
       if (words[0] == "string") variable.coding = Coding::kString;
     } else if (command == "$scope" || command == "$upscope" || command == "$var") {
       fail("a " + command + " is malformed");
@@ -134,7 +136,10 @@ class VcdReader final : public WaveReader {
     if (comment == std::vector<std::string>{"ascii"}) coded_.coding = Coding::kAscii;
     if (comment.size() < 2 || comment[0] != "words") return;
     auto& words = vocabularies_[comment[1]];
-    if (!words) words = std::make_shared<const std::vector<std::string>>(comment.begin() + 2, comment.end());
+    if (!words) {
+      for (const std::string& word : comment) counted(word);
+      words = std::make_shared<const std::vector<std::string>>(comment.begin() + 2, comment.end());
+    }
     coded_ = {.coding = Coding::kWords, .words = words};
   }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tb/env/files/input_error.h"
+
 namespace cbar {
 
 class WaveReader {
@@ -37,6 +39,21 @@ class WaveReader {
   unsigned signals = 0;
   std::uint64_t time = 0;     // Of the change that was read last, and then of the end.
   bool is_cut_short = false;  // Known at the end: the last thing in the file is no time.
+
+ protected:
+  static constexpr std::size_t kDeepestScope = 256;
+
+  // A packed file may stand for far more than it holds, so what a reader keeps of the declarations is counted.
+  static constexpr std::uint64_t kMostBytes = 256 << 20;
+
+  std::string counted(std::string text) {
+    constexpr std::size_t kOverhead = 64;
+    if ((kept_ += text.size() + kOverhead) > kMostBytes) throw InputError("its names take more than 256 MiB");
+    return text;
+  }
+
+ private:
+  std::uint64_t kept_ = 0;
 };
 
 std::unique_ptr<WaveReader> read_vcd(const std::string& path);  // Also one that gzip has packed.

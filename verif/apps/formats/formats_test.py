@@ -38,6 +38,11 @@ class Formats(ProgramCase):
         self.assertEqual((self.folder / "regress-out/coverage.tsv").read_text(),
                          (SAMPLES / "regression/coverage.tsv").read_text())
 
+    def test_a_journal_may_have_passed_through_an_editor(self):
+        (self.folder / "shard").mkdir()
+        self.write("shard/journal.jsonl", (SAMPLES / "regression/journal.jsonl").read_text().replace("\n", "\r\n\r\n"))
+        self.assert_says(self.cbar("regress", "--merge", "shard").stdout, "2 of 2 seeds passed")
+
     def test_warp_syncs_in_traces_and_contexts_keep_their_meaning(self):
         self.assert_says(self.cbar("replay", SAMPLES / "warp_syncs.trace").stdout, "lines skipped 0")
 

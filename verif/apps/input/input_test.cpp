@@ -165,6 +165,8 @@ TEST_F(InputFiles, AWrongBufferFileIsRefusedWithItsCause) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"in.txt", "1\n2\nx", "in.txt:3: 'x' is not a number"},
       {"in.txt", "1 2", "holds 2 numbers, but the buffer 'in' has 3"},
+      {"in.csv", "1\n,2", "line 2 has a cell without a number"},
+      {"in.csv", "1\n2\n#DIV/0!", "line 3 has a cell without a number"},
       {"in.txt", "1,5\n2,5\n3,5", "a comma separates numbers"},
       {"in.txt", "\x01\0\x03"s, "binary data"},
       {"in.bin", "1 2 3", "has 5 bytes, but the buffer 'in' needs 3"}};

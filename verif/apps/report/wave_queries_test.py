@@ -70,7 +70,8 @@ class Queries(ProgramCase):
         self.write("old.vcd", FIRST_RELEASE)
         self.assertEqual(self.rows("old.vcd", "--history", "sm0.slot0.warp0")[2:], [["7", "barrier_2"]])
         self.late("w.vcd", 10)
-        (self.folder / "w.gz").write_bytes(gzip.compress((self.folder / "w.vcd").read_bytes().replace(b"\n", b"\r\n")))
+        (self.folder / "w.gz").write_bytes(gzip.compress((self.folder / "w.vcd").read_bytes().replace(b"\n", b"\r\n")
+                                                         .rstrip()))
         self.assert_says(self.cbar("waves", "w.gz", "--diff", "w.vcd").stdout, "no difference")
 
     def test_anything_else_is_refused_with_its_cause(self):
@@ -80,6 +81,9 @@ class Queries(ProgramCase):
         self.write("empty", "")
         self.write("theirs.vcd", FIRST_RELEASE.replace("cbar", "Icarus Verilog"))
         self.write("cut.vcd", vcd[:-20])
+        self.write("digit.vcd", vcd[:-2])
+        self.write("deep.vcd", "$scope module a $end " * 300)
+        self.write("wide.vcd", f"$scope module {'a' * 500_000} $end " + "$var wire 1 ! b $end " * 1000)
         self.write("head.vcd", vcd[:500])
         self.write("edited.vcd", vcd.replace("\n#100\n", "\n#100\nwhat\n"))
         (self.folder / "cut.fst").write_bytes((self.folder / "w.fst").read_bytes()[:-20])
@@ -87,6 +91,7 @@ class Queries(ProgramCase):
                 (["absent"], "No such file"), (["."], "folder"), (["empty"], "empty"), (["k.ptx"], "neither VCD nor"),
                 (["w.gtkw"], "save file"), (["theirs.vcd"], "from Icarus Verilog"), (["cut.vcd"], "cut short"),
                 (["head.vcd"], "cut short"), (["edited.vcd"], "damaged in line"), (["cut.fst"], "cut short"),
+                (["digit.vcd"], "cut short"), (["deep.vcd"], "256 deep"), (["wide.vcd"], "more than 256 MiB"),
                 (["w.vcd", "--diff", "k.ptx"], "'k.ptx'"), (["w.vcd", "--at", 4], "its first is 5"),
                 (["w.vcd", "--at", 10 ** 6], "its last is"), (["w.vcd", "--engine", "tlm"], "no engine 'tlm'"),
                 (["w.vcd", "--history", "sm0.slot0.named_barriers.id0"], "named_barriers has id3"),
