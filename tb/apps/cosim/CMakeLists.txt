@@ -21,14 +21,17 @@ set_source_files_properties(demo.cpp PROPERTIES OBJECT_DEPENDS "${firmware};${ke
 set_source_files_properties(debug_info.cpp device_status.cpp gdb_server.cpp main.cpp options.cpp report.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 
-# Unicorn contains GPL code, so it is linked into this program alone. A test links it with other RTL.
+# Unicorn contains GPL code, so this library is not installed.
+cbar_library(cosim_processor SOURCES csrs.cpp hart.cpp instruction.cpp processor.cpp semihosting.cpp tohost.cpp
+                                     debug_info.cpp firmware_image.cpp gdb_connection.cpp gdb_server.cpp stop_points.cpp
+             LINKS cbar::cosim PRIVATE_LINKS cbar::files fmt::fmt PkgConfig::Libdw PkgConfig::Libelf PkgConfig::Unicorn)
+
+# A test links it with other RTL.
 add_library(cbar_cosim_program OBJECT
-            csrs.cpp hart.cpp instruction.cpp processor.cpp semihosting.cpp tohost.cpp
-            debug_info.cpp firmware_image.cpp device_status.cpp gdb_connection.cpp gdb_server.cpp stop_points.cpp
-            demo.cpp logs.cpp main.cpp monitor.cpp options.cpp platform.cpp report.cpp)
+            demo.cpp device_status.cpp logs.cpp main.cpp monitor.cpp options.cpp platform.cpp report.cpp)
 add_dependencies(cbar_cosim_program demo_firmware)
-target_link_libraries(cbar_cosim_program PUBLIC cbar::command_line cbar::cosim cbar::engines cbar::report cbar::trace
-                      cbar::waves fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libdw PkgConfig::Libelf PkgConfig::Unicorn)
+target_link_libraries(cbar_cosim_program PUBLIC cbar::command_line cbar::cosim_processor cbar::engines cbar::report
+                      cbar::trace cbar::waves fmt::fmt nlohmann_json::nlohmann_json)
 cbar_warnings(cbar_cosim_program)
 
 add_executable(cbar-cosim)

@@ -13,7 +13,7 @@ constexpr unsigned kPmpcfg = 0x3a0, kPmpaddr = 0x3b0, kPmpcfgCount = MemoryProte
 
 // A counter's number is its bank, with 0x80 for the high half, plus its index.
 constexpr unsigned kBank = 0xf60, kMachineCounters = 0xb00, kShadowCounters = 0xc00, kHighHalf = 0x80;
-constexpr unsigned kCycle = 0, kTime = 1, kInstret = 2;
+constexpr unsigned kCycleCounter = 0, kTimeCounter = 1, kInstretCounter = 2;
 
 constexpr std::uint32_t kRv32imac = 0x4000'1105;
 constexpr std::uint32_t kStatusMie = 1U << 3, kStatusMpie = 1U << 7;
@@ -42,7 +42,7 @@ std::optional<std::uint32_t> Csrs::read(unsigned number, const HartCounts& count
     case kMtvec:
       return mtvec_;
     case kMcountinhibit:
-      return mcycle_.inhibited << kCycle | minstret_.inhibited << kInstret;
+      return mcycle_.inhibited << kCycleCounter | minstret_.inhibited << kInstretCounter;
     case kMscratch:
       return mscratch_;
     case kMepc:
@@ -77,8 +77,8 @@ bool Csrs::write(unsigned number, std::uint32_t value, const HartCounts& counts)
   if (number == kMcause) mcause_ = value;
   if (number == kMtval) mtval_ = value;
   if (number == kMcountinhibit) {
-    mcycle_.inhibit(counts.cycles, (value >> kCycle & 1) != 0);
-    minstret_.inhibit(counts.retired + 1, (value >> kInstret & 1) != 0);
+    mcycle_.inhibit(counts.cycles, (value >> kCycleCounter & 1) != 0);
+    minstret_.inhibit(counts.retired + 1, (value >> kInstretCounter & 1) != 0);
   }
   if ((number & kBank) == kMachineCounters) write_counter(number, value, counts);
   if (number - kPmpaddr < MemoryProtection::kEntries) protection_.set_address(number - kPmpaddr, value);
@@ -90,7 +90,8 @@ bool Csrs::write(unsigned number, std::uint32_t value, const HartCounts& counts)
 
 std::optional<std::uint32_t> Csrs::read_counter(unsigned number, const HartCounts& counts) const {
   const unsigned which = number & 31;
-  const bool exists = (number & kBank) == kShadowCounters || ((number & kBank) == kMachineCounters && which != kTime);
+  const bool exists =
+      (number & kBank) == kShadowCounters || ((number & kBank) == kMachineCounters && which != kTimeCounter);
   if (!exists) return std::nullopt;
   const std::array values = {mcycle_.get(counts.cycles), counts.time, minstret_.get(counts.retired)};
   return which < values.size() ? values[which] >> ((number & kHighHalf) != 0 ? 32 : 0) : 0;
@@ -102,8 +103,8 @@ void Csrs::write_counter(unsigned number, std::uint32_t value, const HartCounts&
   const auto changed = [&](std::uint64_t old) {
     return (old & ~(std::uint64_t{0xffff'ffff} << shift)) | std::uint64_t{value} << shift;
   };
-  if ((number & 31) == kCycle) mcycle_.set(counts.cycles, changed(mcycle_.get(counts.cycles)));
-  if ((number & 31) == kInstret) minstret_.set(counts.retired + 1, changed(minstret_.get(counts.retired)));
+  if ((number & 31) == kCycleCounter) mcycle_.set(counts.cycles, changed(mcycle_.get(counts.cycles)));
+  if ((number & 31) == kInstretCounter) minstret_.set(counts.retired + 1, changed(minstret_.get(counts.retired)));
 }
 
 void Csrs::Counter::inhibit(std::uint64_t count, bool stop) {

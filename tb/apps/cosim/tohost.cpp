@@ -11,7 +11,7 @@ namespace {
 // A request has a device and a command in its top 16 bits.
 constexpr unsigned kPayloadBits = 48;
 constexpr std::uint64_t kSystemCall = 0x0000, kPutCharacter = 0x0101;
-constexpr std::uint64_t kWrite = 64, kExit = 93;
+constexpr std::uint64_t kWriteCall = 64, kExitCall = 93;
 
 }  // namespace
 
@@ -44,8 +44,8 @@ std::optional<std::uint64_t> Tohost::serve(std::uint64_t request) {
 bool Tohost::system_call(std::uint32_t address) {
   const auto [number, first, text, bytes] =
       memory_.read<std::array<std::uint64_t, 4>>(address).value_or(std::array<std::uint64_t, 4>{});
-  if (number == kExit) end_.exit(static_cast<std::int32_t>(first));
-  if (number != kWrite) return number == kExit;
+  if (number == kExitCall) end_.exit(static_cast<std::int32_t>(first));
+  if (number != kWriteCall) return number == kExitCall;
   if ((first != 1 && first != 2) || memory_.from(text).size() < bytes) return false;
   if (bytes > 0) std::fwrite(memory_.from(text).data(), 1, bytes, first == 1 ? stdout : stderr);
   return memory_.write(address, bytes);

@@ -9,8 +9,3 @@ add_test(NAME ptx.forms COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}
 add_executable(ptx_benchmark EXCLUDE_FROM_ALL benchmark.cpp)
 target_compile_definitions(ptx_benchmark PRIVATE CBAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(ptx_benchmark PRIVATE cbar::ptx_rig)
-
-# This needs Clang, and CBAR_SANITIZE=address,undefined,fuzzer-no-link.
-add_executable(ptx_fuzzer EXCLUDE_FROM_ALL fuzzer.cpp)
-target_link_options(ptx_fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(ptx_fuzzer PRIVATE cbar::ptx_rig)
