@@ -49,13 +49,15 @@ class ScratchCase(unittest.TestCase):
         self.assertIn("agreed", printed)
 
 
-class Installed(ScratchCase):
+class InstalledCase(ScratchCase):
     def setUp(self):
         super().setUp()
         self.call("cmake", "--install", BUILD, "--prefix", self.scratch / "first")
         self.prefix = (self.scratch / "first").rename(self.scratch / "moved")
         self.data = self.prefix / "share/cbar"
 
+
+class Installed(InstalledCase):
     def test_the_programs_run(self):
         self.assert_runs_a_cluster_kernel(self.prefix)
         self.call(self.prefix / "bin/cbar-cosim", "--engine", "tlm")
@@ -107,10 +109,6 @@ class Installed(ScratchCase):
         (library,) = self.prefix.rglob("libcbar_dpi.so")
         self.assertNotRegex(self.call("ldd", "-r", library), "systemc|undefined")
 
-    def test_a_program_for_the_first_release_builds_and_runs(self):
-        out = self.build(HERE / "first_release", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.assertIn("blocks finished on the model and on tlm", self.call(out / "first_release"))
-
     def test_the_device_header_is_where_a_compiler_looks(self):
         self.assertIn("cbar_group_sync", (self.prefix / "include/cbar.cuh").read_text())
 
@@ -136,6 +134,14 @@ class Installed(ScratchCase):
         (project / "hi.c").write_text("int main(void) { return 7; }\n")
         out = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assertIn("status 7", self.call(self.prefix / "bin/cbar-cosim", out / "hi.elf", succeeds=False))
+
+    def test_the_firmware_of_the_manual_builds_and_runs(self):
+        page = (SOURCE / "docs/firmware.md").read_text().replace("/usr/share/cbar", str(self.data))
+        blocks = dict(reversed(re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page)))
+        (self.scratch / "CMakeLists.txt").write_text(blocks["cmake"])
+        (self.scratch / "hello.c").write_text(blocks["c"])
+        printed = self.call("sh", "-ec", blocks["sh"], env={"PATH": f"{self.prefix}/bin:{os.environ['PATH']}"})
+        self.assertRegex(printed, r"data\[0\] is [1-9]")
 
 
 class DebianPackage(ScratchCase):
