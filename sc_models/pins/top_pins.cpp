@@ -1,6 +1,7 @@
 #include "sc_models/pins/top_pins.h"
 
 #include "sc_models/barrier/model_engine.h"
+#include "sc_models/ports/simulate.h"
 
 namespace cbar {
 namespace {
@@ -29,10 +30,9 @@ TopPins::TopPins(const sc_core::sc_module_name& name, HardwareSizes sizes, const
   for_each_sm_port([&](auto& vector) { vector.init(sizes.sms); }, *this);
   stall_up_i.init(sizes.sms);
   stall_down_i.init(sizes.sms);
-  constexpr std::size_t kStackBytes = 8 << 20;  // Verilated code expects a main thread's.
   SC_HAS_PROCESS(TopPins);
   SC_THREAD(run);
-  set_stack_size(kStackBytes);
+  set_stack_size(kThreadStackBytes);
   sensitive << clk_i.pos();
 }
 

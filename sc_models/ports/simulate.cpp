@@ -31,10 +31,8 @@ void tell_sanitizer_of_own_stack() {
 }  // namespace
 
 void simulate(const std::function<void()>& body) {
-  // The body may be a whole program, so it gets a main thread's stack.
-  constexpr int kStackBytes = 8 << 20;
   sc_core::sc_spawn_options options;
-  options.set_stack_size(kStackBytes);
+  options.set_stack_size(kThreadStackBytes);
 
   bool finished = false;
   std::exception_ptr thrown;

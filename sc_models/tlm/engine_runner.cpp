@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/ports/simulate.h"
+
 namespace cbar {
 
 EngineRunner::Turn::Turn(EngineRunner& runner) : runner_(runner) {
@@ -36,9 +38,8 @@ EngineRunner::EngineRunner(const sc_core::sc_module_name& name, std::unique_ptr<
   SC_HAS_PROCESS(EngineRunner);
   SC_THREAD(run_timer);
   if (may_wait) {
-    constexpr std::size_t kStackBytes = 8 << 20;  // Verilated code expects a main thread's.
     SC_THREAD(run_edges);
-    set_stack_size(kStackBytes);
+    set_stack_size(kThreadStackBytes);
   } else {
     reset_edge();
   }

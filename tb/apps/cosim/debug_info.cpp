@@ -7,13 +7,13 @@
 #include <optional>
 #include <utility>
 
+#include "tb/apps/cosim/instruction.h"
 #include "tb/env/files/input_error.h"
 
 namespace cbar {
 namespace {
 
 constexpr std::size_t kCallersShown = 12;
-constexpr unsigned kReturnAddress = 1, kStackPointer = 2;
 
 template <class Value>
 using Allocated = std::unique_ptr<Value, void (*)(void*)>;
@@ -97,14 +97,14 @@ std::vector<std::uint32_t> DebugInfo::callers(std::uint32_t pc, Hart::Registers 
     bool interrupted = false;
     if (const std::optional<std::uint32_t> base = frame ? frame_base(found, registers) : std::nullopt) {
       const int column = dwarf_frame_info(found, nullptr, nullptr, nullptr);
-      interrupted = column != kReturnAddress;
+      interrupted = column != kReturnAddressRegister;
       next = saved(found, column, *base, memory);
       for (unsigned number = 1; number < registers.size(); ++number) {
         registers[number] = saved(found, static_cast<int>(number), *base, memory).value_or(registers[number]);
       }
-      registers[kStackPointer] = *base;
+      registers[kStackRegister] = *base;
     }
-    if (!next && ra_is_live && !interrupted) next = registers[kReturnAddress];
+    if (!next && ra_is_live && !interrupted) next = registers[kReturnAddressRegister];
     if (!next || memory.from(*next).empty()) break;
     pc = interrupted ? *next : *next - 2;
     ra_is_live = interrupted;

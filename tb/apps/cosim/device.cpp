@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "sc_models/ports/simulate.h"
 #include "sc_models/registers/word_access.h"
 #include "tb/apps/cosim/clock.h"
 #include "tb/apps/cosim/refusal.h"
@@ -11,7 +12,6 @@
 namespace cbar {
 namespace {
 
-constexpr int kStackBytes = 8 << 20;
 constexpr unsigned kWaitStateLimit = 1000;
 
 // Returns whether there is a reason.
@@ -34,7 +34,7 @@ CosimDevice::CosimDevice(const sc_core::sc_module_name& name, CommandGuard& engi
   dispatcher_socket.register_b_transport(this, &CosimDevice::dispatcher_transport);
   dispatcher_socket.register_transport_dbg(this, &CosimDevice::dispatcher_debug);
   SC_THREAD(run);
-  set_stack_size(kStackBytes);
+  set_stack_size(kThreadStackBytes);
 }
 
 std::optional<std::string> CosimDevice::look_for_hang() {

@@ -5,8 +5,6 @@ namespace {
 
 using Kind = DataAccess::Kind;
 
-constexpr unsigned kStackPointer = 2;
-
 constexpr std::uint32_t signed_offset(std::uint32_t twelve_bits) { return (twelve_bits ^ 0x800) - 0x800; }
 
 std::optional<DataAccess> compressed_access(Instruction in) {
@@ -16,8 +14,8 @@ std::optional<DataAccess> compressed_access(Instruction in) {
     return DataAccess{kind, 8 + in.bits(9, 7), in.bits(5, 5) << 6 | in.bits(12, 10) << 3 | in.bits(6, 6) << 2};
   }
   if (in.bits(1, 0) != 2) return std::nullopt;
-  if (kind == Kind::kStore) return DataAccess{kind, kStackPointer, in.bits(8, 7) << 6 | in.bits(12, 9) << 2};
-  return DataAccess{kind, kStackPointer, in.bits(3, 2) << 6 | in.bits(12, 12) << 5 | in.bits(6, 4) << 2};
+  if (kind == Kind::kStore) return DataAccess{kind, kStackRegister, in.bits(8, 7) << 6 | in.bits(12, 9) << 2};
+  return DataAccess{kind, kStackRegister, in.bits(3, 2) << 6 | in.bits(12, 12) << 5 | in.bits(6, 4) << 2};
 }
 
 std::optional<DataAccess> atomic_access(Instruction in) {

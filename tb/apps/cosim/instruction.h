@@ -6,6 +6,9 @@
 
 namespace cbar {
 
+// The numbers of ra and sp.
+inline constexpr unsigned kReturnAddressRegister = 1, kStackRegister = 2;
+
 struct DataAccess {
   enum class Kind : std::uint8_t { kLoad, kStore, kAtomic, kLoadReserved, kStoreConditional };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sc_models/ports/simulate.h"
 #include "tb/apps/cosim/clock.h"
 #include "tb/apps/cosim/refusal.h"
 #include "tb/env/files/input_error.h"
@@ -12,7 +13,6 @@
 namespace cbar {
 namespace {
 
-constexpr int kStackBytes = 8 << 20;
 constexpr Cycle kQuantum = 100;  // Bounds the time from an interrupt to its handler while the processor computes.
 
 constexpr unsigned kFirstArgument = 10;
@@ -40,7 +40,7 @@ Processor::Processor(const sc_core::sc_module_name& name, const FirmwareImage& f
     : sc_module(name), firmware_(firmware), end_(end), pc_(firmware.entry()) {
   payload_.set_extension(new Refusal);  // The payload owns it.
   SC_THREAD(run);
-  set_stack_size(kStackBytes);
+  set_stack_size(kThreadStackBytes);
 }
 
 void Processor::run() {

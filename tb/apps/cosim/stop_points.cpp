@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace cbar {
-namespace {
-
-constexpr unsigned kStackPointer = 2;
-
-}  // namespace
 
 void StopPoints::set_breakpoint(std::uint32_t address, bool present) {
   if (present) breakpoints_.insert(address);
@@ -56,7 +51,7 @@ void StopPoints::trap(Cycle /*now*/, std::uint32_t pc, const Trap& trap) {
 }
 
 StopPoints::Context StopPoints::context(std::uint32_t pc) const {
-  return {pc, processor_.hart().get_register(kStackPointer)};
+  return {pc, processor_.hart().get_register(kStackRegister)};
 }
 
 std::span<const std::uint8_t> StopPoints::contents(const Watchpoint& point) const {

@@ -101,9 +101,9 @@ class DeadlockReport {
     std::vector<WaitStep> path;
     std::vector<std::vector<const Stall*>> untried;
     const auto enter = [&](const Obstacle& obstacle) {
-      if ((forced && !obstacle.names_the_missing()) || !visited.insert(&obstacle).second) return;
+      if ((forced && !obstacle.has_fixed_members()) || !visited.insert(&obstacle).second) return;
       path.push_back({&obstacle, nullptr});
-      std::vector<const Stall*> missing = graph_.account(obstacle).missing;
+      std::vector<const Stall*> missing = graph_.progress(obstacle).missing;
       std::erase_if(missing, [&](const Stall* stall) { return !may_cause(*stall, obstacle); });
       untried.emplace_back(missing.rbegin(), missing.rend());
     };
@@ -125,7 +125,7 @@ class DeadlockReport {
   // Two pollers say nothing about each other: either might be waiting for a third.
   static bool may_cause(const Stall& stall, const Obstacle& obstacle) {
     return stall.obstacle != nullptr && stall.obstacle != &obstacle &&
-           (obstacle.names_the_missing() || stall.obstacle->names_the_missing());
+           (obstacle.has_fixed_members() || stall.obstacle->has_fixed_members());
   }
 
   // An mbarrier that has had nothing in this phase is likely to wait for a warp that is itself stuck.
@@ -136,16 +136,16 @@ class DeadlockReport {
     return word.pending != 0 && word.pending < word.expected ? Blame::kPartlyServed : Blame::kUnserved;
   }
 
-  Blame blame(const Obstacle& obstacle, const ObstacleAccount& account) const {
+  Blame blame(const Obstacle& obstacle, const ObstacleProgress& progress) const {
     const auto is_stalled = [](const Stall* stall) { return stall->obstacle != nullptr; };
-    const bool waits_for_others = std::any_of(account.missing.begin(), account.missing.end(), is_stalled);
-    if (obstacle.kind == Kind::kMeetingLoop) return Blame::kVictim;
+    const bool waits_for_others = std::any_of(progress.missing.begin(), progress.missing.end(), is_stalled);
+    if (obstacle.kind == Kind::kBarrierLoop) return Blame::kVictim;
     if (obstacle.kind == Kind::kMbarrier) return blame_mbarrier(obstacle);
     if (obstacle.kind == Kind::kRegisterPool) return Blame::kWrongAmount;
-    if (!obstacle.names_the_missing()) return obstacle.kind >= Kind::kLoop ? Blame::kCause : Blame::kUnserved;
+    if (!obstacle.has_fixed_members()) return obstacle.kind >= Kind::kLoop ? Blame::kCause : Blame::kUnserved;
     if (!waits_for_others) return Blame::kCause;
     const auto passes_here = [&](const WaitStep& step) { return step.obstacle == &obstacle; };
-    const auto is_forced = [](const WaitStep& step) { return step.obstacle->names_the_missing(); };
+    const auto is_forced = [](const WaitStep& step) { return step.obstacle->has_fixed_members(); };
     const bool forced = std::all_of(cycle_.begin(), cycle_.end(), is_forced);
     return forced && std::any_of(cycle_.begin(), cycle_.end(), passes_here) ? Blame::kInCycle : Blame::kVictim;
   }
@@ -153,16 +153,16 @@ class DeadlockReport {
   void gather_paragraphs() {
     std::map<std::tuple<LaunchId, std::string, std::string, std::uint32_t>, std::size_t> numbers;
     for (const Obstacle* obstacle : graph_.obstacles()) {
-      const ObstacleAccount account = graph_.account(*obstacle);
+      const ObstacleProgress progress = graph_.progress(*obstacle);
       const auto [entry, added] = numbers.try_emplace(
-          {launch_behind(*obstacle).id, obstacle->name, account.state, obstacle->waiters.front()->site},
+          {launch_behind(*obstacle).id, obstacle->name, progress.state, obstacle->waiters.front()->site},
           paragraphs_.size());
-      if (added) paragraphs_.push_back({obstacle, account.state});
+      if (added) paragraphs_.push_back({obstacle, progress.state});
       Paragraph& paragraph = paragraphs_[entry->second];
       ++paragraph.copies;
       paragraph.waiting.insert(paragraph.waiting.end(), obstacle->waiters.begin(), obstacle->waiters.end());
-      paragraph.missing.insert(account.missing.begin(), account.missing.end());
-      paragraph.blame = std::max(paragraph.blame, blame(*obstacle, account));
+      paragraph.missing.insert(progress.missing.begin(), progress.missing.end());
+      paragraph.blame = std::max(paragraph.blame, blame(*obstacle, progress));
     }
     for (Paragraph& paragraph : paragraphs_) {
       const Obstacle& obstacle = *paragraph.first;
@@ -214,7 +214,7 @@ class DeadlockReport {
     const std::string copies = paragraph.copies == 1 ? "" : fmt::format(" ({} alike)", with_commas(paragraph.copies));
     lines.push_back(fmt::format("{}{}{}: {}", obstacle.name, kernel, copies, paragraph.state));
     write_rows("waiting", waiting, width, lines);
-    write_rows(obstacle.names_the_missing() ? "missing" : "others", missing, width, lines);
+    write_rows(obstacle.has_fixed_members() ? "missing" : "others", missing, width, lines);
   }
 
   std::size_t cycle_lines() const { return std::min(cycle_.size(), kMostCycleSteps); }
@@ -224,7 +224,7 @@ class DeadlockReport {
     for (std::size_t i = 0; i < cycle_lines(); ++i) {
       const auto [obstacle, needed] = cycle_[i];
       lines.push_back(fmt::format(
-          "  {} {} {}, which is {} {}", obstacle->name, obstacle->names_the_missing() ? "needs" : "may need",
+          "  {} {} {}, which is {} {}", obstacle->name, obstacle->has_fixed_members() ? "needs" : "may need",
           fold_stalls({needed}, launch_behind(*obstacle)).front().who, needed->activity, needed->obstacle->name));
     }
     if (cycle_.size() > cycle_lines()) lines.push_back(fmt::format("  ... and {} more", cycle_.size() - cycle_lines()));

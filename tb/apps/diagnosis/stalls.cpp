@@ -132,7 +132,7 @@ void StallGraph::add_warp(const WarpRun& warp, BlockStalls& block) {
       add(group.lanes, group.pc, nullptr, "preempted, and not resident");
     } else if (loops || ((warp.threads.runnable() || warp.sleep.lanes != 0) && !warp.polling)) {
       const Key key = {!loops                       ? Kind::kSpin
-                       : warp.polling->synchronizes ? Kind::kMeetingLoop
+                       : warp.polling->synchronizes ? Kind::kBarrierLoop
                                                     : Kind::kLoop,
                        warp.block, 0};
       add(group.lanes, group.pc, &obstacle_at(key, *warp.block, 0, "a loop"), "going round");
@@ -216,37 +216,37 @@ Obstacle& StallGraph::polled(const WarpRun& warp, const PolledObject& object) {
   return flag(warp, object);
 }
 
-ObstacleAccount StallGraph::account(const Obstacle& obstacle) const {
-  if (obstacle.kind <= Kind::kWarpSync) return account_for_lanes(obstacle);
-  if (obstacle.kind <= Kind::kCluster) return account_for_warps(obstacle);
-  if (obstacle.kind == Kind::kGrid) return account_for_grid(obstacle);
-  if (obstacle.kind == Kind::kRegisterPool) return account_for_registers(obstacle);
-  if (obstacle.kind == Kind::kMeetingLoop) return {"it keeps passing a barrier, whose result does not change"};
+ObstacleProgress StallGraph::progress(const Obstacle& obstacle) const {
+  if (obstacle.kind <= Kind::kWarpSync) return progress_of_lanes(obstacle);
+  if (obstacle.kind <= Kind::kCluster) return progress_of_warps(obstacle);
+  if (obstacle.kind == Kind::kGrid) return progress_of_grid(obstacle);
+  if (obstacle.kind == Kind::kRegisterPool) return progress_of_registers(obstacle);
+  if (obstacle.kind == Kind::kBarrierLoop) return {"it keeps passing a barrier, whose result does not change"};
   if (obstacle.kind == Kind::kLoop) return {"nothing that it reads can end it"};
   if (obstacle.kind == Kind::kSpin) return {"it changes nothing, and shows no sign of ending"};
-  return account_for_polls(obstacle);
+  return progress_of_polls(obstacle);
 }
 
-ObstacleAccount StallGraph::account_for_lanes(const Obstacle& obstacle) const {
+ObstacleProgress StallGraph::progress_of_lanes(const Obstacle& obstacle) const {
   const WarpRun* warp = obstacle.waiters.front()->warp;
   const std::uint32_t wanted = warp->threads.live_lanes() & obstacle.id;
   std::uint32_t arrived = 0;
-  ObstacleAccount account;
+  ObstacleProgress progress;
   for (const Stall& stall : blocks_.at(obstacle.block).stalls) {
     if (stall.obstacle == &obstacle) {
       arrived |= stall.lanes;
     } else if (stall.warp == warp && (stall.lanes & wanted) != 0) {
-      account.missing.push_back(&stall);
+      progress.missing.push_back(&stall);
     }
   }
-  account.state = have_arrived(std::popcount(arrived), std::popcount(wanted), "lane");
-  return account;
+  progress.state = have_arrived(std::popcount(arrived), std::popcount(wanted), "lane");
+  return progress;
 }
 
-ObstacleAccount StallGraph::account_for_warps(const Obstacle& obstacle) const {
+ObstacleProgress StallGraph::progress_of_warps(const Obstacle& obstacle) const {
   const NamedState round =
       obstacle.kind == Kind::kNamed ? blocks_.at(obstacle.block).state.named[obstacle.id] : NamedState{};
-  ObstacleAccount account;
+  ObstacleProgress progress;
   unsigned live = 0;
   unsigned arrived = 0;
   for (const BlockRun& block : obstacle.block->cluster->blocks) {
@@ -258,47 +258,48 @@ ObstacleAccount StallGraph::account_for_warps(const Obstacle& obstacle) const {
     for (const Stall& stall : entry.stalls) {
       // Exits matter only to a barrier with a count, and only those of whole warps.
       const bool excused = stall.has_exited() && (stall.lanes != 0 || round.target == 0);
-      if (!excused && !has_arrived(entry.state, stall.warp->number, obstacle)) account.missing.push_back(&stall);
+      if (!excused && !has_arrived(entry.state, stall.warp->number, obstacle)) progress.missing.push_back(&stall);
     }
   }
-  if (round.target == 0) return {have_arrived(arrived, live, "warp"), account.missing};
-  account.state = have_arrived(round.arrivals * kWarpLanes, round.target * kWarpLanes, "thread");
+  if (round.target == 0) return {have_arrived(arrived, live, "warp"), progress.missing};
+  progress.state = have_arrived(round.arrivals * kWarpLanes, round.target * kWarpLanes, "thread");
   if (const std::size_t warps = obstacle.block->warps.size(); round.target > warps) {
-    account.state += fmt::format(", and the block has only {}", warps * kWarpLanes);
+    progress.state += fmt::format(", and the block has only {}", warps * kWarpLanes);
   }
-  return account;
+  return progress;
 }
 
 // One thread of each block that has arrived polls.
-ObstacleAccount StallGraph::account_for_grid(const Obstacle& obstacle) const {
+ObstacleProgress StallGraph::progress_of_grid(const Obstacle& obstacle) const {
   const LaunchRun& launch = launch_of(*obstacle.block);
   std::set<const BlockRun*> arrived;
   for (const Stall* waiter : obstacle.waiters) arrived.insert(waiter->warp->block);
-  ObstacleAccount account{have_arrived(arrived.size(), launch.request.grid.volume(), "block")};
+  ObstacleProgress progress{have_arrived(arrived.size(), launch.request.grid.volume(), "block")};
   for (const ClusterRun* cluster : clusters_) {
     for (const BlockRun& block : cluster->blocks) {
       if (cluster->launch != &launch || arrived.contains(&block)) continue;
-      for (const Stall& stall : blocks_.at(&block).stalls) account.missing.push_back(&stall);
+      for (const Stall& stall : blocks_.at(&block).stalls) progress.missing.push_back(&stall);
     }
   }
-  return account;
+  return progress;
 }
 
-ObstacleAccount StallGraph::account_for_registers(const Obstacle& obstacle) const {
+ObstacleProgress StallGraph::progress_of_registers(const Obstacle& obstacle) const {
   const WarpRegisters& first = obstacle.waiters.front()->warp->registers;
-  ObstacleAccount account{fmt::format("a warp needs {} more registers a thread to have {}, and the block's pool has {}",
-                                      first.wanted - first.held, first.wanted, obstacle.block->free_registers)};
+  ObstacleProgress progress{
+      fmt::format("a warp needs {} more registers a thread to have {}, and the block's pool has {}",
+                  first.wanted - first.held, first.wanted, obstacle.block->free_registers)};
   for (const Stall& stall : blocks_.at(obstacle.block).stalls) {
-    if (stall.obstacle != &obstacle) account.missing.push_back(&stall);
+    if (stall.obstacle != &obstacle) progress.missing.push_back(&stall);
   }
-  return account;
+  return progress;
 }
 
 // A warp that has already done its part in this phase would signal the next.
 bool StallGraph::awaits_stuck_warp(const Obstacle& mbarrier) const {
   const MbarrierWord word = read_mbarrier(*mbarrier.block, mbarrier.id).value_or(MbarrierWord{});
   const PhaseLog phase = mbarrier.block->log.mbarrier(mbarrier.id).phase;
-  return std::ranges::any_of(account_for_polls(mbarrier).missing, [&](const Stall* stall) {
+  return std::ranges::any_of(progress_of_polls(mbarrier).missing, [&](const Stall* stall) {
     if (stall->obstacle == nullptr) return false;
     const WarpRun& warp = *stall->warp;
     const auto [ahead, is_new] = signals_ahead_.try_emplace(&warp);
@@ -315,29 +316,29 @@ bool StallGraph::awaits_stuck_warp(const Obstacle& mbarrier) const {
   });
 }
 
-ObstacleAccount StallGraph::account_for_polls(const Obstacle& obstacle) const {
-  ObstacleAccount account;
+ObstacleProgress StallGraph::progress_of_polls(const Obstacle& obstacle) const {
+  ObstacleProgress progress;
   const BlockRun& holder = *obstacle.block;
   if (obstacle.kind == Kind::kMbarrier) {
     const std::optional<MbarrierWord> word = read_mbarrier(holder, obstacle.id);
-    account.state = "it " + (word ? mbarrier_state(*word) : "is not set up");
+    progress.state = "it " + (word ? mbarrier_state(*word) : "is not set up");
     if (const std::uint32_t landed = holder.log.mbarrier(obstacle.id).phase.bytes_landed; landed != 0) {
-      account.state += fmt::format(", after {} came", counted(landed, "byte"));
+      progress.state += fmt::format(", after {} came", counted(landed, "byte"));
     }
   } else if (obstacle.kind == Kind::kStatus) {
-    account.state = account_for_warps({Kind::kCluster, &holder}).state;
+    progress.state = progress_of_warps({Kind::kCluster, &holder}).state;
   } else {
-    account.state = obstacle.contended ? "only those who poll it change it" : "its value does not change";
+    progress.state = obstacle.contended ? "only those who poll it change it" : "its value does not change";
   }
   for (const ClusterRun* cluster : clusters_) {
     if (cluster != holder.cluster && obstacle.kind != Kind::kGlobalFlag) continue;
     for (const BlockRun& block : cluster->blocks) {
       for (const Stall& stall : blocks_.at(&block).stalls) {
-        if (stall.obstacle != &obstacle) account.missing.push_back(&stall);
+        if (stall.obstacle != &obstacle) progress.missing.push_back(&stall);
       }
     }
   }
-  return account;
+  return progress;
 }
 
 std::string launch_name(const LaunchRun& launch) {

@@ -1,4 +1,4 @@
-// Who waits for whom on a device that has stopped: every group of lanes, and the barriers and flags in their way.
+// The wait-for graph of a device that has stopped: every group of lanes, and the barrier, flag or loop that holds it.
 #pragma once
 
 #include <map>
@@ -15,21 +15,21 @@ namespace cbar {
 
 struct Obstacle;
 
-// Lanes of one warp that do the same thing.
+// Lanes of one warp that are in one state at one instruction.
 struct Stall {
   static constexpr std::string_view kExited = "exited";
 
   const WarpRun* warp = nullptr;
   std::uint32_t lanes = 0;  // None if the whole warp has exited.
   std::uint32_t pc = 0;
-  std::uint32_t site = 0;  // See own_site.
+  std::uint32_t site = 0;  // The PC, or the call in the user's own code that led to it.
   Obstacle* obstacle = nullptr;
   std::string_view activity;  // "blocked at", "polling", "exited"; the obstacle's name follows it.
 
   bool has_exited() const { return activity == kExited; }
 };
 
-// Something that lanes cannot get past.
+// What lanes wait for.
 struct Obstacle {
   enum class Kind : std::uint8_t {
     kGather,  // A warp's lanes, on their way to a named, cluster or group barrier.
@@ -44,38 +44,38 @@ struct Obstacle {
     kSharedFlag,
     kGlobalFlag,
     kStatus,
-    kMeetingLoop,  // It waits only for the result of a barrier that it keeps passing.
-    kLoop,         // Proved to be endless.
-    kSpin,         // Only presumed to be, at the poll limit.
+    kBarrierLoop,  // Polls the result of a reduction barrier.
+    kLoop,         // A loop that is proved to be endless.
+    kSpin,         // A loop that has reached the poll limit.
   };
 
   Kind kind{};
-  const BlockRun* block = nullptr;  // That holds it or, if it spans blocks, the first that waits.
+  const BlockRun* block = nullptr;  // Its owner or, if it spans blocks, the first that waits.
   std::uint64_t id = 0;             // A barrier's id, a group's number, a mask or an address.
   std::string name;
   std::vector<const Stall*> waiters;
   bool contended = false;  // A flag that polling loops change.
 
   // Whether the rules say who has to arrive. Any thread that can reach an mbarrier or a flag might release it.
-  bool names_the_missing() const { return kind <= Kind::kGrid; }
+  bool has_fixed_members() const { return kind <= Kind::kGrid; }
 };
 
-// An obstacle's progress, and those who could change it.
-struct ObstacleAccount {
+// How far an obstacle is from releasing its waiters, and the lanes that could advance it.
+struct ObstacleProgress {
   std::string state;
   std::vector<const Stall*> missing;
 };
 
-// Valid until the device's time goes on.
+// Valid until the simulation advances.
 class StallGraph {
  public:
   explicit StallGraph(const Gpu& gpu);
 
   // In the order of their first waiters.
   const std::vector<const Obstacle*>& obstacles() const { return order_; }
-  ObstacleAccount account(const Obstacle& obstacle) const;
+  ObstacleProgress progress(const Obstacle& obstacle) const;
 
-  // Whether an mbarrier lacks arrivals or bytes that a warp would give it, were that warp not stuck at something else.
+  // Whether an mbarrier's missing arrivals or bytes are due from a warp that is blocked elsewhere.
   bool awaits_stuck_warp(const Obstacle& mbarrier) const;
 
  private:
@@ -93,11 +93,11 @@ class StallGraph {
   Obstacle& flag(const WarpRun& warp, const PolledObject& object);
   Obstacle& polled(const WarpRun& warp, const PolledObject& object);
 
-  ObstacleAccount account_for_lanes(const Obstacle& obstacle) const;
-  ObstacleAccount account_for_warps(const Obstacle& obstacle) const;
-  ObstacleAccount account_for_grid(const Obstacle& obstacle) const;
-  ObstacleAccount account_for_registers(const Obstacle& obstacle) const;
-  ObstacleAccount account_for_polls(const Obstacle& obstacle) const;
+  ObstacleProgress progress_of_lanes(const Obstacle& obstacle) const;
+  ObstacleProgress progress_of_warps(const Obstacle& obstacle) const;
+  ObstacleProgress progress_of_grid(const Obstacle& obstacle) const;
+  ObstacleProgress progress_of_registers(const Obstacle& obstacle) const;
+  ObstacleProgress progress_of_polls(const Obstacle& obstacle) const;
 
   const Gpu& gpu_;
   std::vector<const ClusterRun*> clusters_;

@@ -78,8 +78,8 @@ CudaLine cuda_line(const SourceLocation& source) { return source.cuda.empty() ? 
 std::vector<CudaLine> inlined_lines(const SourceLocation& source) {
   const CudaLine outermost = cuda_line(source);
   std::vector<CudaLine> lines;
-  for (const CudaLine& line : std::vector<CudaLine>(source.cuda.rbegin(), source.cuda.rend())) {
-    if (is_own(line, outermost) && line != (lines.empty() ? outermost : lines.back())) lines.push_back(line);
+  for (auto line = source.cuda.rbegin(); line != source.cuda.rend(); ++line) {  // NOLINT(modernize-loop-convert)
+    if (is_own(*line, outermost) && *line != (lines.empty() ? outermost : lines.back())) lines.push_back(*line);
   }
   return lines;
 }

@@ -46,10 +46,10 @@ class DeadlockView {
     const auto found = std::find_if(graph_.obstacles().begin(), graph_.obstacles().end(), is_root);
     if (found == graph_.obstacles().end()) return;
     const Obstacle& root = **found;
-    const std::vector<const Stall*> missing = graph_.account(root).missing;
+    const std::vector<const Stall*> missing = graph_.progress(root).missing;
     pin_obstacle("stuck: ", root);
     pin_stalls("waiting", root.waiters, root);
-    pin_stalls(root.names_the_missing() ? "missing" : "others", missing, root);
+    pin_stalls(root.has_fixed_members() ? "missing" : "others", missing, root);
     const auto is_stalled = [&](const Stall* stall) { return stall->obstacle != nullptr && stall->obstacle != &root; };
     if (const auto next = std::find_if(missing.begin(), missing.end(), is_stalled); next != missing.end()) {
       pin_obstacle("also: ", *(*next)->obstacle);
