@@ -1,2 +1,3 @@
-cbar_library(engines SOURCES engines.cpp lockstep.cpp LINKS cbar::ports
-             PRIVATE_LINKS cbar::barrier cbar::scoreboard cbar::tlm cbar::waves)
+cbar_library(engines SOURCES engines.cpp
+             APART lockstep.cpp  # It links without the RTL.
+             LINKS cbar::ports PRIVATE_LINKS cbar::barrier cbar::scoreboard cbar::tlm cbar::waves)
