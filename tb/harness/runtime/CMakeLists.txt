@@ -22,8 +22,8 @@ function(cbar_cuda_library name file version)
   install(TARGETS ${name} LIBRARY DESTINATION lib/cbar NAMELINK_SKIP)
 endfunction()
 
-cbar_cuda_library(cbar_libcuda cuda 1 library/client.cpp library/driver_api.cpp library/graph.cpp
-                  library/tensor_map_api.cpp protocol.cpp)
+cbar_cuda_library(cbar_libcuda cuda 1 library/client.cpp library/driver_api.cpp library/error_texts.cpp
+                  library/graph.cpp library/lookup.cpp library/tensor_map_api.cpp protocol.cpp)
 cbar_cuda_library(cbar_libcudart cudart 13 library/graph_api.cpp library/registry.cpp library/runtime_api.cpp)
 target_link_libraries(cbar_libcuda PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(cbar_libcudart PRIVATE cbar_libcuda)

@@ -84,6 +84,10 @@ class Exec(ProgramCase):
             handle(cuda.cuModuleLoadData, data[:24] + b"\\xff" * 8 + data[32:])""", status=2)
         self.assert_says(run.stderr, "damaged")
 
+    def test_only_a_regular_file_is_loaded_as_a_module(self):
+        run = self.run_program('print(*(cuda.cuModuleLoad(c.byref(out), path) for path in (b"/dev/zero", b".", None)))')
+        self.assertEqual(run.stdout, "301 301 1\n")
+
     def test_every_way_to_load_a_module_gives_its_kernel(self):
         run = self.run_program("""
             link, linked, ptx = c.c_void_p(), c.c_void_p(), image("scale.ptx")

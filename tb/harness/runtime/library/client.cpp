@@ -1,6 +1,5 @@
 #include "tb/harness/runtime/library/client.h"
 
-#include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -13,7 +12,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <vector>
 
 #include "tb/harness/runtime/fat_binary.h"
 #include "tb/harness/runtime/library/graph.h"
@@ -49,66 +47,7 @@ Error wait_unless_in(std::optional<Stream> stream, Error error) {
   return error != Error::kSuccess || stream ? error : ask(Synchronize{Stream{}});
 }
 
-// A program may look up every call that CUDA has, and use few.
-constexpr std::size_t kStandIns = 1024;
-
-std::vector<std::string>& lacking_names() {
-  static std::vector<std::string> names;
-  return names;
-}
-
-[[noreturn, gnu::noinline]] void refuse_call(std::size_t number) {
-  refuse("the program calls " + lacking_names()[number] + ", which cbar lacks; docs/programs.md lists what it has");
-}
-
-template <std::size_t Number>
-void stand_in() {
-  refuse_call(Number);
-}
-
-template <std::size_t... Number>
-constexpr auto make_stand_ins(std::index_sequence<Number...> /*numbers*/) {
-  return std::array<void (*)(), sizeof...(Number)>{stand_in<Number>...};
-}
-
-void* stand_in_for(const char* name) {
-  static constexpr auto kFunctions = make_stand_ins(std::make_index_sequence<kStandIns>());
-  static std::mutex turn;
-  const std::lock_guard lock(turn);
-  std::vector<std::string>& names = lacking_names();
-  const std::size_t number = std::ranges::find(names, name) - names.begin();
-  if (number == kStandIns) return nullptr;
-  if (number == names.size()) names.emplace_back(name);
-  return reinterpret_cast<void*>(kFunctions[number]);
-}
-
 using enum Error;
-constexpr auto kErrors = std::to_array<ErrorText>({
-    {kSuccess, "cudaSuccess", "CUDA_SUCCESS", "no error"},
-    {kInvalidValue, "cudaErrorInvalidValue", "CUDA_ERROR_INVALID_VALUE", "invalid argument"},
-    {kOutOfMemory, "cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
-    {kInvalidPitch, "cudaErrorInvalidPitchValue", nullptr, "invalid pitch argument"},
-    {kInvalidSymbol, "cudaErrorInvalidSymbol", nullptr, "invalid device symbol"},
-    {kInvalidDirection, "cudaErrorInvalidMemcpyDirection", nullptr, "invalid copy direction for memcpy"},
-    {kInvalidDevice, "cudaErrorInvalidDevice", "CUDA_ERROR_INVALID_DEVICE", "invalid device ordinal"},
-    {kFileNotFound, "cudaErrorFileNotFound", "CUDA_ERROR_FILE_NOT_FOUND", "file not found"},
-    {kInvalidHandle, "cudaErrorInvalidResourceHandle", "CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"},
-    {kIllegalState, "cudaErrorIllegalState", "CUDA_ERROR_ILLEGAL_STATE",
-     "the operation cannot be performed in the present state"},
-    {kNotFound, "cudaErrorSymbolNotFound", "CUDA_ERROR_NOT_FOUND", "named symbol not found"},
-    {kNotReady, "cudaErrorNotReady", "CUDA_ERROR_NOT_READY", "device not ready"},
-    {kIllegalAddress, "cudaErrorIllegalAddress", "CUDA_ERROR_ILLEGAL_ADDRESS",
-     "an illegal memory access was encountered"},
-    {kAssert, "cudaErrorAssert", "CUDA_ERROR_ASSERT", "device-side assert triggered"},
-    {kMisalignedAddress, "cudaErrorMisalignedAddress", "CUDA_ERROR_MISALIGNED_ADDRESS", "misaligned address"},
-    {kLaunchFailure, "cudaErrorLaunchFailure", "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"},
-    {kCooperativeLaunchTooLarge, "cudaErrorCooperativeLaunchTooLarge", "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE",
-     "too many blocks in cooperative launch"},
-    {kCaptureUnsupported, "cudaErrorStreamCaptureUnsupported", "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
-     "operation not permitted when stream is capturing"},
-    {kInvalidClusterSize, "cudaErrorInvalidClusterSize", "CUDA_ERROR_INVALID_CLUSTER_SIZE",
-     "a kernel launch error has occurred due to cluster misconfiguration"},
-});
 
 }  // namespace
 
@@ -255,21 +194,6 @@ Error launch(const Launch& launch, void** arguments, void** extra) {
   std::string parameters;
   const Error error = pack_parameters(parameters, launch.kernel, arguments, extra);
   return error != kSuccess ? error : call(launch, parameters).error;
-}
-
-Error find_driver_call(const char* name, void** function, int* status) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (name == nullptr) return kInvalidValue;
-  void* found = dlsym(driver, (std::string(name) + "_v2").c_str());
-  if (found == nullptr) found = dlsym(driver, name);
-  if (found == nullptr) found = stand_in_for(name);
-  give(status, found != nullptr ? 0 : 1);
-  return give(function, found);
-}
-
-const ErrorText* find_error(Error error) {
-  const auto* found = std::ranges::find(kErrors, error, &ErrorText::error);
-  return found != kErrors.end() ? found : nullptr;
 }
 
 }  // namespace cbar::cuda

@@ -60,15 +60,4 @@ Launch with_attributes(Launch launch, std::span<const LaunchAttribute> attribute
 Error pack_parameters(std::string& parameters, Kernel kernel, void** arguments, void** extra);
 Error launch(const Launch& launch, void** arguments, void** extra = nullptr);
 
-// For a call that the driver lacks, it gives a function that refuses with its name.
-Error find_driver_call(const char* name, void** function, int* status);
-
-struct ErrorText {
-  Error error;
-  const char* runtime_name;
-  const char* driver_name;  // null if only the runtime has it
-  const char* description;
-};
-const ErrorText* find_error(Error error);
-
 }  // namespace cbar::cuda

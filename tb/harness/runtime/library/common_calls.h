@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -21,6 +22,9 @@ inline Error get_limit(std::size_t* value, unsigned which) {
 }
 
 inline Error read_file(std::string& contents, const char* path) {
+  std::error_code absent;
+  if (path == nullptr) return Error::kInvalidValue;
+  if (!std::filesystem::is_regular_file(path, absent)) return Error::kFileNotFound;  // A device may never end.
   const std::ifstream file(path, std::ios::binary);
   std::ostringstream bytes;
   bytes << file.rdbuf();

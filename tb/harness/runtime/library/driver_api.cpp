@@ -6,7 +6,9 @@
 
 #include "tb/harness/runtime/library/client.h"
 #include "tb/harness/runtime/library/common_calls.h"
+#include "tb/harness/runtime/library/error_texts.h"
 #include "tb/harness/runtime/library/graph.h"
+#include "tb/harness/runtime/library/lookup.h"
 #include "tb/harness/runtime/refusal.h"
 
 namespace cbar::cuda {

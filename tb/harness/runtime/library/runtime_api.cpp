@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "tb/harness/runtime/library/common_calls.h"
+#include "tb/harness/runtime/library/error_texts.h"
 #include "tb/harness/runtime/library/graph.h"
+#include "tb/harness/runtime/library/lookup.h"
 #include "tb/harness/runtime/library/registry.h"
 
 namespace cbar::cuda {
