@@ -7,8 +7,6 @@
 namespace cbar {
 namespace {
 
-constexpr unsigned kMbarrierBytes = 8;
-
 std::uint16_t mbarrier_words(ByteMask bytes) {
   std::uint16_t words = 0;
   for (unsigned word = 0; word < kLineBytes / kMbarrierBytes; ++word) {
@@ -335,38 +333,6 @@ void AccessCheck::note_flags(ShadowLine& line, MemoryScope widest) {
   if (!options_.synchronizes) return;
   for_each_location(piece_, [&](std::uint32_t lanes, ByteMask bytes) {
     state_.flag_accesses.push_back({&line, lowest_byte(bytes), lanes, widest});
-  });
-}
-
-void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool writes) {
-  const ThreadScopes& scopes = warp.block->scopes;
-  for (const FlagAccess& access : state.flag_accesses) {
-    std::vector<Flag>& flags = access.line->rare_parts().flags;
-    auto flag = std::ranges::find(flags, access.offset, &Flag::offset);
-    if (writes && (semantics.strength.releases() || warp.order.has_fenced(access.lanes))) {
-      if (flag == flags.end()) flag = flags.emplace(flag, access.offset);
-      flag->release(warp.order, access.lanes, semantics.strength, scopes, access.widest);
-    }
-    if (flag != flags.end() && semantics.acquires) {
-      flag->acquire(warp.order, access.lanes, semantics.strength, scopes, semantics.draws_ticket && writes);
-    }
-  }
-  state.flag_accesses.clear();
-}
-
-void check_block_exit(Findings& findings, TrackedWarp& last, std::uint32_t lanes) {
-  TrackedBlock& block = *last.block;
-  if (!block.visited) return;
-  const Clock& before = block.exited.history()[Ordering::kExecution];
-  block.shared.for_each_line([&](std::uint64_t address, const ShadowLine& line) {
-    line.for_each_access([&](const Access& access) {
-      const std::uint32_t seen = before.lanes_seen(access.stamp());
-      if (seen == access.lanes || (access.joint && seen != 0)) return;
-      const bool copy = actor_of(access.agent) != Actor::kThread;
-      Race* race = findings.add(copy ? RaceKind::kCopyOutlivesBlock : RaceKind::kExitedBlockAccess,
-                                last.event(AccessUse::kExit, lanes), &access);
-      if (race != nullptr) race->object = block.describe_shared(address + lowest_byte(access.bytes), block);
-    });
   });
 }
 

@@ -114,12 +114,6 @@ class AccessCheck {
   ByteMask repeated_ = 0;  // The piece's bytes to which another thread stores the same.
 };
 
-// Performs the releases and acquires of CheckerState::flag_accesses.
-void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool writes);
-
-// Reports what may still touch the shared memory of a block whose last lanes exit.
-void check_block_exit(Findings& findings, TrackedWarp& last, std::uint32_t lanes);
-
 inline bool AccessCheck::extends(unsigned lane, std::uint64_t address) {
   if (piece_.lanes == 0 || piece_.size == 0 || address - line_address_ >= kLineBytes) return false;
   const int offset = static_cast<int>(address - line_address_);

@@ -2,10 +2,25 @@
 
 #include <algorithm>
 
-#include "tb/harness/races/access_check.h"
-
 namespace cbar {
 namespace {
+
+// Reports what may still touch the shared memory of a block whose last lanes exit.
+void check_block_exit(Findings& findings, TrackedWarp& last, std::uint32_t lanes) {
+  TrackedBlock& block = *last.block;
+  if (!block.visited) return;
+  const Clock& before = block.exited.history()[Ordering::kExecution];
+  block.shared.for_each_line([&](std::uint64_t address, const ShadowLine& line) {
+    line.for_each_access([&](const Access& access) {
+      const std::uint32_t seen = before.lanes_seen(access.stamp());
+      if (seen == access.lanes || (access.joint && seen != 0)) return;
+      const bool copy = actor_of(access.agent) != Actor::kThread;
+      Race* race = findings.add(copy ? RaceKind::kCopyOutlivesBlock : RaceKind::kExitedBlockAccess,
+                                last.event(AccessUse::kExit, lanes), &access);
+      if (race != nullptr) race->object = block.describe_shared(address + lowest_byte(access.bytes), block);
+    });
+  });
+}
 
 // The hardware refuses the others.
 bool is_legal(const Operation& named) {

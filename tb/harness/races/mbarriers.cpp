@@ -8,8 +8,6 @@
 namespace cbar {
 namespace {
 
-constexpr std::uint32_t kObjectBytes = sizeof(TrackedMbarrier::word);
-
 bool in_one_warp(const Access& a, const Access& b) { return a.block == b.block && a.agent == b.agent; }
 
 bool follows(const MbarrierPhase::Step& step, const Access& event) {
@@ -27,7 +25,7 @@ void clear(MbarrierPhase& phase) {
 }  // namespace
 
 bool MbarrierCheck::can_name(const TrackedWarp& warp, std::uint32_t rank, std::uint32_t offset) {
-  return rank < warp.block->cluster->blocks.size() && offset % kObjectBytes == 0;
+  return rank < warp.block->cluster->blocks.size() && offset % kMbarrierBytes == 0;
 }
 
 MbarrierCheck::MbarrierCheck(CheckerState& state, TrackedWarp& warp, std::uint32_t rank, std::uint32_t offset)
@@ -38,7 +36,7 @@ MbarrierCheck::MbarrierCheck(CheckerState& state, TrackedWarp& warp, std::uint32
       object_(owner_.mbarriers[offset]) {}
 
 Stamp MbarrierCheck::end_of(std::uint32_t time) const {
-  return {owner_.key, agent_of(Actor::kMbarrier, offset_ / kObjectBytes), kEveryLane, time};
+  return {owner_.key, agent_of(Actor::kMbarrier, offset_ / kMbarrierBytes), kEveryLane, time};
 }
 
 void MbarrierCheck::report(RaceCause cause, const Access& later, const Access* earlier) {
@@ -55,7 +53,7 @@ void MbarrierCheck::touch(const Access& event, bool repeats_init) {
   warp_.order.history().for_each(event.lanes, [&](std::uint32_t lanes, const History& history) {
     AccessCheck check(state_, warp_, history, model, {.repeats_init = repeats_init});
     check.select(&owner_);
-    check.add_range(lanes, offset_, kObjectBytes);
+    check.add_range(lanes, offset_, kMbarrierBytes);
     check.finish();
   });
 }
@@ -65,7 +63,7 @@ void MbarrierCheck::set_up(const Operation& operation) {
   const std::uint64_t word = apply_to_mbarrier(operation, object_.word).write.value_or(0);
   touch(warp_.event(AccessUse::kMbarrierSetUp, operation.lanes), init && word == object_.word);
   std::uint16_t& words = owner_.shared.line(offset_).mbarriers;
-  const std::uint16_t mine = bit(offset_ % kLineBytes / kObjectBytes);
+  const std::uint16_t mine = bit(offset_ % kLineBytes / kMbarrierBytes);
   words = init ? words | mine : words & ~mine;
   object_.word = word;
   object_.first = ++object_.open;

@@ -61,6 +61,23 @@ TrackedBlock* owner_of(const TrackedWarp& warp, const PtxTarget& target) {
   return target.is_shared() ? &warp.block->cluster->blocks[target.rank] : nullptr;
 }
 
+// Performs the releases and acquires of CheckerState::flag_accesses.
+void synchronize_through_flags(CheckerState& state, TrackedWarp& warp, const Semantics& semantics, bool writes) {
+  const ThreadScopes& scopes = warp.block->scopes;
+  for (const FlagAccess& access : state.flag_accesses) {
+    std::vector<Flag>& flags = access.line->rare_parts().flags;
+    auto flag = std::ranges::find(flags, access.offset, &Flag::offset);
+    if (writes && (semantics.strength.releases() || warp.order.has_fenced(access.lanes))) {
+      if (flag == flags.end()) flag = flags.emplace(flag, access.offset);
+      flag->release(warp.order, access.lanes, semantics.strength, scopes, access.widest);
+    }
+    if (flag != flags.end() && semantics.acquires) {
+      flag->acquire(warp.order, access.lanes, semantics.strength, scopes, semantics.draws_ticket && writes);
+    }
+  }
+  state.flag_accesses.clear();
+}
+
 }  // namespace
 
 void RaceChecker::Observer::block_placed(const BlockRun& block, Cycle /*now*/) {

@@ -12,6 +12,7 @@
 namespace cbar {
 
 constexpr unsigned kLineBytes = 128;
+constexpr unsigned kMbarrierBytes = 8;
 using ByteMask = unsigned __int128;  // Of a line.
 
 constexpr ByteMask byte_range(unsigned first, unsigned count) { return ~ByteMask{0} >> (kLineBytes - count) << first; }
