@@ -86,10 +86,12 @@ class Installed(InstalledCase):
                                                                              file.read_bytes())]
         self.assertEqual(users, ["cbar-cosim"])
 
-    def test_a_platform_swaps_tlm_for_the_rtl(self):
-        out = self.build(self.data / "examples/tlm_platform", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        tlm, rtl = (sorted(re.findall(r"(?m)^\d+ ns: (.*)", self.call(out / f"{engine}_platform")))
-                    for engine in ("tlm", "rtl"))
+    def test_the_platform_of_the_tutorial_swaps_tlm_for_the_rtl(self):
+        (self.scratch / "build").symlink_to(BUILD)
+        (self.scratch / "examples").symlink_to(self.data / "examples")
+        block = re.search(r"(?ms)^```sh\n(cmake --install.*?)^```", (SOURCE / "docs/tutorials.md").read_text())[1]
+        *_, tlm, rtl = (sorted(re.findall(r"(?m)^\d+ ns: (.*)", self.call("sh", "-c", line)))
+                        for line in block.splitlines())
         self.assertIn("interrupt: wait_without_arrive on SM 0", tlm)
         self.assertEqual(tlm, rtl)
 
