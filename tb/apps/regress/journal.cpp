@@ -42,11 +42,17 @@ auto from_line(std::string_view line, Read read) {
   }
 }
 
+// The library would convert a negative number or a fraction.
+std::uint64_t count_at(const Json& json, const char* key) {
+  if (!json.at(key).is_number_unsigned()) throw InputError(fmt::format("'{}' is not a count", key));
+  return json.at(key);
+}
+
 RegressPlan plan_from_json(std::string_view line) {
   return from_line(line, [](const Json& json) {
     if (json.at("format") != kFormat) throw InputError("another version of cbar wrote this");
-    return RegressPlan{json.at("program"), json.at("engine"), json.at("first_seed"),
-                       json.at("seeds"),   json.at("shrink"), json.value("points", Json(kUnnamedPoints))};
+    return RegressPlan{json.at("program"),      json.at("engine"),        count_at(json, "first_seed"),
+                       count_at(json, "seeds"), count_at(json, "shrink"), json.value("points", Json(kUnnamedPoints))};
   });
 }
 
@@ -71,11 +77,12 @@ TrialResult result_from_json(std::string_view line) {
   return from_line(line, [](const Json& json) {
     const auto status = from_name<TrialStatus>(json.at("verdict").get<std::string>());
     if (!status) throw InputError("the verdict is unknown");
-    return TrialResult{json.at("seed"),           *status,
-                       json.at("message"),        json.at("cycle"),
-                       json.at("ticks"),          json.at("operations"),
-                       json.at("coverage"),       {json.at("recorded_lines"), json.at("lines"), json.at("note")},
-                       json.value("seconds", 0.0)};
+    return TrialResult{
+        count_at(json, "seed"),    *status,
+        json.at("message"),        count_at(json, "cycle"),
+        count_at(json, "ticks"),   count_at(json, "operations"),
+        json.at("coverage"),       {count_at(json, "recorded_lines"), count_at(json, "lines"), json.at("note")},
+        json.value("seconds", 0.0)};
   });
 }
 

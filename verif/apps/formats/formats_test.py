@@ -43,6 +43,13 @@ class Formats(ProgramCase):
         self.write("shard/journal.jsonl", (SAMPLES / "regression/journal.jsonl").read_text().replace("\n", "\r\n\r\n"))
         self.assert_says(self.cbar("regress", "--merge", "shard").stdout, "2 of 2 seeds passed")
 
+    def test_a_journal_is_refused_if_a_count_is_none(self):
+        (self.folder / "shard").mkdir()
+        journal = (SAMPLES / "regression/journal.jsonl").read_text()
+        for number in ("-1", "1.5", "9e20"):
+            self.write("shard/journal.jsonl", journal.replace('"operations":8586', f'"operations":{number}'))
+            self.assert_says(self.cbar("regress", "--merge", "shard", status=2).stderr, ":2: 'operations' is not")
+
     def test_warp_syncs_in_traces_and_contexts_keep_their_meaning(self):
         self.assert_says(self.cbar("replay", SAMPLES / "warp_syncs.trace").stdout, "lines skipped 0")
 
