@@ -5,11 +5,14 @@
 namespace cbar {
 namespace {
 
-constexpr std::uint64_t kOperationsPerSeed = 8000;
+constexpr std::uint64_t kOperationsOfASeed = 8000;
 
-void draw_run(Rng& rng, StimulusKnobs& knobs) {
-  knobs.operations = kOperationsPerSeed;
-  knobs.clock_gating = rng.percent(60);
+// More SMs get more clusters at once, and do more in as many cycles.
+unsigned scale(const HardwareSizes& sizes) { return (sizes.sms + 3) / 4; }
+
+void draw_run(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
+  knobs.operations = kOperationsOfASeed * scale(sizes);
+  knobs.clock_gating = !rng.once_in(2 * scale(sizes) + 1);  // Without it, every idle unit costs time.
   // The hardware's time has 32 bits and is compared as a signed difference, so some runs cross each boundary.
   if (rng.once_in(4)) {
     knobs.first_cycle = bit(rng.between(31, 32));
@@ -21,7 +24,7 @@ void draw_run(Rng& rng, StimulusKnobs& knobs) {
 }
 
 void draw_clusters(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
-  knobs.clusters = rng.one_of({1U, 3U, 6U, 12U, 24U, sizes.sms * sizes.slots});
+  knobs.clusters = rng.once_in(6) ? 1 : scale(sizes) * rng.one_of({3U, 6U, 12U, 24U, 4 * sizes.slots});
   knobs.largest_cluster = rng.one_of({1U, 2U, 4U, 6U, 8U, kMaxRanks, kMaxRanks});
   knobs.largest_block = std::min(rng.one_of({1U, 2U, 3U, 4U, 8U, kMaxWarps, kMaxWarps}), sizes.block_warps);
   knobs.program_length = std::min<unsigned>(rng.one_of({40, 150, 400, 1500}),
@@ -101,7 +104,7 @@ HardwareSizes draw_hardware(std::uint64_t seed, HardwareSizes sizes, bool option
 StimulusKnobs draw_knobs(std::uint64_t seed, const HardwareSizes& sizes, bool registers) {
   Rng rng(~seed);
   StimulusKnobs knobs{.registers = registers};
-  draw_run(rng, knobs);
+  draw_run(rng, sizes, knobs);
   draw_mix(rng, sizes, knobs);
   if (rng.once_in(12) && sizes.options.mbarriers && sizes.options.warp_sync) use_pipeline_mix(sizes, knobs);
   return knobs;

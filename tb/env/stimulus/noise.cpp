@@ -92,11 +92,13 @@ void PortNoise::plan_counters() {
   write(BarrierMap::kCountPreset.offset, rng_.before_carry(BarrierMap::kCountPreset.width, 4));
 }
 
-// Asks for the block that has a random warp, and for its cluster, and reads some of the answer.
+// Asks for the block that has a random warp, and for its cluster, and reads some or all of the answer.
 void PortNoise::plan_snapshot() {
   const HardwareSizes& sizes = driver_.engine().sizes();
   const auto sm = static_cast<SmId>(rng_.below(sizes.sms));
-  const SlotId slot = driver_.tracker().warp(sm, static_cast<WarpId>(rng_.skewed(0, sizes.warps - 1))).slot;
+  const WarpMask waiting = driver_.engine().outputs(sm).waiting;
+  const unsigned warp = waiting != 0 && rng_.percent(70) ? rng_.member(waiting) : rng_.skewed(0, sizes.warps - 1);
+  const SlotId slot = driver_.tracker().warp(sm, static_cast<WarpId>(warp)).slot;
   write(BarrierMap::kSelect.offset,
         BarrierMap::kSelectSm.place(index(sm)) | BarrierMap::kSelectSlot.place(index(slot)) |
             BarrierMap::kSelectCluster.place(index(driver_.tracker().slot(sm, slot).place.cluster)));
@@ -105,6 +107,13 @@ void PortNoise::plan_snapshot() {
   } while (rng_.once_in(4));
   for (unsigned reads = rng_.skewed(1, 24); reads > 0; --reads) {
     transfers_.push_back({.address = any_register(rng_, BarrierMap::kSnapshotBusy.offset, false)});
+  }
+  if (waiting == 0 || !rng_.once_in(4)) return;
+  for (const RegisterInfo& info : BarrierMap::kRegisters) {
+    if (info.offset < BarrierMap::kBlock.offset) continue;
+    for (std::uint32_t at = 0; at < info.count * info.stride(); at += kRegisterBytes) {
+      transfers_.push_back({.address = info.offset + at});
+    }
   }
 }
 

@@ -112,6 +112,7 @@ void PortDriver::tick() {
   const bool transfer_ends = inputs_.bus && inputs_.bus->enable && engine_.bus().ready;
   if (transfer_ends) last_transfer_ = engine_.bus();
   engine_.tick(inputs_);
+  ++ticks_;
   if (transfer_ends) inputs_.bus.reset();
   if (inputs_.bus) inputs_.bus->enable = true;
 

@@ -28,6 +28,7 @@ class PortDriver {
   const PortTracker& tracker() const { return tracker_; }
   SlotWords& words(SmId sm, SlotId slot) { return words_.of(sm, slot); }
   std::uint64_t operations() const { return operations_; }
+  std::uint64_t ticks() const { return ticks_; }
 
   // What has been put on the ports of an SM in this cycle.
   const SmInputs& driven(SmId sm) const { return sms_[index(sm)].inputs; }
@@ -89,6 +90,7 @@ class PortDriver {
   BusOutputs last_transfer_;
   std::optional<ControlOffer> last_control_;
   std::uint64_t operations_ = 0;
+  std::uint64_t ticks_ = 0;
   Cycle busy_until_ = 0;       // The end of the last stall or memory access.
   unsigned idle_ticks_ = 0;    // Since anything was driven or the hardware was active.
   unsigned silent_ticks_ = 0;  // Since anything was taken, answered or held back.

@@ -17,9 +17,9 @@ constexpr unsigned kTimeout = 200;
 // Enough for the hardware to finish what it has been given.
 constexpr unsigned kCyclesToRest = 80;
 
-// A mix must find so many new coverage points in so many operations.
+// A mix must find so many new coverage points in so many clocked cycles.
 constexpr unsigned kPointsOfAGoodMix = 12;
-constexpr unsigned kOperationsOfAMix = 600;
+constexpr unsigned kTicksOfAMix = 600;
 
 class Steering {
  public:
@@ -30,8 +30,8 @@ class Steering {
 
   // Returns whether the mix has changed.
   bool review(const PortDriver& driver, Rng& rng) {
-    if (!points_hit_ || driver.operations() < next_review_) return false;
-    next_review_ = driver.operations() + kOperationsOfAMix;
+    if (!points_hit_ || driver.ticks() < next_review_) return false;
+    next_review_ = driver.ticks() + kTicksOfAMix;
     const std::size_t before = std::exchange(points_, points_hit_());
     if (points_ >= before + kPointsOfAGoodMix) return false;
     draw_mix(rng, driver.engine().sizes(), knobs_);
@@ -41,7 +41,7 @@ class Steering {
  private:
   StimulusKnobs& knobs_;
   const std::function<std::size_t()>& points_hit_;
-  std::uint64_t next_review_ = kOperationsOfAMix;
+  std::uint64_t next_review_ = kTicksOfAMix;
   std::size_t points_ = 0;
 };
 

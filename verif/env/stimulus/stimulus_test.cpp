@@ -98,6 +98,7 @@ void expect_failure(void (*forget)(SmOutputs&), const char* message) {
   ForgetfulEngine engine(forget);
   StimulusKnobs knobs = draw_knobs(1, kSizes, false);
   knobs.reset_every = 0;
+  knobs.early_offers = 0;  // The engine within would take them.
   EXPECT_THAT([&] { run_random_stimulus(engine, 1, knobs); }, ThrowsMessage<CheckFailure>(HasSubstr(message)));
 }
 
