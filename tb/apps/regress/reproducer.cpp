@@ -4,7 +4,6 @@
 
 #include "tb/apps/regress/shrink.h"
 #include "tb/env/files/files.h"
-#include "tb/env/files/input_error.h"
 
 namespace cbar {
 namespace {
@@ -24,11 +23,12 @@ std::string as_comment(std::string_view text) {
 Reproducer reproduce(Trial trial, const TrialResult& failure, const std::string& stem) {
   const std::string path = stem + ".trace";
   const auto repeats = [&](const TrialResult& result) {
-    if (result.status == TrialStatus::kBadInput) throw InputError(result.message);
     return result.status == failure.status && failure_cause(result) == failure_cause(failure);
   };
   trial.record = path;
-  if (!repeats(run_trial(trial))) return {.note = "the seed did not fail in this way when it was run again"};
+  const TrialResult recorded = run_trial(trial);
+  if (recorded.status == TrialStatus::kBadInput) return {.note = recorded.message};
+  if (!repeats(recorded)) return {.note = "the seed did not fail in this way when it was run again"};
   trial.record.clear();
 
   Trace trace = read_trace(path, trial.bench->top);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sc_models/registers/control_registers.h"
+
 namespace cbar {
 namespace {
 
@@ -64,12 +66,35 @@ Pieces by_line(const Trace& trace) {
   return pieces;
 }
 
+// A command that went through the CONTROL registers becomes a line of its SM, which can be skipped and removed.
+Trace with_direct_commands(const Trace& trace) {
+  Trace direct{trace.path, trace.header};
+  std::map<std::uint32_t, std::uint32_t> words;
+  for (const TraceLine& line : trace.lines) {
+    if (line.verb == TraceVerb::kReset) words.clear();
+    const auto address = line.get<std::uint32_t>(kAddress);
+    if (line.verb != TraceVerb::kWrite || line.find(kStrobe) || !is_control_register(address)) {
+      direct.lines.push_back(line);
+    } else if (words[address] = line.get<std::uint32_t>(kData); address == BarrierMap::kControlCommand.offset) {
+      const auto kind = static_cast<CommandKind>(BarrierMap::kControlCommandKind.extract(words[address]));
+      const auto offer = control_command(trace.header.sizes, kind, [&](std::uint32_t at) { return words[at]; });
+      if (!offer) continue;
+      TraceLine& command = direct.lines.emplace_back(line_of(offer->command, trace.header.sizes));
+      command.sm = offer->sm;
+      command.at = line.at;
+    }
+  }
+  return direct;
+}
+
 class Shrinker {
  public:
   Shrinker(Trace trace, const std::function<bool(const Trace&)>& still_fails, unsigned tries)
       : best_(std::move(trace)), still_fails_(still_fails), tries_(tries) {}
 
   Trace run() && {
+    if (Trace direct = with_direct_commands(best_); direct.lines.size() < best_.lines.size())
+      attempt(std::move(direct));
     remove_pieces(by_cluster(best_));
     dissolve_clusters();
     // Without cycles, lines close up when others go, and the trace is easier to read.

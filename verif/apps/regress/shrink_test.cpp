@@ -29,6 +29,21 @@ std::string shrunk(const std::function<bool(const std::string&)>& fails, unsigne
 
 bool has(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
 
+TEST(Shrink, ACommandThroughTheRegistersBecomesALineOfItsSm) {
+  const char* through_registers = R"(cbar-trace 1
+allow skips
+@10 write address=0xa0 data=0x102
+@12 write address=0xa4 data=0x1010000
+@14 write address=0xa8 data=0x4
+@16 write address=0xb8 data=0
+@30 sm1 sync warp=2
+)";
+  const Trace trace = shrink_trace(
+      parse_trace(through_registers, "t", {.sms = 2, .links = 2}), [](const Trace&) { return true; }, 1);
+  ASSERT_EQ(trace.lines.size(), 2U);
+  EXPECT_THAT(format_line(trace.lines[0]), testing::AllOf(HasSubstr("@16 sm1 launch slot=2"), HasSubstr("warps=2")));
+}
+
 TEST(Shrink, KeepsAWholeClusterAndOnlyTheFieldsThatMatter) {
   EXPECT_EQ(shrunk([](auto& text) { return has(text, "cluster_size=2") && has(text, "red_or warp=0 id=3"); }),
             "sm1 launch slot=0 cluster=2 rank=0 cluster_size=2 warps=0\n"
