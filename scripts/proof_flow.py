@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from proof_list import FOLDER, Bug, Proof
-from yosys_rtl import eda_folder, parameter_name, read_design, run_yosys, source_files
+from rtl_files import source_files
+from yosys_rtl import eda_folder, parameter_name, read_design, run_yosys
 
 SEARCH_CYCLES = 40  # How far to look for a cover, or for the effect of a planted bug.
 ANY_CONSTANT = re.compile(r"\(\* anyconst \*\).* (\w+);")  # It becomes a flip-flop that keeps its power-up value.
+POWER_UP = "power_up"  # Its label.
 NOT_HARDWARE = ["u_properties", "u_checker", "u_power_up"]  # Names of instances.
 
 
@@ -18,8 +20,8 @@ class ProofError(Exception):
     """The proof does not hold, or cannot be run."""
 
 
-def label_of(name: str) -> str:
-    return name.rsplit(".", 1)[-1]
+def label_of(output: str) -> str:
+    return output.split(".")[-2]
 
 
 def cells(labels: list[str]) -> str:
@@ -32,11 +34,22 @@ def plant(bug: Bug, text: str) -> str:
     return text.replace(bug.right, bug.wrong)
 
 
-def cut(instance: str, text: str) -> str:
-    text, found = re.subn(rf"^ +cbar_\w+ [^;]*\b{instance} \([^;]*;", "", text, flags=re.M)
+def replace_instance(instance: str, replacement: str, text: str) -> str:
+    """In the replacement, \\1 stands for all that follows the name of the instance's module."""
+    text, found = re.subn(rf"^ +cbar_\w+( [^;]*\b{instance} \([^;]*;)", replacement, text, flags=re.M)
     if found != 1:
-        raise ProofError(f"there is no instance {instance} to cut; update proofs.toml")
+        raise ProofError(f"there is no instance {instance}; update proofs.toml")
     return text
+
+
+def within(module: str, paths: list[str]) -> list[str]:
+    """Of the paths `module/name`, the names. A module alone stands for `module/module_properties`."""
+    return [name or f"{module}_properties" for parent, _, name in (path.partition("/") for path in paths)
+            if parent == module]
+
+
+def add_instance(instance: str, text: str) -> str:
+    return text.replace("\nendmodule", f"\n  {instance} (.*);\nendmodule")
 
 
 def copy_sources(proof: Proof, rtl: Path, folder: Path, bug: Bug | None) -> list[Path]:
@@ -48,16 +61,17 @@ def copy_sources(proof: Proof, rtl: Path, folder: Path, bug: Bug | None) -> list
         text = ANY_CONSTANT.sub(r"\g<0> always_ff @(posedge clk_i) \1 <= \1;", file.read_text())
         if bug and file.stem == bug.module:
             text = plant(bug, text)
-        for module, instance in (part.split("/") for part in proof.cut):
-            text = cut(instance, text) if module == file.stem else text
-        if file.stem in proof.properties:
-            properties = (FOLDER / f"{file.stem}_properties.sv").read_text()
+        for instance in within(file.stem, proof.cut):
+            text = replace_instance(instance, "", text)
+        for instance in within(file.stem, proof.one_row):
+            text = replace_instance(instance, r"  cbar_one_row\1", text)
+        for module in within(file.stem, proof.properties):
+            properties = (FOLDER / f"{module}.sv").read_text()
             own = [f".{name}({name})" for name in re.findall(r"^  parameter \w+ +(\w+)", properties, re.M)]
             parameters = ", ".join(own + ["`CBAR_CONFIG"] * ("cbar_config.svh" in properties))
-            text = text.replace("\nendmodule",
-                                f"\n  {file.stem}_properties #({parameters}) u_properties (.*);\nendmodule")
+            text = add_instance(f"{module} #({parameters}) u_properties", text)
         if file.stem == proof.top and re.search(r"input +logic +rst_ni", text):
-            text = text.replace("\nendmodule", "\n  cbar_power_up u_power_up (.*);\nendmodule")
+            text = add_instance("cbar_power_up u_power_up", text)
         copies.append(folder / file.name)
         copies[-1].write_text(text)
     return copies
@@ -76,103 +90,125 @@ def watch_flip_flops(may_change: list[str]) -> str:
 
 def elaboration(proof: Proof, files: list[Path], folder: Path) -> str:
     sizes = {parameter_name(name): value for name, value in proof.sizes.items()}
-    # An output of a part that is cut out, and an undefined value, may be anything in each cycle.
+    assumed = cells([*proof.assumes, POWER_UP])
+    lemmas = ["lemma_*"] if proof.induction else []
+    # An output of a part that is cut out, and an undefined value, may be anything in each cycle. The step of an
+    # induction starts in any state, whatever initial values the sources give.
     return f"""
+        logger -nowarn .
         {read_design(files, proof.top, sizes | proof.parameters, folder, "--no-synthesis-define")}
         setundef -anyseq t:$buf
+        {"setattr -unset init w:* w:*u_power_up.* %d" if proof.induction else ""}
         memory_collect; memory_map
-        techmap -max_iter 1 -map {FOLDER}/checks_to_wires.v t:$check
+        techmap -D INDUCTION=1 -max_iter 1 -map {FOLDER}/checks_to_wires.v t:$check
         {watch_flip_flops(proof.may_change) if proof.may_change is not None else ""}
         delete -output o:*
-        select -set used {cells(proof.proves + proof.assumes + proof.covers)}
+        select -set used {cells(proof.labels + lemmas)} {assumed}
         delete t:$assert t:$cover %u @used %d
-        {f"chformal -assert2assume {cells(proof.assumes)}" if proof.assumes else ""}
-        techmap -map {FOLDER}/checks_to_wires.v
-        opt_expr -keepdc; opt_clean; wreduce -keepdc
+        chformal -assert2assume {assumed}
+        techmap -D INDUCTION={proof.induction or 1} -map {FOLDER}/checks_to_wires.v
+        opt_clean; opt_expr -keepdc; wreduce -keepdc; opt_merge -keepdc; opt_clean
         setundef -undriven -anyseq
         rename -enumerate -pattern free% t:$anyseq; expose -evert t:$anyseq
-        write_rtlil design.il
-        bwmuxmap; bmuxmap; demuxmap; aigmap; simplemap; techmap; setundef -anyseq; aigmap
     """
 
 
-def graph(kind: str) -> str:
-    return f"""
-        expose w:*.{kind} w:*_TECHMAP_REPLACE_* %d
-        write_aiger -zinit -map {kind}.map {kind}.aig
-        delete -output o:*
-    """
+TO_GRAPH = """
+    expose w:*.check-* w:*_TECHMAP_REPLACE_* %d
+    bwmuxmap; bmuxmap; demuxmap; aigmap; simplemap; techmap; setundef -anyseq; aigmap
+    write_aiger -zinit -map design.map design.aig
+"""
 
 
 @dataclass(frozen=True)
-class Failure:
+class Trace:
     check: str
     cycle: int
 
 
 class Circuit:
-    """A proof's netlist, in a folder of its own. `fails.aig` has an output for each assertion, and `shows.aig` one for
-    each cover."""
+    """A proof's netlist, in a folder of its own. Its outputs are those of checks_to_wires.v."""
 
     def __init__(self, proof: Proof, rtl: Path, folder: Path, seconds: int, bug: Bug | None = None) -> None:
         self.proof, self.folder, self.seconds = proof, folder, seconds
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        files = copy_sources(proof, rtl, folder, bug)
-        run_yosys(elaboration(proof, files, folder) + graph("fails") + graph("shows"), folder)
-        outputs = {label_of(name) for name in self.outputs("fails") + self.outputs("shows")}
-        if missing := set(proof.proves + proof.covers) - outputs:
+        self.elaboration = elaboration(proof, copy_sources(proof, rtl, folder, bug), folder)
+        run_yosys(self.elaboration + TO_GRAPH, folder)
+        outputs = re.findall(r"^output (\d+) 0 (\S+)$", (folder / "design.map").read_text(), re.M)
+        self.outputs = {name: int(index) for index, name in outputs}
+        # The solver takes them in turn, and what it has proved helps with the rest. So the lemmas go first.
+        self.assertions = sorted(self.checks("fails"), key=lambda name: not label_of(name).startswith("lemma_"))
+        self.covers = self.checks("shows")
+        if missing := set(proof.labels) - {label_of(name) for name in self.assertions + self.covers}:
             raise ProofError("the netlist lacks " + ", ".join(sorted(missing)))
 
-    def outputs(self, kind: str) -> list[str]:
-        lines = re.findall(rf"^output (\d+) 0 (\S+)\.{kind}$", (self.folder / f"{kind}.map").read_text(), re.M)
-        return [name for _, name in sorted(lines, key=lambda line: int(line[0])) if "_TECHMAP_REPLACE_" not in name]
+    def checks(self, kind: str) -> list[str]:
+        return [name for name in self.outputs if name.endswith(f".check-{kind}")]
 
-    def abc(self, kind: str, commands: str) -> str:
-        """ABC exits with 0 whatever it finds, so callers go by its text."""
-        script = f"read_aiger {kind}.aig; fold; strash; {commands}"
-        log = subprocess.run([eda_folder() / "yosys-abc", "-c", script], cwd=self.folder, capture_output=True,
-                             text=True, check=False).stdout
-        (self.folder / f"{kind}.log").write_text(log)
-        return log
+    def pose(self, goals: list[str], constraints: list[str]) -> None:
+        """Writes the graph with some of its outputs as goals and others as constraints. AIGER has those as text."""
+        header, rest = (self.folder / "design.aig").read_bytes().split(b"\n", 1)
+        _, last, inputs, flip_flops, outputs, gates, *_ = header.decode().split()
+        *lines, binary = rest.split(b"\n", int(flip_flops) + int(outputs))
+        header = f"aig {last} {inputs} {flip_flops} 0 {gates} {len(goals)} {len(constraints)}".encode()
+        chosen = [lines[int(flip_flops) + self.outputs[name]] for name in goals + constraints]
+        (self.folder / "problem.aig").write_bytes(b"\n".join([header, *lines[:int(flip_flops)], *chosen, binary]))
 
-    def first_failure(self, log: str) -> Failure | None:
-        found = re.search(r"Output (\d+) of miter \S+ was asserted in frame (\d+)", log)
-        return Failure(self.outputs("fails")[int(found[1])], int(found[2])) if found else None
+    def decide(self, goals: list[str], constraints: list[str], engine: str, success: str) -> Trace | None:
+        """Looks for a trace that meets a goal. ABC exits with 0 whatever it finds, so this goes by its text."""
+        self.pose(goals, constraints)
+        script = f"read_aiger problem.aig; fold; strash; scleanup; {engine}; write_cex -a trace.aiw"
+        try:
+            log = subprocess.run([eda_folder() / "yosys-abc", "-c", script], cwd=self.folder, capture_output=True,
+                                 text=True, check=False, timeout=self.seconds).stdout
+        except subprocess.TimeoutExpired:
+            raise ProofError(f"undecided within {self.seconds} seconds") from None
+        (self.folder / "abc.log").write_text(log)
+        if found := re.search(r"Output (\d+) of miter \S+ was asserted in frame (\d+)", log):
+            return Trace(goals[int(found[1])].rsplit(".", 1)[0], int(found[2]))
+        if success not in log:
+            raise ProofError(f"ABC found neither a trace nor a proof; see {self.folder}/abc.log")
+        return None
 
-    def search(self, cycles: int) -> str:
-        return f"scleanup; dc2; bmc3 -F {cycles} -T {self.seconds}"
+    def search(self, goals: list[str], cycles: int, first: int = 0) -> Trace | None:
+        engine = "bmc3 -g" if self.proof.induction else "dc2; bmc3"  # Glucose does better on the large graphs.
+        return self.decide(goals, self.checks("holds"), f"{engine} -S {first} -F {cycles}", f"in {cycles} frames")
+
+    def search_step(self, goals: list[str]) -> Trace | None:
+        """From any state, after some cycles in which all assertions hold."""
+        given = [name for name in self.checks("holds") if label_of(name) != POWER_UP] + self.checks("supposed")
+        cycles = self.proof.induction
+        return self.decide(goals, given, f"bmc3 -g -F {cycles + 1}", f"in {cycles + 1} frames")
+
+    def find(self, goals: list[str], is_deep: bool) -> Trace | None:
+        return self.search_step(goals) if is_deep else self.search(goals, SEARCH_CYCLES, self.proof.depth)
 
     def prove(self) -> None:
-        cycles = self.proof.cycles
-        engine = self.search(cycles) if cycles else f"scleanup; dc2; pdr -T {self.seconds}"
-        log = self.abc("fails", engine + "; write_cex -a trace.aiw")
-        if failure := self.first_failure(log):
-            raise ProofError(f"{failure.check} fails after {failure.cycle} cycles; see {self.waves('fails')}")
-        if (f"No output asserted in {cycles} frames" if cycles else "Property proved") not in log:
-            raise ProofError(f"undecided within {self.seconds} seconds; see {self.folder}/fails.log")
+        if self.proof.induction:
+            trace = self.search(self.assertions, self.proof.induction)
+        else:
+            trace = self.decide(self.assertions, self.checks("holds"), "dc2; pdr", "Property proved")
+        if trace:
+            raise ProofError(f"{trace.check} fails after {trace.cycle} cycles; see {self.waves()}")
+        if self.proof.induction and (trace := self.search_step(self.assertions)):
+            raise ProofError(f"{trace.check} fails in the step of the induction; see {self.waves()}")
 
-    def refute(self, label: str) -> int:
-        """The number of cycles after which an assertion fails."""
-        wanted = [index for index, name in enumerate(self.outputs("fails")) if label_of(name) == label]
-        others = "".join(f"zeropo -N {index}; " for index in range(len(self.outputs("fails"))) if index not in wanted)
-        if failure := self.first_failure(self.abc("fails", others + self.search(SEARCH_CYCLES))):
-            return failure.cycle
-        raise ProofError(f"{label} does not notice the planted bug; see {self.folder}/fails.log")
+    def refute(self, bug: Bug) -> None:
+        goals = [name for name in self.assertions if label_of(name) == bug.breaks]
+        if not goals or not self.find(goals, bug.is_deep):
+            raise ProofError(f"{bug.breaks} does not notice `{bug.wrong}` in {bug.module}")
 
-    def reach(self, index: int) -> None:
-        """Finds a trace for one cover."""
-        others = "".join(f"zeropo -N {other}; " for other in range(len(self.outputs("shows"))) if other != index)
-        log = self.abc("shows", f"{others}{self.search(SEARCH_CYCLES)}; write_cex -a trace.aiw")
-        if "was asserted in frame" not in log:
-            raise ProofError(f"no trace reaches {self.outputs('shows')[index]}, so the proof may be vacuous")
+    def reach(self, cover: str) -> None:
+        if not self.find([cover], label_of(cover) in self.proof.deep_covers):
+            raise ProofError(f"no trace reaches {label_of(cover)}, so the proof may be vacuous")
 
-    def waves(self, kind: str, name: str = "counterexample") -> Path:
+    def waves(self, name: str = "counterexample") -> Path:
         """Simulates the last trace that ABC found."""
         trace = self.folder / "trace.aiw"
-        flip_flops = int((self.folder / f"{kind}.aig").read_bytes().split(maxsplit=4)[3])
+        flip_flops = int((self.folder / "design.aig").read_bytes().split(maxsplit=4)[3])
         # ABC has dropped some flip-flops. All start at zero: inputs stand for those that start as anything.
         inputs = trace.read_text().replace("# DONE", "").split()[1:]
         trace.write_text("\n".join(["1", "b0", "0" * flip_flops, *inputs, ".", ""]))
-        run_yosys(f"read_rtlil design.il; sim -r trace.aiw -map {kind}.map -clock clk_i -vcd {name}.vcd", self.folder)
+        run_yosys(f"{self.elaboration} sim -r trace.aiw -map design.map -clock clk_i -vcd {name}.vcd", self.folder)
         return self.folder / f"{name}.vcd"

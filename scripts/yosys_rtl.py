@@ -8,8 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rtl_files import source_files as source_files  # noqa: F401
-
 ROOT = Path(__file__).resolve().parent.parent
 
 Parameters = dict[str, int]

@@ -7,6 +7,6 @@ module cbar_power_up (
 
   always_ff @(posedge clk_i) begin
     first_q <= 1'b0;
-    if (first_q) power_up: assume (!rst_ni);
+    if (first_q) power_up: assert (!rst_ni);
   end
 endmodule
