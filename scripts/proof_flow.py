@@ -77,6 +77,15 @@ def copy_sources(proof: Proof, rtl: Path, folder: Path, bug: Bug | None) -> list
     return copies
 
 
+def check_parameters(proof: Proof, folder: Path) -> None:
+    """Yosys passes over a parameter that the top does not have."""
+    text = (folder / f"{proof.top}.sv").read_text()
+    if "cbar_config.svh" in text:
+        text += (folder / "cbar_config.svh").read_text()
+    if unknown := set(proof.parameters) - set(re.findall(r"parameter \w+ +(\w+)", text)):
+        raise ProofError(f"{proof.top} has no parameter {', '.join(sorted(unknown))}")
+
+
 def watch_flip_flops(may_change: list[str]) -> str:
     """Puts the assertion `flip_flops_hold` on every flip-flop of the hardware, but for those named."""
     exempt = " ".join(f"c:*{name}*" for name in NOT_HARDWARE + may_change)
@@ -134,6 +143,7 @@ class Circuit:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         self.elaboration = elaboration(proof, copy_sources(proof, rtl, folder, bug), folder)
+        check_parameters(proof, folder)
         run_yosys(self.elaboration + TO_GRAPH, folder)
         outputs = re.findall(r"^output (\d+) 0 (\S+)$", (folder / "design.map").read_text(), re.M)
         self.outputs = {name: int(index) for index, name in outputs}
