@@ -139,10 +139,11 @@ void BlockRules::arrive_at_named(const GatherState& gathered, const Operation& l
 void BlockRules::end_named_round(NamedRound& round) {
   wake_warps(round.waiters, result_of(round.state));
   sets_.named_wait &= ~round.waiters;
-  round = {};
+  round.state = {};
+  round.waiters = 0;
 }
 
-void BlockRules::warp_sync(const Operation& operation) {
+[[gnu::noinline]] void BlockRules::warp_sync(const Operation& operation) {
   SyncState caller{.mask = operation.mask};
   if (operation.opcode == Opcode::kCollective) caller.kind = index(operation.id);
   constexpr OperandInfo kKind = opcode_info(Opcode::kCollective).operand("id");
@@ -168,7 +169,7 @@ void BlockRules::end_complete_syncs(WarpId id) {
   sets_.syncing = lanes.syncs.empty() ? sets_.syncing & ~bit(id) : sets_.syncing | bit(id);
 }
 
-void BlockRules::exit(const Operation& operation) {
+[[gnu::noinline]] void BlockRules::exit(const Operation& operation) {
   WarpLanes& lanes = warp(operation.warp);
   lanes.live &= ~operation.lanes;
   if (lanes.live == 0) return exit_warp(operation);
@@ -239,7 +240,7 @@ void BlockRules::wake_warps(WarpMask warps, std::uint32_t result) {
   if (warps != 0 && !frozen_) effects_->wake(address_, {warps, sizes_.all_lanes(), result});
 }
 
-void BlockRules::report(FaultKind kind, const Operation& operation, Rank origin) {
+[[gnu::noinline]] void BlockRules::report(FaultKind kind, const Operation& operation, Rank origin) {
   if (!is_warning(kind)) freeze();
   effects_->fault(address_, {kind, address_.slot, origin, operation.warp, operation.tag, operation.lanes});
 }

@@ -36,7 +36,7 @@ void ClusterRules::join(BlockRules& block) {
   blocks_[index(place.rank)] = &block;
 }
 
-void ClusterRules::settle(const BlockRules& block) {
+[[gnu::noinline]] void ClusterRules::settle(const BlockRules& block) {
   if (block.all_arrived() && all<&BlockRules::all_arrived>(blocks()) && any<&BlockRules::some_arrived>(blocks())) {
     for (BlockRules* member : blocks()) member->end_cluster_round();
   }

@@ -15,8 +15,8 @@ bool has_left(const BlockRules* block) { return block->stage() >= SlotStage::kLe
 DeviceRules::DeviceRules(const HardwareSizes& sizes, RuleEffects& effects)
     : sizes_(sizes), effects_(effects), clusters_(sizes.interconnects() * sizes.clusters()), occupied_(sizes.sms) {
   blocks_.reserve(sizes.sms * sizes.slots);
-  for (unsigned sm = 0; sm < sizes.sms; ++sm) {
-    for (unsigned slot = 0; slot < sizes.slots; ++slot) {
+  for (unsigned slot = 0; slot < sizes.slots; ++slot) {
+    for (unsigned sm = 0; sm < sizes.sms; ++sm) {
       blocks_.emplace_back(sizes, SlotAddress{static_cast<SmId>(sm), static_cast<SlotId>(slot)}, effects);
     }
   }
@@ -29,7 +29,7 @@ void DeviceRules::reset() {
   std::fill(clusters_.begin(), clusters_.end(), ClusterRules{});
 }
 
-void DeviceRules::operate(SmId sm, const Operation& operation) {
+[[gnu::flatten]] void DeviceRules::operate(SmId sm, const Operation& operation) {
   BlockRules& caller = block({sm, operation.slot});
   if (caller.frozen()) return;
   if (!sizes_.options.has(operation.opcode)) {
@@ -58,7 +58,7 @@ void DeviceRules::operate(SmId sm, const Operation& operation) {
   if (caller.all_arrived() || caller.all_at_group_barrier()) clusters_[cluster_position(caller)].settle(caller);
 }
 
-void DeviceRules::route(BlockRules& sender, const Operation& operation) {
+[[gnu::noinline]] void DeviceRules::route(BlockRules& sender, const Operation& operation) {
   const BlockPlace& place = sender.place();
   const bool remote = operation.rank != place.rank;
   if (index(operation.rank) >= place.cluster_size) return sender.report(FaultKind::kBadAddress, operation);

@@ -30,7 +30,8 @@ class DeviceRules {
 
   const HardwareSizes& sizes() const { return sizes_; }
   SlotMask occupied(SmId sm) const { return occupied_[index(sm)]; }
-  unsigned position(SlotAddress at) const { return index(at.sm) * sizes_.slots + index(at.slot); }
+  // SMs tend to use the same slots, which this keeps from crowding into a few sets of the host's cache.
+  unsigned position(SlotAddress at) const { return index(at.slot) * sizes_.sms + index(at.sm); }
   BlockRules& block(SlotAddress at) { return blocks_[position(at)]; }
   const BlockRules& block(SlotAddress at) const { return blocks_[position(at)]; }
   const BlockRules* owner(SmId sm, WarpId warp) const;  // Null if the warp is in no block.

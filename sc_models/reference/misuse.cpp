@@ -4,7 +4,7 @@
 
 namespace cbar {
 
-std::string_view DeviceRules::misuse(SmId sm, const Operation& operation) const {
+[[gnu::flatten]] std::string_view DeviceRules::misuse(SmId sm, const Operation& operation) const {
   if (!is_defined(operation.opcode)) return "there is no such opcode";
   if (index(operation.slot) >= sizes_.slots) return "there is no such slot";
   const BlockRules& caller = block({sm, operation.slot});

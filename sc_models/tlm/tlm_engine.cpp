@@ -35,7 +35,7 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
     return registers_ ? registers_->control_offer() : std::nullopt;
   }
 
-  void tick(const CycleInputs& from_sms) override {
+  [[gnu::flatten]] void tick(const CycleInputs& from_sms) override {
     const CycleInputs& inputs = registers_ ? unit_inputs_.of(*this, from_sms) : from_sms;
     if (registers_) tick_registers(*registers_, inputs.bus);
     for (const SmInputs& driven : inputs.sms) {
@@ -86,7 +86,7 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
   }
 
   // A probe is answered from the rules in the cycle in which it is sent.
-  void tick_registers(BarrierRegisters& registers, const std::optional<ApbRequest>& bus) {
+  [[gnu::noinline]] void tick_registers(BarrierRegisters& registers, const std::optional<ApbRequest>& bus) {
     for (const SmId sm : active_) registers.observe(sm, outputs(sm), false);
     RegisterInputs inputs{.bus = bus, .control_taken = unit_inputs_.has_control()};
     const RegisterProbes& probes = registers.probes();

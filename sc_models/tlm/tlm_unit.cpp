@@ -11,7 +11,8 @@ namespace {
 
 constexpr unsigned kMaxUnserved = 4;
 
-[[noreturn]] void refuse(Cycle now, SmId sm, SlotId slot, std::string_view input, std::string_view reason) {
+[[noreturn, gnu::noinline]] void refuse(Cycle now, SmId sm, SlotId slot, std::string_view input,
+                                        std::string_view reason) {
   throw CheckFailure(fmt::format("cycle {}, SM {}, slot {}: `{}` breaks the protocol of the ports: {}", now, index(sm),
                                  index(slot), input, reason));
 }
@@ -84,7 +85,7 @@ void TlmUnit::operate(const Operation& operation, Cycle now) {
   rules_->operate(sm_, operation);
 }
 
-void TlmUnit::command(const Command& command, Cycle now) {
+[[gnu::noinline]] void TlmUnit::command(const Command& command, Cycle now) {
   if (const auto reason = rules_->misuse(sm_, command); !reason.empty()) {
     refuse(now, sm_, command.slot, name(command.kind), reason);
   }
@@ -93,7 +94,7 @@ void TlmUnit::command(const Command& command, Cycle now) {
   rules_->command(sm_, command, now);
 }
 
-SmId TlmUnit::serve(Cycle now) {
+[[gnu::noinline]] SmId TlmUnit::serve(Cycle now) {
   const auto [request, word] = accesses_.pop();
   --answered_;
   const SlotId slot = request.holder.slot;
@@ -110,7 +111,7 @@ SmId TlmUnit::serve(Cycle now) {
   return request.sender;
 }
 
-void TlmUnit::visit(Cycle now) {
+[[gnu::noinline]] void TlmUnit::visit(Cycle now) {
   for (const SlotId slot : Members<SlotId>(rules_->occupied(sm_))) {
     BlockRules& owner = block(slot);
     for (const WarpId warp : Members<WarpId>(owner.held() ? 0 : owner.parked())) {
@@ -132,7 +133,7 @@ bool TlmUnit::has_work_for(SlotId slot) const {
                      [&](const Access& access) { return access.request.holder.slot == slot; });
 }
 
-void TlmUnit::finish_drains() {
+[[gnu::noinline]] void TlmUnit::finish_drains() {
   const auto done =
       std::find_if(drains_.begin(), drains_.end(), [&](const SlotEvent& event) { return !has_work_for(event.slot); });
   if (done == drains_.end()) return;
@@ -171,7 +172,7 @@ void TlmUnit::refresh_levels() {
   if (parked != 0) refresh_alarm();
 }
 
-void TlmUnit::refresh_alarm() {
+[[gnu::noinline]] void TlmUnit::refresh_alarm() {
   alarm_ = kNever;
   for (const SlotId slot : Members<SlotId>(rules_->occupied(sm_))) alarm_ = std::min(alarm_, block(slot).next_due());
   outputs_.alarm.reset();

@@ -71,9 +71,10 @@ def draw_errors(axes: Any, title: str, groups: list[str], points: list[Point]) -
     axes.axhspan(0.8, 1.2, color="0.9", label="within 20%")
     for group in groups:
         members = [p for p in points if p.group == group]
-        axes.plot([p.silicon for p in members], [1 + p.error for p in members], GROUPS[group], markersize=3.5,
-                  label=group)
-    axes.set(title=title, xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=(0.4, 1.6))
+        if members:
+            axes.plot([p.silicon for p in members], [1 + p.error for p in members], GROUPS[group], markersize=3.5,
+                      label=group)
+    axes.set(title=title, xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=(0.4, 2.2))
     axes.legend()
 
 
@@ -93,7 +94,8 @@ def main() -> None:
             print(f"{point.case['name']}: {point.model:.0f} cycles, the GPU took {point.silicon:.0f}")
     for group in GROUPS:
         errors = [abs(p.error) for p in points if p.group == group]
-        print(f"{group}: {len(errors)} cases, {statistics.mean(errors):.1%} mean, {max(errors):.1%} worst")
+        if errors:
+            print(f"{group}: {len(errors)} cases, {statistics.mean(errors):.1%} mean, {max(errors):.1%} worst")
 
     figure, grid = pyplot.subplots(2, 3, figsize=(14, 7.5), layout="constrained")
     for axes, title in zip(grid.flat, PANELS):

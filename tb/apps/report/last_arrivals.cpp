@@ -46,10 +46,12 @@ LastArrivals::BlockNotes& LastArrivals::group_leader(const BlockRun& block) {
 void LastArrivals::operation_issued(const WarpRun& warp, const Operation& operation, Cycle now) {
   const BlockRun& block = *warp.block;
   const Opcode opcode = operation.opcode;
-  const Arrival arrival = arrival_of(warp, now);
   if (is_named(opcode)) {
-    notes(block).named[index(operation.id) % kNamedBarriers] = arrival;
-  } else if (opcode == Opcode::kClusterArrive) {
+    notes(block).named[index(operation.id) % kNamedBarriers] = arrival_of(warp, now);
+    return;
+  }
+  const Arrival arrival = arrival_of(warp, now);
+  if (opcode == Opcode::kClusterArrive) {
     note_cluster_arrival(warp, operation, arrival);
   } else if (opcode == Opcode::kGroupSync) {
     group_leader(block).group = arrival;

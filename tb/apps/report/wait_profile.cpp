@@ -37,7 +37,8 @@ void WaitProfile::copy_started(const WarpRun& warp, const Operation& signal, Cyc
   arrivals_.copy_started(warp, signal, now, due);
 }
 
-void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result, Cycle now) {
+[[gnu::flatten]] void WaitProfile::lanes_woken(const WarpRun& warp, const BarrierRequest& request, std::uint32_t result,
+                                               Cycle now) {
   if (!waits_for_others(request.operation.opcode)) return;
   const std::optional<Arrival> last = arrivals_.awaited(warp, request.operation, result, now);
   Member cause = kNobody;

@@ -14,15 +14,19 @@ class WaitSites {
  public:
   // The own_site of an operation that some lanes of the warp wait for.
   std::uint32_t find(const WarpRun& warp, const Operation& operation) {
-    if (!warp.threads.has_called()) return operation.tag;
+    return warp.threads.may_be_in_call() ? find_caller(warp, operation) : operation.tag;
+  }
+
+ private:
+  [[gnu::noinline]] std::uint32_t find_caller(const WarpRun& warp, const Operation& operation) {
     const KernelProgram& program = warp.block->cluster->launch->request.program;
     const std::vector<std::uint32_t> callers = warp.threads.callers(operation.lanes, operation.tag);
+    if (callers.empty()) return operation.tag;
     const auto [known, is_new] = sites_.try_emplace({&program.code(), operation.tag, callers});
     if (is_new) known->second = own_site(program, operation.tag, callers);
     return known->second;
   }
 
- private:
   std::map<std::tuple<const PtxCode*, Tag, std::vector<std::uint32_t>>, std::uint32_t> sites_;
 };
 

@@ -1,349 +1,212 @@
 #include "tb/harness/gpu/assembly.h"
 
 #include <algorithm>
-#include <initializer_list>
-#include <map>
-#include <string_view>
+#include <optional>
 #include <utility>
 
-#include "tb/harness/ptx/link/code.h"
-#include "tb/harness/ptx/syntax/syntax.h"
+#include "sc_models/ports/ids.h"
+#include "tb/harness/gpu/basic_block.h"
+#include "tb/harness/gpu/selection.h"
 
 namespace cbar {
 namespace {
 
-constexpr std::uint32_t kNoPc = UINT32_MAX;
+// Longer blocks are cut, and a folded instruction stands for no more results, so that the work stays linear.
+constexpr unsigned kLongestBlock = 256;
+constexpr unsigned kMostOrigins = 8;
 
-// Issue slots of the sequences that stand for one PTX instruction.
-constexpr std::uint8_t kDivisionSlots = 14;
-constexpr std::uint8_t kConstantDivisionSlots = 3;
-
-// Dependent instructions that pack a barrier's id with its count, that put the window of shared memory into an
-// address, and that sum the lanes of an atomic on one word.
-constexpr unsigned kPackingSteps = 3;
-constexpr unsigned kWindowSteps = 6;
-constexpr unsigned kSummingSteps = 4;
-
-bool named(const PtxOp& op, std::initializer_list<std::string_view> mnemonics) {
-  return op.statement != nullptr && std::ranges::count(mnemonics, op.statement->mnemonic) != 0;
-}
-
-bool modified(const PtxOp& op, std::initializer_list<std::string_view> modifiers) {
-  return op.statement != nullptr &&
-         std::ranges::find_first_of(op.statement->modifiers, modifiers) != op.statement->modifiers.end();
-}
-
-bool on_floats(const PtxOp& op) { return modified(op, {"f32", "f64", "f16", "f16x2", "bf16", "bf16x2"}); }
-bool has_constant(const PtxOp& op) { return op.source_count > 1 && !op.sources[1].is_register; }
-bool is_add(const PtxOp& op) { return named(op, {"add", "sub"}) && !on_floats(op); }
-bool is_logic(const PtxOp& op) { return named(op, {"and", "or", "xor", "not"}); }
-
-// Whether two instructions make one: a shift or product and a sum, a sum or a logical function of three, or a test.
-bool merges(const PtxOp& first, const PtxOp& second) {
-  if (is_add(second)) {
-    return is_add(first) || (named(first, {"shl"}) && has_constant(first)) ||
-           (named(first, {"mul"}) && !on_floats(first) && !modified(first, {"hi"}));
-  }
-  return is_logic(first) && (is_logic(second) || (named(second, {"setp"}) && has_constant(second)));
-}
-
-MachineKind ordered_kind(const PtxOp& op) {
-  using enum InstructionClass;
-  if (op.unit == kBranch || op.unit == kExit) return MachineKind::kBranch;
-  if (op.unit >= kLocal && op.unit <= kGlobalAtomic) return MachineKind::kAccess;
-  if (named(op, {"fence"}) && modified(op, {"proxy"})) return MachineKind::kProxyFence;
-  if (op.unit == kFence || op.unit == kClock || op.unit == kSleep) return MachineKind::kFence;
-  if (named(op, {"vote", "elect"})) return MachineKind::kVote;
-  if (named(op, {"redux", "match"})) return MachineKind::kRedux;
-  if (op.unit == kMbarrier || op.unit == kCollective || op.request == StepKind::kCopy) return MachineKind::kQueued;
-  return op.unit == kBarrier && op.request != StepKind::kWarpSync ? MachineKind::kBarrier : MachineKind::kOther;
-}
+// From a barrier to the next instruction that keeps its order.
+constexpr unsigned kBarrierStall = 6;
 
 class Assembler {
  public:
   Assembler(const PtxCode& code, const GpuConfig& config)
-      : code_(code), config_(config), machine_(code.ops.size()), values_(code.ops.size()) {}
+      : code_(code),
+        config_(config),
+        flow_(trace_values(code)),
+        chosen_(select_instructions(code, flow_, config)),
+        results_(flow_.size()),
+        block_(config) {}
 
-  std::vector<MachineOp> assemble() {
-    trace_values();
-    for (std::uint32_t pc = 0; pc < size(); ++pc) select(pc);
-    for (std::uint32_t pc = 0; pc < size(); ++pc) fold(pc);
-    widen_loads();
-    for (const std::uint32_t pc : spin_exits_) machine_[pc].joins = machine_[pc].reconverges = true;
-    for (std::uint32_t pc = size(); pc-- > 0;) convert_branch(pc);
-    for (std::uint32_t pc = 0; pc < size(); ++pc) add_forwarding(pc);
+  MachineCode assemble() {
+    find_origins();
+    for (std::uint32_t pc = 0; pc < flow_.size(); ++pc) {
+      if (chosen_[pc].starts_block || block_.size() > kLongestBlock) end_block(pc);
+      begin(pc);
+      add(pc);
+    }
+    end_block(flow_.size());
     return std::move(machine_);
   }
 
  private:
-  // What an instruction writes. Its readers are found in the order of the text, which is close enough for timing.
-  struct Value {
-    std::vector<std::uint32_t> readers;
-    bool carried = false;  // Round a loop, perhaps to an earlier reader.
-    bool varies = false;   // From lane to lane.
-    bool in_loop = false;
-    bool conditional = false;                // In its loop.
-    std::array<std::uint32_t, 4> sources{};  // The writers of its first ones.
-    std::uint32_t base = kNoPc;              // And of its address.
-    std::uint32_t loop_begin = 0;
-    bool replaced = false;  // By a value that a loop carries.
-    bool gathered = false;  // It follows from a shuffle or the like under the same branch.
-    bool has_merged = false;
+  struct Result {
+    std::vector<std::uint32_t> origins;  // The instructions that make it: itself, unless it is folded.
+    std::uint64_t mark = 0;
+    unsigned node = 0;  // In its block.
   };
 
-  struct Loop {
-    std::uint32_t begin = 0;
-    std::uint32_t end = 0;
-    std::uint32_t conditional_until = 0;
-  };
-
-  std::uint32_t size() const { return code_.ops.size(); }
-
-  std::vector<std::uint32_t> loop_ends() const {
-    std::vector<std::uint32_t> ends(size(), kNoPc);
-    for (std::uint32_t pc = 0; pc < size(); ++pc) {
-      for (const std::uint32_t target : code_.ops[pc].targets) {
-        if (target <= pc) ends[target] = pc;
-      }
-    }
-    return ends;
-  }
-
-  void trace_values() {
-    const std::vector<std::uint32_t> ends = loop_ends();
-    std::vector<std::uint32_t> writers(code_.slots, kNoPc);
-    std::vector<Loop> loops = {{.end = kNoPc}};
-    for (std::uint32_t pc = 0; pc < size(); ++pc) {
-      while (loops.back().end < pc) loops.pop_back();
-      if (ends[pc] != kNoPc) {
-        // Lanes that spin under a branch are brought together again after their loop.
-        if (loops.size() > 1 && pc < loops.back().conditional_until && code_.ops[pc].flags.polls)
-          spin_exits_.push_back(code_.ops[ends[pc]].next);
-        loops.push_back({pc, ends[pc]});
-      }
-      const PtxOp& op = code_.ops[pc];
-      const IssueInfo& info = code_.issue[pc];
-      Loop& loop = loops.back();
-      Value& value = values_[pc];
-      const std::string_view text = op.statement != nullptr ? op.statement->text : "";
-      value.varies =
-          op.effect == PtxEffect::kAtomic || text.find("%tid") != text.npos || text.find("%lane") != text.npos;
-      for (const std::uint16_t slot : std::span(info.reads).first(info.read_count)) {
-        if (writers[slot] == kNoPc) continue;
-        values_[writers[slot]].readers.push_back(pc);
-        value.varies |= values_[writers[slot]].varies;
-        value.gathered |= values_[writers[slot]].gathered;
-      }
-      const auto writer_of = [&](PtxOperand operand) {
-        return operand.is_register ? writers[code_.slot_of(operand)] : kNoPc;
-      };
-      std::transform(op.sources.begin(), op.sources.begin() + value.sources.size(), value.sources.begin(), writer_of);
-      value.conditional = pc < loop.conditional_until;
-      value.gathered = value.conditional && (value.gathered || op.request == StepKind::kWarpSync);
-      value.base = writer_of(op.addresses[0].base);
-      value.in_loop = loops.size() > 1;
-      value.loop_begin = loop.begin;
-      for (const std::uint16_t slot : std::span(info.writes).first(info.write_count)) {
-        const std::uint32_t earlier = std::exchange(writers[slot], pc);
-        if (earlier < loop.begin && !values_[earlier].readers.empty() &&
-            values_[earlier].readers.back() >= loop.begin) {
-          value.carried = values_[earlier].replaced = true;
+  // The second pass sees what comes round loops.
+  void find_origins() {
+    for (unsigned pass = 0; pass < 2; ++pass) {
+      for (std::uint32_t pc = 0; pc < flow_.size(); ++pc) {
+        std::vector<std::uint32_t> origins;
+        if (chosen_[pc].instructions > 0 || chosen_[pc].uses_window) {
+          origins = {pc};
+        } else {
+          for (const std::uint32_t input : flow_[pc].inputs) {
+            origins.insert(origins.end(), results_[input].origins.begin(), results_[input].origins.end());
+          }
         }
-      }
-      for (const std::uint32_t target : op.targets) loop.conditional_until = std::max(loop.conditional_until, target);
-    }
-  }
-
-  void select(std::uint32_t pc) {
-    const PtxOp& op = code_.ops[pc];
-    MachineOp& machine = machine_[pc];
-    const bool computes = op.request == StepKind::kOrdinary && op.destination_count > 0 &&
-                          (op.unit <= InstructionClass::kSfu || op.unit == InstructionClass::kConstant);
-    if (computes) {
-      machine = arithmetic(op, values_[pc]);
-    } else {
-      machine.kind = ordered_kind(op);
-      prepare_operands(pc);
-    }
-    machine.result_unused = values_[pc].readers.empty() && !values_[pc].carried;
-    machine.releases = machine.kind == MachineKind::kAccess && op.request == StepKind::kFence;
-    if (op.guard.is_register) {
-      machine.guard = code_.slot_of(op.guard);
-    } else if (machine.kind == MachineKind::kVote && op.sources[0].is_register) {
-      machine.guard = code_.slot_of(op.sources[0]);
-    }
-  }
-
-  // Some operands have to be packed or shifted first.
-  void prepare_operands(std::uint32_t pc) {
-    const PtxOp& op = code_.ops[pc];
-    const auto is_computed = [&](std::uint32_t writer) {
-      return writer != kNoPc && code_.issue[writer].read_count > 0;
-    };
-    const Value& value = values_[pc];
-    unsigned steps = 0;
-    if (op.request >= StepKind::kNamedSync && op.request <= StepKind::kNamedOr) {
-      steps = is_computed(value.sources[0]) ? kPackingSteps : 0;
-    } else if (op.unit == InstructionClass::kMbarrier) {
-      steps = modified(op, {"parity"}) && std::ranges::any_of(value.sources, is_computed) ? 1 : 0;
-    } else if (op.request == StepKind::kWarpSync) {
-      // Under a branch, the first of a run makes sure that the lanes are together.
-      const bool follows_another = std::ranges::any_of(
-          value.sources, [&](std::uint32_t writer) { return writer != kNoPc && values_[writer].gathered; });
-      steps = value.conditional && !follows_another ? 2 : 0;
-    } else if (machine_[pc].kind == MachineKind::kAccess) {
-      const PtxSpace space = op.addresses[0].space;
-      if (space == PtxSpace::kGeneric || space == PtxSpace::kCluster)
-        steps = value.in_loop && value.conditional ? kWindowSteps : 1;
-      const bool one_word = value.base == kNoPc || !values_[value.base].varies;
-      if (op.effect == PtxEffect::kAtomic && modified(op, {"add"}) && one_word) steps += kSummingSteps;
-    }
-    machine_[pc].instructions += steps;
-    machine_[pc].latency = steps * config_.alu_latency;
-  }
-
-  // Loads of neighbouring shared words become one, unless something between them may write.
-  void widen_loads() {
-    std::map<std::uint32_t, std::uint64_t> loaded;  // The last offset from each base.
-    for (std::uint32_t pc = 0; pc < size(); ++pc) {
-      const PtxOp& op = code_.ops[pc];
-      if (op.unit == InstructionClass::kSharedLoad && !op.flags.polls && !op.guarded()) {
-        const std::uint64_t offset = op.addresses[0].offset;
-        const auto [last, is_new] = loaded.try_emplace(values_[pc].base, offset);
-        machine_[pc].may_widen = !is_new && std::exchange(last->second, offset) + op.bytes == offset;
-      } else if (!machine_[pc].floats() || !op.targets.empty()) {
-        loaded.clear();
+        origins.resize(std::min<std::size_t>(origins.size(), kMostOrigins));
+        results_[pc].origins = std::move(origins);
+        if (pass == 0 && chosen_[pc].is_slow && chosen_[pc].instructions > 0) results_[pc].mark = new_mark();
       }
     }
   }
 
-  bool has_fixed_divisor(const Value& value) const {
-    const std::uint32_t writer = value.sources[1];
-    return value.in_loop && !value.conditional && writer != kNoPc && !values_[writer].replaced &&
-           (writer < value.loop_begin || code_.issue[writer].read_count == 0);
+  std::uint64_t new_mark() { return bit(marks_++ % kScoreboardMarks); }
+
+  // Adds an instruction for `pc` that needs these results, and the guard that it is under.
+  unsigned add_reader(std::uint32_t pc, MachineInstruction instruction, const std::vector<std::uint32_t>& inputs) {
+    const unsigned node = block_.size();
+    std::vector<std::pair<unsigned, bool>> uses;
+    const auto need = [&](std::uint32_t input, bool as_guard) {
+      if (input == kNoPc) return;
+      for (const std::uint32_t origin : results_[input].origins) {
+        instruction.awaited |= results_[origin].mark;
+        const bool is_made = chosen_[origin].instructions > 0 || window_;
+        if (origin >= begin_ && origin < pc && is_made) uses.emplace_back(results_[origin].node, as_guard);
+      }
+    };
+    for (const std::uint32_t input : inputs) need(input, input == chosen_[pc].guard);
+    if (pc < guarded_until_) need(guard_, true);
+    block_.add(instruction);
+    for (const auto& [writer, as_guard] : uses) block_.use(writer, node, as_guard);
+    return node;
   }
 
-  MachineOp arithmetic(const PtxOp& op, const Value& value) const {
-    using enum MachineKind;
-    const auto one = [](MachineKind kind, unsigned latency, unsigned instructions = 1) {
-      return MachineOp{.kind = kind, .instructions = static_cast<std::uint8_t>(instructions), .latency = latency};
-    };
-    const unsigned alu = config_.alu_latency;
-    // Rather than keep a register for them, the assembler works out the bases of shared memory where they are used.
-    if (value.in_loop && named(op, {"cvta"}) && modified(op, {"shared"}) && !modified(op, {"to"})) {
-      return one(kAdd, config_.shared_latency, 2);
+  // Returns the last of a chain of arithmetic.
+  unsigned add_chain(std::uint32_t pc, MachineInstruction each, unsigned length,
+                     const std::vector<std::uint32_t>& inputs) {
+    const unsigned total = each.latency;
+    each.latency = total - (length - 1) * (total / length);
+    unsigned last = add_reader(pc, each, inputs);
+    each.latency = total / length;
+    for (unsigned i = 1; i < length; ++i) {
+      const unsigned before = std::exchange(last, block_.add(each));
+      block_.follow(before, last, i == 1 ? total - (length - 1) * each.latency : each.latency);
     }
-    if (value.in_loop && op.sources[0] == kSharedBase) {
-      return one(kAdd, config_.address_latency * (value.conditional ? 2 : 1));
-    }
-    const bool widens = named(op, {"cvt"}) && !on_floats(op) && modified(op, {"u64", "s64"});
-    if (op.unit == InstructionClass::kConstant || named(op, {"mov", "cvta"}) || widens ||
-        (is_logic(op) && modified(op, {"pred"}))) {
-      return one(kFolded, 0, 0);
-    }
-    if (named(op, {"div", "rem"}) && !on_floats(op)) {
-      if (has_constant(op)) return one(kAdd, kConstantDivisionSlots * alu, kConstantDivisionSlots);
-      const unsigned halves = has_fixed_divisor(value) ? 1 : 2;  // The reciprocal, and then the quotient.
-      return one(kAdd, halves * config_.divide_latency, halves * kDivisionSlots);
-    }
-    if (named(op, {"div", "sqrt", "rcp"}) && !modified(op, {"approx", "full"})) {
-      return one(kFloat, config_.divide_latency, kDivisionSlots);
-    }
-    if (op.unit == InstructionClass::kDouble) return one(kDouble, config_.double_latency);
-    // Numbers near zero are scaled first, under a guard.
-    if (named(op, {"ex2", "lg2", "rsqrt"}) && !modified(op, {"ftz"})) {
-      return one(kSfu, config_.sfu_latency + 3 * alu + config_.guard_latency);
-    }
-    const bool cheap_conversion = named(op, {"cvt"}) && !modified(op, {"f64", "rni", "rzi", "rmi", "rpi"});
-    if ((op.unit == InstructionClass::kSfu && !cheap_conversion) || named(op, {"popc", "clz", "bfind", "brev"})) {
-      return one(kSfu, config_.sfu_latency);
-    }
-    if (on_floats(op)) return one(named(op, {"add", "sub", "mul", "fma", "mad"}) ? kFloat : kInteger, alu);
-    const unsigned words = modified(op, {"u64", "s64", "b64"}) && !named(op, {"mapa"}) ? 2 : 1;
-    const bool adds = is_add(op) || named(op, {"neg"}) || (named(op, {"shl"}) && has_constant(op));
-    return one(adds ? kAdd : named(op, {"mul", "mad"}) ? kMultiply : kInteger, words * alu, words);
+    return last;
   }
 
-  void fold(std::uint32_t pc) {
-    const PtxOp& op = code_.ops[pc];
-    const Value& value = values_[pc];
-    if (!machine_[pc].floats() || machine_[pc].kind == MachineKind::kFolded || value.carried) return;
-    const auto all_readers = [&](auto test) {
-      return std::ranges::all_of(value.readers, [&](std::uint32_t reader) { return test(code_.ops[reader], reader); });
-    };
-    const auto drop = [&](std::uint32_t at) {
-      machine_[at].kind = MachineKind::kFolded;
-      machine_[at].instructions = machine_[at].latency = 0;
-    };
-    // A predicate that is made a number only to be tested again.
-    if (named(op, {"selp"}) && !op.sources[0].is_register && has_constant(op) &&
-        all_readers(
-            [](const PtxOp& reader, std::uint32_t) { return named(reader, {"setp"}) && has_constant(reader); })) {
-      std::ranges::for_each(value.readers, drop);
-      return drop(pc);
+  // What the assembler puts before the instruction itself.
+  void begin(std::uint32_t pc) {
+    const Selection& own = chosen_[pc];
+    if (own.reconverges) machine_.instructions.push_back({.pipe = IssuePipe::kBranch, .stall = config_.join_latency});
+    if (own.diverges) block_.add({});  // Notes where the lanes will meet.
+    if (own.reads_window) {
+      window_mark_ = new_mark();
+      window_ = block_.add({.latency = config_.address_latency, .mark = window_mark_});
     }
-    const auto takes_offset = [&](const PtxOp& reader, std::uint32_t) {
-      return reader.addresses[0].base == op.destinations[0];
-    };
-    if (is_add(op) && has_constant(op) && all_readers(takes_offset)) return drop(pc);
-    const auto takes_it_in = [&](const PtxOp& reader, std::uint32_t at) {
-      return merges(op, reader) && !values_[at].has_merged;
-    };
-    if (value.has_merged || !all_readers(takes_it_in)) return;
-    for (const std::uint32_t reader : value.readers) values_[reader].has_merged = true;
-    drop(pc);
+    if (own.op.kind == MachineKind::kPredicate) {
+      if (flow_[pc].guard != kNoPc) guard_ = flow_[pc].guard;
+      guarded_until_ = std::max(guarded_until_, own.op.target);
+    }
   }
 
-  // Whether the code that a branch skips is short, and straight but for a jump at its end.
-  bool can_predicate(std::uint32_t pc, std::uint32_t target) const {
-    constexpr std::uint32_t kFurthest = 64;
-    if (target <= pc || target - pc > kFurthest) return false;
-    unsigned instructions = 0;
-    for (std::uint32_t at = pc + 1; at < target; ++at) {
-      const PtxOp& op = code_.ops[at];
-      if (op.flags.starts_loop || (!op.targets.empty() && (op.guarded() || at + 1 != target))) return false;
-      instructions += machine_[at].instructions;
-    }
-    return instructions <= config_.predicated_instructions;
-  }
-
-  void convert_branch(std::uint32_t pc) {
-    const PtxOp& op = code_.ops[pc];
-    if (op.effect == PtxEffect::kBranch && op.targets.size() == 1 && can_predicate(pc, op.targets[0])) {
-      machine_[pc].kind = MachineKind::kPredicate;
-      machine_[pc].instructions = 0;
-      machine_[pc].target = op.targets[0];
-      machine_[op.targets[0]].ends_guard = true;
+  void add(std::uint32_t pc) {
+    const Selection& own = chosen_[pc];
+    Result& result = results_[pc];
+    machine_.ops.push_back(own.op);
+    const std::uint64_t awaited = own.uses_window ? window_mark_ : 0;
+    if (own.instructions == 0) {
+      result.mark = awaited;
+      result.node = window_.value_or(0);
       return;
     }
-    for (const std::uint32_t target : op.targets) {
-      machine_[target].joins |= target > pc;
-      machine_[target].reconverges |= target > pc && values_[pc].varies;
+    const unsigned first = block_.size();
+    const MachineInstruction instruction{.pipe = own.pipe,
+                                         .in_order = !own.op.floats(),
+                                         .latency = own.latency,
+                                         .mark = result.mark,
+                                         .awaited = awaited};
+    result.node = own.op.floats() ? add_chain(pc, instruction, own.instructions, flow_[pc].inputs)
+                                  : add_in_order(pc, instruction);
+    if (own.uses_window && window_) block_.use(*window_, first);
+    // The next comparison gets the register of a guard that this block has worked out, once that is free.
+    if (own.compares && guarded_) block_.follow(*guarded_, first);
+    if (pc < guarded_until_ && guard_ != kNoPc && guard_ >= begin_ && chosen_[guard_].instructions > 0) {
+      guarded_ = result.node;
     }
   }
 
-  // A result takes longer to reach another pipe.
-  void add_forwarding(std::uint32_t pc) {
-    MachineOp& machine = machine_[pc];
-    if (machine.kind == MachineKind::kFolded || machine.kind > MachineKind::kFloat) return;
-    const std::vector<std::uint32_t>& readers = values_[pc].readers;
-    std::uint32_t reader = readers.empty() ? pc : readers.front();
-    if (machine_[reader].kind == MachineKind::kFolded && !values_[reader].readers.empty()) {
-      reader = values_[reader].readers.front();
+  unsigned add_in_order(std::uint32_t pc, MachineInstruction instruction) {
+    const Selection& own = chosen_[pc];
+    const MachineKind kind = own.op.kind;
+    std::optional<unsigned> prepared;
+    if (own.steps > 0) {
+      prepared = add_chain(pc, {.pipe = IssuePipe::kInteger, .latency = own.steps * config_.alu_latency}, own.steps,
+                           {own.prepared});
     }
-    if (machine_[reader].kind != machine.kind) machine.latency += config_.forward_latency;
+    if (kind == MachineKind::kBranch) instruction.stall = config_.branch_latency;
+    if (kind == MachineKind::kBarrier) instruction.awaited |= std::exchange(proxy_mark_, 0);
+    if (kind == MachineKind::kProxyFence) proxy_mark_ = instruction.mark;
+    // The fence of an access that releases need not wait for its operands.
+    const bool releases = kind == MachineKind::kAccess && code_.ops[pc].request == StepKind::kFence;
+    const unsigned node = add_reader(pc, instruction, releases ? std::vector<std::uint32_t>{} : flow_[pc].inputs);
+    if (prepared && !releases) block_.use(*prepared, node);
+    const bool follows_barrier = ordered_ && chosen_[*ordered_].op.kind == MachineKind::kBarrier;
+    if (ordered_) block_.follow(results_[*ordered_].node, node, follows_barrier ? kBarrierStall : 1);
+    if (kind >= MachineKind::kFence) {
+      // A block's last barrier has time to spare, and so comes late.
+      if (follows_barrier) block_.delay(results_[*ordered_].node, node);
+      for (unsigned other = 0; other < node; ++other) block_.follow(other, node);
+    }
+    if (own.invalidates) block_.use(node, block_.add({.awaited = instruction.mark}));
+    ordered_ = pc;
+    return node;
+  }
+
+  void end_block(std::uint32_t end) {
+    const std::vector<std::uint32_t> places = block_.issue(machine_.instructions);
+    std::uint32_t next = machine_.instructions.size();
+    for (std::uint32_t pc = end; pc-- > begin_;) {
+      MachineOp& op = machine_.ops[pc];
+      if (!op.floats()) next = op.position = places[results_[pc].node];
+      op.entry = pc == begin_ ? entry_ : next;
+    }
+    begin_ = end;
+    entry_ = machine_.instructions.size();
+    ordered_.reset();
+    window_.reset();
+    guarded_.reset();
   }
 
   const PtxCode& code_;
   const GpuConfig& config_;
-  std::vector<MachineOp> machine_;
-  std::vector<Value> values_;
-  std::vector<std::uint32_t> spin_exits_;
+  std::vector<ValueFlow> flow_;
+  std::vector<Selection> chosen_;
+  std::vector<Result> results_;
+  MachineCode machine_;
+  unsigned marks_ = 0;
+  std::uint64_t window_mark_ = 0;
+  std::uint64_t proxy_mark_ = 0;  // Of a proxy fence, which the next barrier awaits.
+  std::uint32_t guard_ = kNoPc;   // The predicate of the last branch that became a guard.
+  std::uint32_t guarded_until_ = 0;
+
+  // The block that is being filled.
+  BasicBlock block_;
+  std::uint32_t begin_ = 0;
+  std::uint32_t entry_ = 0;
+  std::optional<std::uint32_t> ordered_;  // Its last PC that keeps its order.
+  std::optional<unsigned> guarded_;       // Its last instruction under such a guard.
+  std::optional<unsigned> window_;        // Its read of the window of shared memory.
 };
 
 }  // namespace
 
-std::vector<MachineOp> assemble(const KernelProgram& program, const GpuConfig& config) {
+MachineCode assemble(const KernelProgram& program, const GpuConfig& config) {
   return Assembler(program.code(), config).assemble();
 }
 

@@ -17,11 +17,10 @@ void note_landing(BlockRun& block, std::uint32_t address, const MbarrierWord& be
   }
 }
 
-void log_signal(const WarpRun& warp, const Operation& operation, Cycle now) {
-  BlockRun& block = *warp.block;
+void log_signal(BlockRun& block, unsigned warp, const Operation& operation, Cycle now) {
   const Opcode opcode = operation.opcode;
   const auto rank = static_cast<std::uint8_t>(block.environment.rank);
-  const LoggedOperation entry{now, operation.tag, 1U << warp.number, operation.count, operation.value, opcode, rank};
+  const LoggedOperation entry{now, operation.tag, 1U << warp, operation.count, operation.value, opcode, rank};
   if (is_named(opcode)) return block.log.named[index(operation.id) % kNamedBarriers].add(entry);
   if (is_cluster(opcode)) return (opcode == Opcode::kGroupSync ? block.log.group : block.log.cluster).add(entry);
   if (!is_mbarrier(opcode) || index(operation.rank) >= block.cluster->blocks.size()) return;
@@ -36,7 +35,10 @@ void log_signal(const WarpRun& warp, const Operation& operation, Cycle now) {
 void BarrierPort::attach(BlockRun& block) {
   blocks_[index(block.slot)] = &block;
   clusters_[index(block.slot)] = block.cluster;
-  for (WarpRun& warp : block.warps) warps_[index(warp.id)] = &warp;
+  for (WarpRun& warp : block.warps) {
+    warps_[index(warp.id)] = &warp;
+    numbers_[index(warp.id)] = warp.number;
+  }
 }
 
 void BarrierPort::detach(const BlockRun& block) { blocks_[index(block.slot)] = nullptr; }
@@ -91,13 +93,13 @@ inline void BarrierPort::note_accepted(const Operation& operation) {
   if (is_signal(operation.opcode)) {
     ++state_->signals;
     state_->last_signal = state_->now;
-    log_signal(warp(operation.warp), operation, state_->now);
+    log_signal(*blocks_[index(operation.slot)], numbers_[index(operation.warp)], operation, state_->now);
   }
   state_->count_down(cluster);
 }
 
 // Only faulty hardware can name a word that no block has. It reads as zero.
-void BarrierPort::access(const WordRequest& request) {
+[[gnu::noinline]] void BarrierPort::access(const WordRequest& request) {
   BlockRun* const owner = block(request.slot);
   std::uint64_t word = 0;
   if (owner != nullptr && request.address + sizeof word <= owner->shared.size()) {

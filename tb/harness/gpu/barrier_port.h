@@ -55,6 +55,7 @@ class BarrierPort {
   std::array<BlockRun*, kMaxSlots> blocks_{};
   std::array<ClusterRun*, kMaxSlots> clusters_{};  // Those of the blocks, which every operation needs.
   std::array<WarpRun*, kMaxWarps> warps_{};
+  std::array<std::uint8_t, kMaxWarps> numbers_{};  // Of each in its block.
 };
 
 }  // namespace cbar

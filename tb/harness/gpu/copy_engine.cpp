@@ -58,7 +58,7 @@ void CopyEngine::include(const BlockRun& block) {
   slots_ |= bit(block.slot);
 }
 
-void CopyEngine::land(const BarrierPort& port) {
+[[gnu::noinline]] void CopyEngine::land(const BarrierPort& port) {
   for (const SlotId slot : Members<SlotId>(std::exchange(slots_, 0))) {
     BlockRun& block = *port.block(slot);
     for (; block.copies.next() <= state_->now; block.copies.pop()) {

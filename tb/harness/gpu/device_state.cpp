@@ -83,7 +83,7 @@ void DeviceState::report(const ExecutionFault& fault, const WarpRun& warp, std::
   report(kExecutionKinds[index(fault.kind)], warp, fault.lanes, pc, fault.message);
 }
 
-void DeviceState::report(const ExecutionWarning& warning, const WarpRun& warp) {
+[[gnu::noinline]] void DeviceState::report(const ExecutionWarning& warning, const WarpRun& warp) {
   report(kExecutionKinds[index(warning.kind)], warp, warning.lanes, warning.pc, std::string(warning.message), true);
 }
 

@@ -14,7 +14,7 @@ struct DeviceState {
   DeviceState(const GpuConfig& settings, GpuOptions chosen);
 
   // The same for the same seed, whatever the standard library.
-  std::uint64_t random_below(std::uint64_t limit) { return random() % limit; }
+  [[gnu::noinline]] std::uint64_t random_below(std::uint64_t limit) { return random() % limit; }
 
   // A latency of memory, which the random schedule varies from half to twice its length.
   Cycle vary(Cycle latency) {
@@ -40,6 +40,7 @@ struct DeviceState {
   std::mt19937_64 random;
   std::vector<GpuObserver*> observers;
   Cycle now = 0;
+  WarpStep step;                      // The latest of any warp.
   std::vector<DataLinks> data_links;  // By SM.
 
   std::vector<GpuFault> faults;

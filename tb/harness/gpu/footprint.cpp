@@ -40,11 +40,10 @@ WarpAccess access_of(const PtxOp& op, const MachineOp& machine, const ThreadStat
   return access;
 }
 
-std::uint32_t place_in_vector(const WarpAccess& access) {
-  constexpr std::uint32_t kVectorBytes = 16;
-  const std::uint32_t place = access.addresses[0] % kVectorBytes;
-  const auto agrees = [place](std::uint32_t address) { return address % kVectorBytes == place; };
-  return std::ranges::all_of(access.addresses, agrees) ? place : 0;
+bool shares_piece(const WarpAccess& access, int partner, std::uint32_t bytes) {
+  const std::uint32_t place = access.addresses[0] % bytes;
+  const auto agrees = [=](std::uint32_t address) { return address % bytes == place; };
+  return partner != 0 && place + partner < bytes && std::ranges::all_of(access.addresses, agrees);
 }
 
 unsigned bank_passes(const WarpAccess& access) {

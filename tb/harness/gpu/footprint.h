@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "sc_models/ports/sizes.h"
-#include "tb/harness/gpu/assembly.h"
+#include "tb/harness/gpu/machine_code.h"
 #include "tb/harness/ptx/thread_state.h"
 
 namespace cbar {
@@ -22,8 +22,8 @@ struct PtxOp;
 // Of an instruction that has yet to run, and so without its lanes.
 WarpAccess access_of(const PtxOp& op, const MachineOp& machine, const ThreadState& threads);
 
-// Where the addresses lie within 16 aligned bytes. Zero if lanes differ in that.
-std::uint32_t place_in_vector(const WarpAccess& access);
+// Whether each lane's address and that at the distance `partner` have the same places in an aligned piece of `bytes`.
+bool shares_piece(const WarpAccess& access, int partner, std::uint32_t bytes);
 
 // The passes through 32 banks of 4 bytes, each of which gives one word a pass.
 unsigned bank_passes(const WarpAccess& access);

@@ -106,13 +106,14 @@ inline bool Gpu::Machine::observe() {
 // Returns the next cycle in which an SM has something to do.
 inline Cycle Gpu::Machine::run_sms() {
   inputs_.sms.clear();
-  for (Sm* sm : residency.occupied()) {
+  const std::span<Sm* const> sms = residency.occupied();
+  for (Sm* sm : sms) {
     if (sm->next() <= state.now) sm->choose();
   }
   Cycle next = kNever;
-  for (Sm* sm : residency.occupied()) {
-    if (sm->next() <= state.now) sm->run(inputs_.sms);
-    next = std::min(next, sm->next());
+  for (std::size_t i = 0; i < sms.size(); ++i) {
+    if (sms[i]->next() <= state.now) sms[i]->run(inputs_.sms, *sms[std::min(i + 1, sms.size() - 1)]);
+    next = std::min(next, sms[i]->next());
   }
   return next;
 }

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tb/harness/gpu/assembly.h"
 #include "tb/harness/gpu/config.h"
+#include "tb/harness/gpu/machine_code.h"
 #include "tb/harness/ptx/program.h"
 
 namespace cbar {
@@ -133,7 +133,7 @@ struct LaunchRun {
   LaunchRequest request;
   LaunchPlan plan;
   KernelLaunch environment;
-  std::vector<MachineOp> machine;  // Under detailed timing, once it has begun.
+  MachineCode machine;  // Under detailed timing, once it has begun.
   LaunchState state = LaunchState::kWaiting;
   LaunchStatistics statistics;
   std::uint64_t clusters_begun = 0;  // The others have never been resident.

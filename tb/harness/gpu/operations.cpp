@@ -50,7 +50,8 @@ void add_mbarrier_operands(const MbarrierStep& step, const GpuConfig& config, Op
 
 }  // namespace
 
-Operation to_operation(const WarpStep& step, const WarpRun& warp, const GpuConfig& config) {
+// Inlined, the operation would be put together from its bytes for each copy of it.
+[[gnu::noinline]] Operation to_operation(const WarpStep& step, const WarpRun& warp, const GpuConfig& config) {
   const Opcode opcode =
       step.kind == StepKind::kMbarrier ? kOpcodeOfAction[index(step.mbarrier.action)] : kOpcodeOfStep[index(step.kind)];
   Operation operation{.opcode = opcode, .slot = warp.block->slot, .warp = warp.id, .tag = step.pc, .lanes = step.lanes};

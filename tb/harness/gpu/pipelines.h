@@ -1,45 +1,37 @@
-// When the instructions of an SM's warps issue under detailed timing. They still run in the order of the PTX, but
-// arithmetic is timed as if the assembler had put it at the best place in its basic block.
+// When the instructions of an SM's warps issue under detailed timing. A warp runs its PTX in order, and arithmetic as
+// soon as it comes to it. All else waits until the assembled instructions before it have issued.
 #pragma once
 
+#include <array>
 #include <vector>
 
+#include "tb/harness/gpu/calendar.h"
 #include "tb/harness/gpu/timing.h"
 
 namespace cbar {
 
 class Pipelines {
  public:
-  explicit Pipelines(const GpuConfig& config) : config_(&config), schedulers_(config.schedulers) {}
+  explicit Pipelines(const GpuConfig& config);
 
-  // When the warp can run the instruction at `pc`.
-  Cycle due(const WarpRun& warp, std::uint32_t pc) const;
+  // Call it before the warp runs anything in a cycle,
+  static void resume(WarpRun& warp, Cycle now);
 
-  // For arithmetic that has run.
-  void floated(WarpRun& warp, std::uint32_t pc, Cycle now);
+  // and this before each instruction.
+  static const MachineOp& next(WarpRun& warp);
 
-  // For any other instruction: how long it waits for its scheduler's pipes, and what the rest of the SM made of it.
-  Cycle issue(WarpRun& warp, std::uint32_t pc, bool needs_port, Cycle now);
+  // For an instruction that floats, after it has run.
+  static void floated(WarpRun& warp, const MachineOp& op);
+
+  // For any other: `now` if it may run, or when to ask again. One that is `merged` with another takes no issue slot.
+  Cycle approach(WarpRun& warp, const MachineOp& op, bool merged, Cycle now);
   void issued(WarpRun& warp, const WarpStep& step, InstructionTimes times, Cycle now) const;
 
  private:
-  struct Scheduler {
-    Pipe issue;
-    Pipe integer;
-    Pipe multiply;
-    Pipe fp64;
-    Pipe sfu;
-    Pipe branch;
-    Pipe memory;
-  };
+  // By IssuePipe, with the issue slots in the place of kNone.
+  using Scheduler = std::array<Calendar, index(IssuePipe::kEither)>;
 
-  Cycle block_start(const WarpRun& warp, const MachineOp& op) const;
-  Cycle operands_ready(const WarpRun& warp, std::uint32_t pc) const;
-  void compute(WarpRun& warp, std::uint32_t pc);
-  void enter(WarpRun& warp, const MachineOp& op, Cycle now);
-  Cycle dispatch(WarpRun& warp, const MachineOp& op, bool needs_port, Cycle now);
-  void pass_guarded(WarpRun& warp, std::uint32_t pc, Cycle now);
-  Scheduler& scheduler_of(const WarpRun& warp) { return schedulers_[index(warp.id) % schedulers_.size()]; }
+  Cycle book(Scheduler& scheduler, IssuePipe pipe, Cycle ready, Cycle now) const;
 
   const GpuConfig* config_;
   std::vector<Scheduler> schedulers_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tb/harness/gpu/assembly.h"
 #include "tb/harness/gpu/register_pool.h"
 #include "tb/harness/ptx/link/code.h"
 
@@ -31,11 +32,12 @@ void begin_warp(WarpRun& warp, BlockRun& block, std::uint32_t number) {
   warp.requests.clear();
   warp.last_unawaited.reset();
   warp.polling.reset();
-  warp.not_before = 0;
+  warp.not_before = warp.settled = 0;
   warp.timer = kNever;
   warp.sleep = {};
-  warp.scoreboard.assign(program.register_slots(), 0);
-  warp.order = {.machine = block.cluster->launch->machine.data(), .registers = program.code().issue.data()};
+  const MachineCode& machine = block.cluster->launch->machine;
+  warp.scoreboard.assign(machine.ops.empty() ? program.register_slots() : kScoreboardMarks, 0);
+  warp.order = {.code = &machine};
   warp.classes_run = 0;
   warp.copies.last = {};
   warp.copies.last_store = 0;
@@ -73,7 +75,7 @@ Residency::Residency(DeviceState& state, const HardwareSizes& sizes) : state_(&s
 }
 
 void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
-  if (state_->config.detailed != 0 && launch.machine.empty()) {
+  if (state_->config.detailed != 0 && launch.machine.ops.empty()) {
     launch.machine = assemble(launch.request.program, state_->config);
   }
   const Dim3 grid = launch.request.grid;
@@ -81,11 +83,11 @@ void Residency::begin(ClusterRun& cluster, LaunchRun& launch) {
   const std::uint32_t shared_bytes = launch.request.program.shared_bytes(launch.request.dynamic_shared_bytes);
   const std::uint32_t warps = launch.plan.block.warps;
   cluster = {.launch = &launch,
+             .unfinished = std::uint64_t{launch.plan.cluster_blocks} * warps,
              .number = launch.clusters_begun++,
              .state = ClusterState::kSaved,
              .blocks = std::move(cluster.blocks),
-             .shared = std::move(cluster.shared),
-             .unfinished = std::uint64_t{launch.plan.cluster_blocks} * warps};
+             .shared = std::move(cluster.shared)};
   cluster.position = position_in({grid.x / shape.x, grid.y / shape.y, grid.z / shape.z}, cluster.number);
   cluster.blocks.resize(launch.plan.cluster_blocks);
   cluster.shared.resize(launch.plan.cluster_blocks);

@@ -63,19 +63,20 @@ struct WarpRegisters {
   std::uint32_t pc = 0;
 };
 
-// Where a warp stands under detailed timing. Arithmetic runs early, so these cycles may be ahead of the device's.
+// Where a warp stands in its machine code, under detailed timing. These cycles may be ahead of the device's.
 struct WarpTimes {
-  const MachineOp* machine = nullptr;  // By PC.
-  const IssueInfo* registers = nullptr;
-  Cycle opened = 0;                 // The start of its basic block, before which no arithmetic can move.
-  Cycle turn = 0;                   // Its next issue slot, if it had the scheduler to itself.
-  Cycle issued = 0;                 // When the scheduler's pipes will have taken its arithmetic so far,
-  Cycle started = 0;                // and when all of that will have had its operands.
-  Cycle loaded = 0;                 // The result of its last load.
-  Cycle guard = 0;                  // When the predicate of a converted branch is ready,
-  std::uint32_t guarded_until = 0;  // and the PC at which its instructions end.
-  Cycle offered = 0;                // Its last operation on its own barrier unit,
-  Cycle offered_remote = 0;         // and on another.
+  const MachineCode* code = nullptr;
+  std::uint32_t pc = 0;         // Where its lanes are, unless they have jumped.
+  std::uint32_t position = 0;   // Of its next machine instruction,
+  Cycle turn = 0;               // which issues no earlier than this.
+  Cycle issue = 0;              // Of the one before.
+  bool stopped = false;         // Its last instruction made a request,
+  std::uint64_t requested = 0;  // whose result has this mark.
+  Cycle overlaps_until = 0;     // Arithmetic goes on for so long,
+  Cycle resumed = 0;            // and then waits for the answer.
+  Cycle accessed = 0;           // The result of its last access.
+  Cycle offered = 0;            // Its last operation on its own barrier unit,
+  Cycle offered_remote = 0;     // and on another.
 };
 
 // What every instruction needs comes first, and shares a cache line.
@@ -83,12 +84,13 @@ struct alignas(64) WarpRun {
   BlockRun* block = nullptr;
   Cycle not_before = 0;           // Of its next instruction.
   Cycle timer = kNever;           // When some of its lanes wake from a sleep, or stop holding up the others.
-  std::vector<Cycle> scoreboard;  // When each register slot has its value.
+  std::vector<Cycle> scoreboard;  // When each register slot has its value, or each mark under detailed timing.
   std::uint32_t classes_run = 0;  // A bit for each InstructionClass since the hang detector last cleared them.
   std::uint32_t number = 0;       // In the block.
   WarpId id{};                    // In the SM.
   std::vector<BarrierRequest> requests;
-  Warp threads;  // Live and blocked lanes, and their PCs.
+  Cycle settled = 0;  // The latest in the scoreboard, which spares most looks at it.
+  Warp threads;       // Live and blocked lanes, and their PCs.
 
   WarpTimes order;
   WarpSleep sleep;
@@ -104,9 +106,13 @@ struct CopyInFlight {
   AsyncCopy copy;
 };
 
-struct BlockRun {
+// What every instruction needs comes first here too.
+struct alignas(64) BlockRun {
   ClusterRun* cluster = nullptr;
+  SmId sm{};  // Where it is or, while its cluster is saved, where it was.
+  SlotId slot{};
   BlockEnvironment environment;  // Has the block's position in the grid and its rank.
+  WarpMask sm_warps = 0;
   std::vector<WarpRun> warps;
   std::uint32_t live_warps = 0;
   std::vector<std::uint8_t> shared;
@@ -114,11 +120,6 @@ struct BlockRun {
   std::uint32_t free_registers = 0;  // In the pool of setmaxnreg, in registers of a whole warp.
   bool registers_stated = false;
   BlockLog log;
-
-  // Where it is or, while its cluster is saved, where it was.
-  SmId sm{};
-  SlotId slot{};
-  WarpMask sm_warps = 0;
 
   // What is kept while it does not run: operations that the engine has not seen, with warps numbered within the
   // block, and the barrier state.
@@ -131,21 +132,21 @@ enum class ClusterState : std::uint8_t { kStarting, kRunning, kDraining, kSaving
 
 struct ClusterRun {
   LaunchRun* launch = nullptr;
-  std::uint64_t number = 0;  // In the grid, with x fastest.
-  Dim3 position;             // %clusterid
+  std::uint64_t unfinished = 0;  // Live warps, copies in flight and operations that the engine has yet to accept.
+  bool progressed = false;       // It has run an instruction since it last started.
+  std::uint64_t number = 0;      // In the grid, with x fastest.
+  Dim3 position;                 // %clusterid
   ClusterId id{};
   ClusterState state = ClusterState::kStarting;
   std::vector<BlockRun> blocks;  // By rank.
   std::vector<BlockSharedMemory> shared;
 
-  std::uint64_t unfinished = 0;  // Live warps, copies in flight and operations that the engine has yet to accept.
   std::uint32_t unanswered = 0;  // Blocks that have yet to answer the dispatcher's last commands.
   bool evict = false;            // It is to be saved.
   bool hold = false;             // It is to be held: stopped, with its slots left to the caller's commands.
   bool held = false;
-  bool restored = false;    // It has been saved before.
-  bool progressed = false;  // It has run an instruction since it last started.
-  Cycle stopped = 0;        // When it last stopped running.
+  bool restored = false;  // It has been saved before.
+  Cycle stopped = 0;      // When it last stopped running.
 
   bool resident() const { return state < ClusterState::kSaved; }
 };

@@ -21,6 +21,10 @@ constexpr unsigned kLongestStall = 128;
 // A try_wait that has had no answer for this long is suspended, and the other lanes of its warp go on without it.
 constexpr Cycle kCyclesToSuspend = 32;
 
+// Neighbouring accesses become one of either width.
+constexpr std::uint32_t kPairBytes = 8;
+constexpr std::uint32_t kVectorBytes = 16;
+
 // Takes `count` of the bits that are free, searching upwards from `from` and then from the bottom.
 std::uint64_t take_bits(std::uint64_t free, unsigned count, unsigned from) {
   std::uint64_t rest = std::rotr(free, static_cast<int>(from));
@@ -36,11 +40,21 @@ Cycle keep_order(WarpTimes& order, Opcode opcode, bool remote, Cycle offer) {
   return (remote ? order.offered_remote : order.offered) = offer;
 }
 
+bool is_merged(const WarpAccess& access, const MachineOp& machine) {
+  return shares_piece(access, machine.partner, kPairBytes) || shares_piece(access, machine.partner, kVectorBytes);
+}
+
+WarpAccess next_access(const WarpRun& warp, const MachineOp& machine) {
+  const PtxCode& code = warp.block->cluster->launch->request.program.code();
+  return access_of(code.ops[warp.threads.pc()], machine, warp.threads.state());
+}
+
 }  // namespace
 
 Sm::Sm(SmId id, DeviceState& state, Pipe& memory_link)
     : id_(id),
       state_(&state),
+      step_(state.step),
       scheduler_(state),
       port_(id, state),
       timing_(state, memory_link),
@@ -82,7 +96,7 @@ void Sm::remove(const BlockRun& block) {
 void Sm::start(BlockRun& block) {
   running_ |= block.sm_warps;
   for (WarpRun& warp : block.warps) {
-    if (detailed_) warp.order.opened = std::max({warp.order.opened, warp.not_before, state_->now});
+    warp.order.turn = std::max({warp.order.turn, warp.not_before, state_->now});
     schedule(warp, state_->now);
   }
   port_.release(block);
@@ -107,20 +121,29 @@ inline void Sm::plan(Cycle from) {
   next_ = std::max(from, std::min({scheduler_.next(from), port_.next(), copies_.next()}));
 }
 
-void Sm::observe(const SmOutputs& outputs) {
+[[gnu::flatten]] void Sm::observe(const SmOutputs& outputs) {
   port_.observe(outputs);
   if (outputs.fault) report(*outputs.fault);
   if (outputs.wake) {
-    for (const WarpId id : Members<WarpId>(outputs.wake->warps & used_warps_)) wake(port_.warp(id), *outputs.wake);
+    const Members<WarpId> woken(outputs.wake->warps & used_warps_);
+    for (const WarpId id : woken) {
+      const WarpRun& warp = port_.warp(id);
+      __builtin_prefetch(&warp);
+      __builtin_prefetch(warp.requests.data());
+      __builtin_prefetch(&warp.threads.state());
+    }
+    for (const WarpId id : woken) wake(port_.warp(id), *outputs.wake);
   }
   if (outputs.wake || outputs.memory) plan(state_->now);
 }
 
 inline void Sm::wake(WarpRun& warp, const Wake& wake) {
   LaneMask woken = 0;
+  LaneMask waiting = 0;
   Opcode opcode{};
   for (BarrierRequest& request : warp.requests) {
     const LaneMask lanes = request.operation.lanes & wake.lanes;
+    waiting |= request.operation.lanes & ~wake.lanes;
     if (lanes == 0) continue;
     for (GpuObserver* observer : state_->observers) observer->lanes_woken(warp, request, wake.result, state_->now);
     request.operation.lanes &= ~lanes;
@@ -128,17 +151,20 @@ inline void Sm::wake(WarpRun& warp, const Wake& wake) {
     woken |= lanes;
   }
   if (woken == 0) return;
-  std::erase_if(warp.requests, [](const BarrierRequest& request) { return request.operation.lanes == 0; });
+  if (waiting == 0) {
+    warp.requests.clear();
+  } else {
+    std::erase_if(warp.requests, [](const BarrierRequest& request) { return request.operation.lanes == 0; });
+  }
   warp.threads.resume(static_cast<std::uint32_t>(woken), wake.result);
   if (opcode == Opcode::kMbarTryWait && warp.requests.empty()) warp.timer = warp.sleep.until;
-  warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode, warp));
-  if (is_cluster(opcode) && waits_for_others(opcode)) warp.order.opened = warp.not_before;
+  warp.not_before = std::max(warp.not_before, timing_.after_wake(opcode, warp, woken));
   scheduler_.withdraw(warp.id);
   schedule(warp, state_->now);
 }
 
 // Faulty hardware may name a block or a warp that is not there; the first of each then stands in.
-void Sm::report(const Fault& fault) {
+[[gnu::noinline]] void Sm::report(const Fault& fault) {
   const BlockRun* const found_in = port_.block(fault.slot);
   if (found_in == nullptr) throw CheckFailure("the engine reported a fault in a slot that holds no block");
   const std::vector<BlockRun>& blocks = found_in->cluster->blocks;
@@ -154,9 +180,7 @@ inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
   const bool runnable = warp.threads.runnable();
   if ((!runnable && warp.timer == kNever) || (running_ & bit(warp.id)) == 0) return;
   Cycle due = runnable ? warp.not_before : kNever;
-  if (runnable && detailed_) {
-    due = pipelines_.due(warp, warp.threads.pc());
-  } else if (runnable && !state_->options.loosely_timed) {
+  if (runnable && warp.settled > std::max(due, first_choice)) {
     const IssueInfo& next = warp.threads.next();
     for (unsigned i = 0; i < next.read_count; ++i) due = std::max(due, warp.scoreboard[next.reads[i]]);
   }
@@ -168,17 +192,28 @@ inline void Sm::schedule(WarpRun& warp, Cycle first_choice) {
   }
 }
 
-void Sm::choose() {
+[[gnu::flatten]] void Sm::choose() {
   chosen_ = scheduler_.choose(port_.next() < state_->now);
   for (const WarpId id : Members<WarpId>(chosen_)) {
     const WarpRun& warp = port_.warp(id);
-    __builtin_prefetch(warp.scoreboard.data());
-    __builtin_prefetch(warp.requests.data());
-    __builtin_prefetch(warp.block);
+    __builtin_prefetch(&warp);
+    __builtin_prefetch(&warp.requests);
+    __builtin_prefetch(&warp.threads.state());
   }
 }
 
-void Sm::run(std::vector<SmInputs>& inputs) {
+// GCC drops a call that only prefetches.
+[[gnu::always_inline]] inline void Sm::prefetch() const {
+  for (const WarpId id : Members<WarpId>(chosen_)) {
+    const WarpRun& warp = port_.warp(id);
+    __builtin_prefetch(warp.block);
+    __builtin_prefetch(warp.requests.data());
+    warp.threads.prefetch();
+  }
+}
+
+[[gnu::flatten]] void Sm::run(std::vector<SmInputs>& inputs, const Sm& following) {
+  following.prefetch();
   const Cycle now = state_->now;
   if (copies_.next() <= now) copies_.land(port_);
   for (const WarpId id : Members<WarpId>(chosen_)) {
@@ -212,59 +247,49 @@ inline void Sm::issue(WarpRun& warp) {
                                      ? timing_.instruction(step_.type, warp.threads.pc() != step_.pc + 1, now)
                                      : serve(warp, now);
   for (unsigned i = 0; i < instruction.write_count; ++i) warp.scoreboard[instruction.writes[i]] = times.result;
+  if (instruction.write_count > 0) warp.settled = std::max(warp.settled, times.result);
   warp.not_before = times.next;
   count(warp, 1);
 }
 
 // Runs at most one instruction that keeps its order, and all the arithmetic around it.
-void Sm::issue_detailed(WarpRun& warp) {
+[[gnu::noinline]] void Sm::issue_detailed(WarpRun& warp) {
   const Cycle now = state_->now;
-  bool has_issued = false;
+  Pipelines::resume(warp, now);
   do {
-    const std::uint32_t pc = warp.threads.pc();
-    const MachineOp& machine = warp.order.machine[pc];
+    const MachineOp& machine = Pipelines::next(warp);
     if (machine.floats()) {
       warp.threads.step(warp.block->environment, now, step_);
       if (step_.kind == StepKind::kFault) serve(warp, now);
-      pipelines_.floated(warp, pc, now);
+      Pipelines::floated(warp, machine);
     } else {
-      if (std::exchange(has_issued, true)) return;
+      const bool merged = machine.partner != 0 && is_merged(next_access(warp, machine), machine);
+      warp.not_before = pipelines_.approach(warp, machine, merged, now);
+      if (warp.not_before > now) return;
       pipelines_.issued(warp, step_, step_in_order(warp, machine), now);
     }
     warp.classes_run |= bit(step_.type);
     count(warp, 1);
-  } while (step_.kind != StepKind::kFault && !step_.warning && warp.threads.runnable() &&
-           pipelines_.due(warp, warp.threads.pc()) <= now);
+  } while (step_.kind != StepKind::kFault && !step_.warning && warp.threads.runnable() && !warp.order.stopped);
 }
 
 InstructionTimes Sm::step_in_order(WarpRun& warp, const MachineOp& machine) {
   const Cycle now = state_->now;
   const BlockRun& block = *warp.block;
-  const PtxOp& op = block.cluster->launch->request.program.code().ops[warp.threads.pc()];
   // A load may overwrite its own address.
-  WarpAccess access =
-      machine.kind == MachineKind::kAccess ? access_of(op, machine, warp.threads.state()) : WarpAccess{};
+  WarpAccess access = machine.kind == MachineKind::kAccess ? next_access(warp, machine) : WarpAccess{};
   warp.threads.step(block.environment, now, step_);
   access.lanes = step_.lanes;
-  // A widened load takes a second pass for its upper half.
-  const bool widened = machine.may_widen && place_in_vector(access) % 8 != 0;
-  const Cycle wait = pipelines_.issue(warp, step_.pc, machine.uses_memory_port() && !widened, now);
-  InstructionTimes times;
-  if (step_.kind != StepKind::kOrdinary) {
-    times = serve(warp, now);
-  } else if (widened) {
-    times = {now + 1, std::max(warp.order.loaded, now)};
-  } else if (machine.kind == MachineKind::kAccess) {
-    times = timing_.access(step_.type, access, block, now);
-    times.result = warp.order.loaded =
-        std::max(times.result, now + wait + (step_.lanes != 0 ? state_->config.shared_latency : 0));
-  } else if (machine.kind == MachineKind::kProxyFence && step_.lanes != 0) {
-    times = timing_.proxy_fence(block, now);
-  } else {
-    times = timing_.instruction(step_.type, step_.lanes != 0 && warp.threads.pc() != step_.pc + 1, now + wait);
+  if (step_.kind != StepKind::kOrdinary) return serve(warp, now);
+  // A widened access takes a second pass for its upper half.
+  if (shares_piece(access, machine.partner, kPairBytes)) return {now + 1, std::max(warp.order.accessed, now)};
+  if (machine.kind == MachineKind::kAccess) {
+    const InstructionTimes times = timing_.access(step_.type, access, block, now);
+    warp.order.accessed = times.result;
+    return times;
   }
-  times.next = std::max(times.next, now + wait + 1);
-  return times;
+  if (machine.kind == MachineKind::kProxyFence && step_.lanes != 0) return timing_.proxy_fence(block, now);
+  return timing_.instruction(step_.type, step_.lanes != 0 && warp.threads.pc() != step_.pc + 1, now);
 }
 
 // The warp runs ahead of the device's time, and then waits for it.
@@ -283,7 +308,12 @@ inline void Sm::count(WarpRun& warp, std::uint64_t instructions) {
   state_->instructions += instructions;
 }
 
-InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
+inline InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
+  const bool is_named = step_.kind >= StepKind::kNamedSync && step_.kind <= StepKind::kNamedOr;
+  return is_named ? request(warp, now) : serve_other(warp, now);
+}
+
+[[gnu::noinline]] InstructionTimes Sm::serve_other(WarpRun& warp, Cycle now) {
   switch (step_.kind) {
     case StepKind::kFence:
       return timing_.fenced_instruction(step_, *warp.block, now);
@@ -320,7 +350,7 @@ InstructionTimes Sm::serve(WarpRun& warp, Cycle now) {
 // An arrival whose token nobody reads goes to the unit as a copy's does, and its lanes do not wait for an answer.
 inline bool Sm::is_posted(const WarpRun& warp, const Operation& operation) const {
   return detailed_ && step_.kind == StepKind::kMbarrier && may_lack_lanes(operation.opcode) &&
-         warp.order.machine[step_.pc].result_unused;
+         warp.order.code->ops[step_.pc].result_unused;
 }
 
 OperationTimes Sm::request(WarpRun& warp, Cycle now) {
@@ -381,7 +411,7 @@ Cycle Sm::sleep(WarpRun& warp, Cycle now) {
   return now + 1;
 }
 
-void Sm::expire_timer(WarpRun& warp) {
+[[gnu::noinline]] void Sm::expire_timer(WarpRun& warp) {
   for (const BarrierRequest& request : warp.requests) {
     if (request.operation.opcode == Opcode::kMbarTryWait) warp.threads.suspend(request.operation.lanes);
   }
@@ -402,7 +432,7 @@ void Sm::change_registers(WarpRun& warp) {
   }
 }
 
-void Sm::retire_lanes(WarpRun& warp) {
+[[gnu::noinline]] void Sm::retire_lanes(WarpRun& warp) {
   if (!warp.threads.finished()) return;
   BlockRun& block = *warp.block;
   if (--block.live_warps == 0) block.cluster->shared[block.environment.rank].exited = true;

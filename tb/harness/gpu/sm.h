@@ -31,13 +31,14 @@ class Sm {
   bool copying() const { return copies_.next() != kNever; }
 
   // In each cycle: first take in the outputs, if they may have changed. Then, if next() has come, choose and run.
-  // Choosing on all SMs before running any hides the host's cache misses.
+  // The host's cache misses are hidden if all SMs choose before any runs, and each fetches for the one that follows.
   void observe(const SmOutputs& outputs);
   void choose();
-  void run(std::vector<SmInputs>& inputs);
+  void run(std::vector<SmInputs>& inputs, const Sm& following);
   Cycle next() const { return next_; }
 
  private:
+  void prefetch() const;
   void wake(WarpRun& warp, const Wake& wake);
   void report(const Fault& fault);
   void schedule(WarpRun& warp, Cycle first_choice);
@@ -49,6 +50,7 @@ class Sm {
   void issue_burst(WarpRun& warp);
   void count(WarpRun& warp, std::uint64_t instructions);
   InstructionTimes serve(WarpRun& warp, Cycle now);
+  InstructionTimes serve_other(WarpRun& warp, Cycle now);
   OperationTimes request(WarpRun& warp, Cycle now);
   bool is_posted(const WarpRun& warp, const Operation& operation) const;
   InstructionTimes arrive_after_copies(WarpRun& warp, Cycle now);
@@ -60,6 +62,7 @@ class Sm {
   SmId id_;
   Cycle next_ = kNever;
   DeviceState* state_;
+  WarpStep& step_;
   SlotMask used_slots_ = 0;
   WarpMask used_warps_ = 0;
   WarpMask running_ = 0;
@@ -72,7 +75,6 @@ class Sm {
   std::vector<const BlockRun*> by_age_;  // Under detailed timing.
   CopyEngine copies_;
   TensorCore tensor_core_;
-  WarpStep step_;  // The latest.
 };
 
 }  // namespace cbar

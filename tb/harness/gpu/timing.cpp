@@ -20,6 +20,9 @@ constexpr std::uint32_t kShortestAnswer = 64;  // Bytes.
 // An answer that the barrier unit gives later than this is that of a try_wait which it had parked.
 constexpr Cycle kPromptAnswer = 16;
 
+// Parked lanes take longer to resume if the rest of their warp is elsewhere: as long as to part and meet this often.
+constexpr unsigned kSwitchesToResume = 3;
+
 Cycle ahead_of(Cycle done, Cycle backlog, Cycle now) { return std::max(now + 1 + backlog, done) - backlog; }
 
 }  // namespace
@@ -104,7 +107,7 @@ InstructionTimes SmTiming::proxy_fence(const BlockRun& block, Cycle now) {
   return {start + config.block_fence_latency, start + config.proxy_fence_latency};
 }
 
-Cycle SmTiming::fence(MemoryOrder order, MemoryScope scope, Cycle now) {
+[[gnu::noinline]] Cycle SmTiming::fence(MemoryOrder order, MemoryScope scope, Cycle now) {
   const GpuConfig& config = state_->config;
   if (order < MemoryOrder::kRelease || scope == MemoryScope::kBlock) return now;
   const Cycle ready =
@@ -156,10 +159,16 @@ OperationTimes SmTiming::operation(const WarpStep& step, const Operation& operat
   return times;
 }
 
-OperationTimes SmTiming::mbarrier(const WarpStep& step, const Operation& operation, const WarpRun& warp, Cycle now) {
+[[gnu::noinline]] OperationTimes SmTiming::mbarrier(const WarpStep& step, const Operation& operation,
+                                                    const WarpRun& warp, Cycle now) {
   const GpuConfig& config = state_->config;
   const bool polls = is_poll(operation.opcode);
-  Cycle start = take(kMemory, *warp.block, now, polls ? config.mbarrier_wait_interval : config.mbarrier_interval);
+  const Cycle interval = polls ? config.mbarrier_wait_interval : config.mbarrier_interval;
+  // All lanes name one object at a fixed address, so the memory pipe is soon free for the next access.
+  const bool is_uniform = config.detailed != 0 && warp.order.code->ops[step.pc].fixed_address;
+  Cycle start =
+      take(kMemory, *warp.block, now, is_uniform ? std::min<Cycle>(config.mbarrier_interval, interval) : interval);
+  if (is_uniform) start = take(kMbarrier, *warp.block, start, interval);
   Cycle next = config.detailed != 0 ? queued(start, start, now).next : now + 1;
   if (step.kind == StepKind::kMbarrier) {
     const Cycle fenced = fence(step.order, step.scope, start);
@@ -171,25 +180,28 @@ OperationTimes SmTiming::mbarrier(const WarpStep& step, const Operation& operati
           start + (local ? 0 : state_->vary(config.link_latency))};
 }
 
-InstructionTimes SmTiming::collective(const WarpStep& step, const WarpRun& warp, Cycle now) {
+[[gnu::noinline]] InstructionTimes SmTiming::collective(const WarpStep& step, const WarpRun& warp, Cycle now) {
   const GpuConfig& config = state_->config;
   if (config.detailed == 0) return instruction(step.type, false, now);
-  const MachineKind kind = warp.order.machine[step.pc].kind;
+  const MachineKind kind = warp.order.code->ops[step.pc].kind;
   if (kind == MachineKind::kVote) return {now + 1, now + config.alu_latency + config.forward_latency};
   const bool reduces = kind == MachineKind::kRedux;
   const Cycle start = take(kMemory, *warp.block, now, (reduces ? 2 : 1) * config.memory_interval);
   return queued(start, start + (reduces ? config.redux_latency : state_->vary(config.collective_latency)), now);
 }
 
-Cycle SmTiming::after_wake(Opcode opcode, const WarpRun& warp) {
+Cycle SmTiming::after_wake(Opcode opcode, const WarpRun& warp, LaneMask lanes) {
   const GpuConfig& config = state_->config;
   const Cycle now = state_->now;
   // Each warp fetches a reduction's result through the pipe by which it arrived.
   if (is_reduction(opcode)) return take(kBarrier, *warp.block, now, config.barrier_interval) + config.reduction_latency;
   if (config.detailed != 0) {
     if (opcode == Opcode::kArrive) return now;
-    if (opcode == Opcode::kMbarTryWait && now > warp.order.offered + kPromptAnswer)
-      return take(kWake, *warp.block, now, config.wake_interval) + config.resume_latency;
+    if (opcode == Opcode::kMbarTryWait && now > warp.order.offered + kPromptAnswer) {
+      const unsigned switches = lanes == warp.threads.live_lanes() ? 0 : kSwitchesToResume;
+      return take(kWake, *warp.block, now, config.wake_interval) + config.resume_latency +
+             switches * (config.split_latency + config.join_latency);
+    }
   }
   if (is_named(opcode)) return now + config.barrier_latency;
   const bool from_cluster =

@@ -47,8 +47,8 @@ class SmTiming {
 
   OperationTimes operation(const WarpStep& step, const Operation& operation, const WarpRun& warp, Cycle now);
 
-  // When a warp that is woken now may issue.
-  Cycle after_wake(Opcode opcode, const WarpRun& warp);
+  // When a warp may issue whose `lanes` are woken now.
+  Cycle after_wake(Opcode opcode, const WarpRun& warp, LaneMask lanes);
 
   // The copies of one instruction.
   CopyTimes copy(std::span<const AsyncCopy> copies, const BlockRun& block, Cycle now);
@@ -57,7 +57,7 @@ class SmTiming {
   Cycle context(std::uint64_t bytes);
 
  private:
-  enum PipeName : std::uint8_t { kSfu, kMemory, kBarrier, kLink, kWake, kFence, kCopy, kContext, kPipes };
+  enum PipeName : std::uint8_t { kSfu, kMemory, kBarrier, kLink, kWake, kFence, kMbarrier, kCopy, kContext, kPipes };
 
   struct Cost {
     unsigned latency = 0;

@@ -22,6 +22,20 @@ void run_observed(const PtxOp& op, PtxContext& context) {
   observer.after(op, context);
 }
 
+[[gnu::always_inline]] inline bool is_simple(const PtxOp& op) { return !op.guarded() && !op.flags.polls; }
+
+// False after a fault.
+[[gnu::always_inline]] inline bool ran(PtxHandler handler, const PtxOp& op, PtxContext& context) try {
+  handler(op, context);
+  context.out.lanes = context.lanes;
+  return true;
+} catch (ExecutionFault& fault) {
+  context.out.kind = StepKind::kFault;
+  context.out.lanes = fault.lanes;
+  context.out.fault = std::move(fault);
+  return false;
+}
+
 // Whether an operation may change anything but its own thread's registers and stack.
 bool shows_outside(const PtxOp& op, const PtxContext& context, unsigned lane) {
   if (op.effect == PtxEffect::kStore) {
@@ -41,7 +55,9 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
   const std::uint64_t threads = block.launch->block.volume() - std::uint64_t{index} * kPtxLanes;
   live_ = low_bits(kEveryLane, std::min<std::uint64_t>(threads, kPtxLanes));
   blocked_ = 0;
-  polled_ = false;
+  predicate_row_ = code_->first_value_row - 1;
+  rows_ = code_->rows;
+  polled_ = suspected_ = false;
   groups_.reset({.lanes = live_});
   history_ = {};
 
@@ -54,24 +70,74 @@ void Warp::start(const KernelProgram& program, const BlockEnvironment& block, st
   threads_.products = {};
 }
 
+// Its lanes are together, and nothing watches them.
+inline bool Warp::is_plain(const BlockEnvironment& block) const {
+  return groups_.converged() && !(suspected_ && history_.keeps_profiles()) && block.device->observer == nullptr;
+}
+
+// A shorter step(), for a plain warp and an operation that has no guard and does not poll. Returns whether the warp
+// can take another.
+[[gnu::always_inline]] inline bool Warp::step_plainly(const PtxOp& op, PtxContext& context) {
+  LaneGroup& group = groups_.current();
+  WarpStep& out = context.out;
+  context.lanes = live_;
+  context.converged = true;
+  context.next = op.next;
+  context.depth = group.depth;
+  out.kind = op.request;
+  out.type = op.unit;
+  out.pc = group.pc;
+  if (!ran(op.run, op, context)) return false;
+  if (context.lanes != live_ || out.kind == StepKind::kExit) {
+    move_on(op, context, live_);
+    return false;
+  }
+  move_together(context);
+  return out.kind == StepKind::kOrdinary;
+}
+
+inline void Warp::move_together(const PtxContext& context) {
+  LaneGroup& group = groups_.current();
+  if (blocks_lanes(context.out.kind)) {
+    group.blocked = true;
+    group.needs = context.needs;
+    blocked_ = live_;
+  } else {
+    group.pc = context.next;
+    group.depth = context.depth;
+  }
+}
+
 void Warp::step(const BlockEnvironment& block, std::uint64_t now, WarpStep& out) {
   PtxContext context(*code_, threads_, block, out);
   context.now = now;
-  step(code_->ops[pc()], context);
+  const PtxOp& op = code_->ops[pc()];
+  if (is_plain(block) && is_simple(op)) {
+    step_plainly(op, context);
+  } else {
+    step(op, context);
+  }
 }
 
 Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uint32_t most, WarpStep& out) {
   PtxContext context(*code_, threads_, block, out);
+  const PtxOp* const ops = code_->ops.data();
   Burst burst;
-  do {
+  for (bool plain = is_plain(block), goes_on = true; goes_on; goes_on &= burst.steps < most) {
     context.now = now + burst.steps++;
-    step(code_->ops[pc()], context);
+    if (const PtxOp& op = ops[pc()]; plain && is_simple(op)) {
+      plain = step_plainly(op, context);
+    } else {
+      step(op, context);
+      plain = is_plain(block);
+    }
     burst.classes |= 1U << static_cast<unsigned>(out.type);
-  } while (out.kind == StepKind::kOrdinary && burst.steps < most && runnable());
+    goes_on = out.kind == StepKind::kOrdinary && runnable();
+  }
   return burst;
 }
 
-[[gnu::always_inline]] inline void Warp::step(const PtxOp& op, PtxContext& context) {
+void Warp::step(const PtxOp& op, PtxContext& context) {
   LaneGroup& group = groups_.current();
   const BlockEnvironment& block = context.block;
   WarpStep& out = context.out;
@@ -85,29 +151,13 @@ Warp::Burst Warp::run(const BlockEnvironment& block, std::uint64_t now, std::uin
   out.type = op.unit;
   out.pc = group.pc;
   polled_ |= op.flags.polls;
-  if (history_.keeps_profiles()) history_.note_step(op, context, group.lanes);
+  if (suspected_ && history_.keeps_profiles()) history_.note_step(op, context, group.lanes);
   const std::uint64_t changes = block.device->memory_changes;
-  try {
-    if (lanes != 0) (block.device->observer == nullptr ? op.run : run_observed)(op, context);
-  } catch (ExecutionFault& fault) {
-    out.kind = StepKind::kFault;
-    out.lanes = fault.lanes;
-    out.fault = std::move(fault);
-    return;
-  }
-  out.lanes = context.lanes;
+  out.lanes = 0;
+  if (lanes != 0 && !ran(block.device->observer == nullptr ? op.run : run_observed, op, context)) return;
 
-  if (groups_.converged() && out.kind != StepKind::kExit && (context.lanes == live_ || lanes == 0)) {
-    if (blocks_lanes(out.kind)) {
-      group.blocked = true;
-      group.needs = context.needs;
-      blocked_ = live_;
-    } else {
-      group.pc = context.next;
-      group.depth = context.depth;
-    }
-    return;
-  }
+  if (groups_.converged() && out.kind != StepKind::kExit && (context.lanes == live_ || lanes == 0))
+    return move_together(context);
   if (op.flags.polls && lanes != 0) {
     const bool waits = out.kind == StepKind::kSleep ||
                        (out.kind == StepKind::kMbarrier && out.mbarrier.action == MbarrierAction::kTryWait);
@@ -145,7 +195,7 @@ void Warp::resume(std::uint32_t lanes, std::uint64_t result) {
   if (groups_.converged() && blocked_ == 0) {
     LaneGroup& group = groups_.current();
     const PtxOp& op = code_->ops[group.pc];
-    if (op.finish != nullptr || history_.keeps_answers()) finish_requests(lanes, result);
+    if (op.finish != nullptr || suspected_) finish_requests(lanes, result);
     group.pc = op.next;
     group.blocked = false;
     return;
@@ -179,7 +229,7 @@ void Warp::finish_requests(std::uint32_t lanes, std::uint64_t result) {
     for_each_lane(wake.lanes, [&](unsigned lane) { wake.offered[lane] = wake.read(op.sources[0], lane); });
   });
   for_each_request([&](std::uint32_t pc, const PtxOp& op) {
-    if (history_.keeps_answers()) return history_.finish_and_note(pc, op, wake);
+    if (suspected_) return history_.finish_and_note(pc, op, wake);
     if (op.finish != nullptr) op.finish(op, wake);
   });
 }
@@ -210,6 +260,7 @@ std::optional<PollingProof> Warp::prove_polling(const BlockEnvironment& block, s
   for (LaneGroup& group : groups) group.lanes &= lanes;
   std::erase_if(groups, [](const LaneGroup& group) { return group.lanes == 0; });
   if (groups.empty()) return std::nullopt;
+  suspected_ = true;
   history_.begin_proof(*block.device);
   std::optional<PollingProof> proof =
       prove_endless({*code_, block, threads_, groups, history_, changed_by_others, failing});

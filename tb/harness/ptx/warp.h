@@ -64,7 +64,7 @@ class Warp {
 
   // The calls that the first of `lanes` is in, the outermost first. None unless it is at `pc`.
   std::vector<std::uint32_t> callers(std::uint32_t lanes, std::uint32_t pc) const;
-  bool has_called() const { return !threads_.calls.empty(); }
+  bool may_be_in_call() const { return !groups_.converged() || groups_.current().depth != 0; }
 
   // Tries to prove that `lanes` only poll; blocked ones are taken as about to be resumed. It takes microseconds, and
   // changes nothing that the kernel can see. A loop that makes requests is proved only after it has gone round once
@@ -83,8 +83,20 @@ class Warp {
   // Stops the watch on single instructions that a proof may have begun, which slows the warp down.
   void forget_profiles() { history_.forget_profiles(); }
 
+  // Asks the host to fetch the registers that the next instruction most likely uses.
+  void prefetch() const {
+    for (const unsigned slot : {next().reads[0], next().reads[1], next().writes[0]}) {
+      const RegisterRow& row = threads_.rows[slot < rows_ ? slot : predicate_row_];
+      __builtin_prefetch(&row.front());
+      __builtin_prefetch(&row.back());
+    }
+  }
+
  private:
+  bool is_plain(const BlockEnvironment& block) const;
+  bool step_plainly(const PtxOp& op, PtxContext& context);
   void step(const PtxOp& op, PtxContext& context);
+  void move_together(const PtxContext& context);
   void move_on(const PtxOp& op, const PtxContext& context, std::uint32_t guarded_lanes);
   void finish_requests(std::uint32_t lanes, std::uint64_t result);
 
@@ -92,7 +104,10 @@ class Warp {
   const IssueInfo* issue_ = nullptr;
   std::uint32_t live_ = 0;
   std::uint32_t blocked_ = 0;
+  std::uint16_t rows_ = 0;  // The slots beyond them are predicates.
+  std::uint16_t predicate_row_ = 0;
   bool polled_ = false;
+  bool suspected_ = false;  // A proof has been tried, so history_ keeps its answers and perhaps profiles.
   LaneGroups groups_;
   ThreadState threads_;
   WarpHistory history_;

@@ -25,6 +25,7 @@ setp.eq.and.u32 %first, %block, 0, %first;
 """
 LOAD_AND_USE = "ld.volatile.shared.u32 %v1, [%at]; xor.b32 %v0, %v0, %v1; st.volatile.shared.u32 [bars+8], %v0;"
 SQUARE = "mad.lo.u32 %v0, %v0, %v0, %v0;"
+THREE_TRIPS = "mov.u32 %v7, 0; trip: {} add.u32 %v7, %v7, 1; setp.lt.u32 %p0, %v7, 3; @%p0 bra trip;"
 WAIT = "again: mbarrier.try_wait.parity.shared.b64 %p0, [bars], 0; @!%p0 bra again;"
 
 
@@ -54,6 +55,13 @@ class DetailedTiming(ProgramCase):
         loads = "".join(f"ld.shared.u32 %v1, [%at+{4 * i}]; xor.b32 %v0, %v0, %v1;" for i in range(16))
         self.assertLess(self.cycles(loads, stride=0, block=1024), 0.6 * self.cycles(loads, stride=4, block=1024))
 
+    def test_aligned_neighbouring_stores_become_one_in_either_order(self):
+        def stores(*offsets):
+            body = "".join(f"st.shared.u32 [%at+{offset}], %v0;" for offset in offsets) + "bar.sync 0;"
+            return self.cycles(body * 8, stride=8, block=1024)
+        self.assertEqual(stores(0, 4), stores(4, 0))
+        self.assertLess(stores(0, 4), 0.8 * stores(4, 8))
+
     def test_copies_and_parts_of_an_address_cost_nothing(self):
         plain = self.cycles(SQUARE * 2 + LOAD_AND_USE)
         moved = "mov.u32 %v2, %v0; mov.u32 %v0, %v2;"
@@ -70,6 +78,25 @@ class DetailedTiming(ProgramCase):
     def test_a_scheduler_starts_an_integer_instruction_every_other_cycle(self):
         more, fewer = (self.cycles(SQUARE * count, block=1024) for count in (200, 100))
         self.assertAlmostEqual((more - fewer) / 100, 8 * 2, delta=1)
+
+    def test_arithmetic_takes_its_issue_slots_only_when_its_operands_have_come(self):
+        def cycles(latency):
+            body = "ld.volatile.shared.u32 %v0, [%at];" + SQUARE * 50
+            return self.cycles(body, f"latency.shared={latency}", block=1024)
+        self.assertAlmostEqual(cycles(400) - cycles(100), 300, delta=8)
+
+    def test_what_a_block_repeats_or_no_trip_changes_is_worked_out_once(self):
+        divide = "div.u32 %v{0}, %thread, %bar; add.u32 %v0, %v0, %v{0};"
+        self.assertEqual(self.paid("detail.divide", divide.format(1) + divide.format(2)), 2)
+        self.assertEqual(self.paid("detail.divide", THREE_TRIPS.format(divide.format(1))), 0)
+
+    def test_a_loop_with_a_branch_reads_the_window_of_shared_memory_in_every_trip(self):
+        load = "ld.volatile.shared.u32 %v1, [words]; xor.b32 %v0, %v0, %v1;"
+        branch = "setp.eq.u32 %p1, %v0, 99; @%p1 bra over;" + SQUARE * 8 + "over:"
+        self.assertEqual(self.paid("detail.address", THREE_TRIPS.format(load)), 0)
+        self.assertEqual(self.paid("detail.address", THREE_TRIPS.format(load + branch)), 3)
+        rank = "mov.u32 %v3, %cluster_ctarank;"
+        self.assertEqual(self.paid("detail.address", THREE_TRIPS.format(load + branch), setup=rank), 0)
 
     def test_a_short_branch_becomes_a_guard_and_a_long_one_is_taken(self):
         def skip(count):

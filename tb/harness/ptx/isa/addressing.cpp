@@ -110,6 +110,13 @@ PtxTarget resolve(const PtxContext& context, const PtxAddress& address, unsigned
   return resolve(context, address.space, context.read(address.base, lane) + address.offset, lane);
 }
 
+[[gnu::flatten, gnu::noinline]] PtxRow resolve_row(const PtxContext& context, const PtxAddress& address,
+                                                   MemoryUse use) {
+  const PtxTarget place = resolve(context, address, 0);
+  const bool good = problem_of(context, place, {use, sizeof(RegisterRow), sizeof(std::uint32_t)}) == Problem::kNone;
+  return good && place.space != kLocal ? PtxRow{place.host, place.space} : PtxRow{};
+}
+
 }  // namespace
 
 PtxTarget locate(const PtxContext& context, PtxSpace space, std::uint64_t address, unsigned lane, PtxAccess access) {
@@ -164,7 +171,7 @@ PtxTarget locate_mbarrier(const PtxContext& context, const PtxAddress& address, 
   return target;
 }
 
-[[gnu::flatten]] PtxRow locate_row(const PtxContext& context, const PtxOp& op, MemoryUse use) {
+PtxRow locate_row(const PtxContext& context, const PtxOp& op, MemoryUse use) {
   constexpr std::uint32_t kWord = sizeof(std::uint32_t);
   const PtxAddress& address = op.addresses[0];
   const RegisterRow* base = context.rows(address.base);
@@ -176,9 +183,15 @@ PtxTarget locate_mbarrier(const PtxContext& context, const PtxAddress& address, 
   if (address.base.rows == 2) {
     for (unsigned lane = 0; lane < kPtxLanes; ++lane) strays |= base[1][lane] ^ base[1].front();
   }
-  const PtxTarget place = resolve(context, address, 0);
-  const bool good = problem_of(context, place, {use, sizeof(RegisterRow), kWord}) == Problem::kNone;
-  return good && strays == 0 && place.space != kLocal ? PtxRow{place.host, place.space} : PtxRow{};
+  if (strays != 0) return {};
+  if (address.space == kShared) {
+    const BlockEnvironment& block = context.block;
+    const std::span<std::uint8_t> bytes = block.cluster[block.rank].bytes;
+    const auto offset = static_cast<std::uint32_t>(first + address.offset);
+    if (offset >= context.code.shared_begin && offset + sizeof(RegisterRow) <= bytes.size() && offset % kWord == 0)
+      return {&bytes[offset], kShared};
+  }
+  return resolve_row(context, address, use);
 }
 
 void locate_batch(const PtxContext& context, const PtxOp& op, std::uint32_t lanes, MemoryUse use, PtxBatch& batch) {

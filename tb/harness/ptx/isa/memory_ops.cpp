@@ -103,7 +103,8 @@ void transfer_word(const PtxOp& op, PtxContext& context) {
   if (place.host == nullptr) return (Use == MemoryUse::kLoad ? load<std::uint32_t> : store<std::uint32_t>)(op, context);
   if constexpr (Use == MemoryUse::kLoad) {
     std::memcpy(context.file[op.destinations[0].index].data(), place.host, sizeof(RegisterRow));
-  } else if (const RegisterRow& row = *context.rows(op.sources[0]); std::memcmp(place.host, &row, sizeof row) != 0) {
+  } else if (const RegisterRow& row = *context.rows(op.sources[0]);
+             std::memcmp(place.host, &row, sizeof row[0]) != 0 || std::memcmp(place.host, &row, sizeof row) != 0) {
     std::memcpy(place.host, &row, sizeof row);
     ++context.block.device->memory_changes;
   }

@@ -15,7 +15,6 @@ void WarpHistory::begin_proof(const DeviceEnvironment& device) {
   }
   mbarrier_changes_ = device.mbarrier_changes;
   memory_changes_ = device.memory_changes;
-  keeps_answers_ = true;
 }
 
 void WarpHistory::end_proof(bool proved) {

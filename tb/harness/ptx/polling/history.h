@@ -60,7 +60,6 @@ class WarpHistory {
   void begin_proof(const DeviceEnvironment& device);
   void end_proof(bool proved);
 
-  bool keeps_answers() const { return keeps_answers_; }
   void finish_and_note(std::uint32_t pc, const PtxOp& op, PtxWake& wake);  // writes a request's results
   const Answer* answer(std::uint32_t pc) const;
 
@@ -72,7 +71,6 @@ class WarpHistory {
 
  private:
   std::map<std::uint32_t, Profile> profiles_;  // by PC
-  bool keeps_answers_ = false;
   std::map<std::uint32_t, Answer> answers_;
   std::uint64_t memory_changes_ = 0;  // when a proof was last tried
   std::uint64_t mbarrier_changes_ = 0;

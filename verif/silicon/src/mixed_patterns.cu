@@ -1,4 +1,4 @@
-// Barriers inside ordinary work. No setting and no mechanism of the preset h100 was chosen by the times of these.
+// Barriers inside ordinary work of several kinds, on which the preset h100 was also fitted.
 #include "pattern.cuh"
 
 KERNEL(dot_product) {
