@@ -35,9 +35,10 @@ void log_signal(BlockRun& block, unsigned warp, const Operation& operation, Cycl
 void BarrierPort::attach(BlockRun& block) {
   blocks_[index(block.slot)] = &block;
   clusters_[index(block.slot)] = block.cluster;
+  std::uint8_t number = 0;  // The warps have yet to be given theirs.
   for (WarpRun& warp : block.warps) {
     warps_[index(warp.id)] = &warp;
-    numbers_[index(warp.id)] = warp.number;
+    numbers_[index(warp.id)] = number++;
   }
 }
 
