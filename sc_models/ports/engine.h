@@ -27,6 +27,8 @@ struct SmInputs {
   bool operator==(const SmInputs&) const = default;
 };
 
+inline constexpr SmInputs kUndriven{};
+
 // Everything that is driven in one cycle. An SM is listed once at most; one that is not listed drives nothing.
 struct CycleInputs {
   std::vector<SmInputs> sms;

@@ -11,11 +11,17 @@ namespace cbar {
 
 // One cycle of an APB transfer; PSEL is high while there is one.
 struct ApbRequest {
+  static constexpr std::uint8_t kAllBytes = 0xf;
+
   bool enable = false;
   bool write = false;
   std::uint8_t strobe = 0;
   std::uint32_t address = 0;
   std::uint32_t data = 0;
+
+  static constexpr ApbRequest write_word(std::uint32_t address, std::uint64_t data) {
+    return {.write = true, .strobe = kAllBytes, .address = address, .data = static_cast<std::uint32_t>(data)};
+  }
 
   bool operator==(const ApbRequest&) const = default;
 };

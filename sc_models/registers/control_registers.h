@@ -38,9 +38,7 @@ std::optional<ControlOffer> control_command(const HardwareSizes& sizes, CommandK
 // The writes that give a command, in order.
 inline std::array<ApbRequest, 7> control_writes(const ControlOffer& offer) {
   using Map = BarrierMap;
-  const auto write = [](std::uint32_t offset, std::uint64_t data) {
-    return ApbRequest{.write = true, .strobe = 0xf, .address = offset, .data = static_cast<std::uint32_t>(data)};
-  };
+  constexpr auto write = ApbRequest::write_word;
   const Command& command = offer.command;
   const BlockPlace& place = command.place;
   return {write(Map::kControlSelect.offset,

@@ -113,15 +113,13 @@ tlm::tlm_response_status TlmBarrier::probe(std::uint64_t address) {
 }
 
 void TlmBarrier::access_register(tlm::tlm_generic_payload& payload) {
-  constexpr std::uint8_t kAllStrobes = 0xf;
   std::string_view refusal;
   transport_word(
       payload, BarrierMap::kRegisters, [this](std::uint32_t offset) { return runner_.transfer({.address = offset}); },
       [&](std::uint32_t offset, std::uint32_t value) {
         const auto [busy, gives] = runner_.preview(offset, value);
         refusal = gives ? runner_.windows().broken_duty({.sm = gives->sm, .command = gives->command}) : busy;
-        return refusal.empty() &&
-               runner_.transfer({.write = true, .strobe = kAllStrobes, .address = offset, .data = value}).has_value();
+        return refusal.empty() && runner_.transfer(ApbRequest::write_word(offset, value)).has_value();
       });
   if (refusal.empty()) return;
   SC_REPORT_WARNING("/cbar/refused",

@@ -67,7 +67,6 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
 
  private:
   static constexpr unsigned kWordBits = 64;
-  static constexpr SmInputs kUndriven{};
   static constexpr BusOutputs kNoBus{};
 
   void clear() {

@@ -93,7 +93,7 @@ void CosimDevice::barrier_transport(tlm::tlm_generic_payload& payload, sc_core::
   const auto read = [this](std::uint32_t offset) { return transfer({.address = offset}); };
   const auto write = [&](std::uint32_t offset, std::uint32_t value) {
     if (refuse(payload, engine_.refuse_write(gpu_, offset, value))) return false;
-    return transfer({.write = true, .strobe = 0xf, .address = offset, .data = value}).has_value();
+    return transfer(ApbRequest::write_word(offset, value)).has_value();
   };
   serve(delay, [&] { transport_word(payload, BarrierMap::kRegisters, read, write); });
 }

@@ -63,8 +63,6 @@ class CoverageEngine final : public ForwardingEngine {
   }
 
  private:
-  static constexpr SmInputs kUndriven{};
-
   void see_deadline(Cycle deadline) const {
     if (deadline <= now()) return;
     const unsigned carry = std::min(carry_between(now(), deadline), kTimeBits);

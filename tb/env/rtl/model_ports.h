@@ -9,8 +9,6 @@
 
 namespace cbar {
 
-inline constexpr SmInputs kNoInputs;
-
 template <class Model>
 void set_clock(Model& model, bool high) {
   model.clk_i = high;

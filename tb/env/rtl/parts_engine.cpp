@@ -34,7 +34,7 @@ struct Unit {
   UnitInspector inspector;
   std::unique_ptr<StagedLink> link;  // Unless it is plain wires.
   SmOutputs outputs;
-  const SmInputs* inputs = &kNoInputs;  // Of the tick in progress.
+  const SmInputs* inputs = &kUndriven;  // Of the tick in progress.
 };
 
 // One interconnect and the units on its links.
@@ -54,7 +54,7 @@ class Island {
     model_.up_valid_i = 0;
     pulse_reset(model_);
     for (Unit* unit : units_) {
-      drive_sm_ports(unit->model, 0, kNoInputs);
+      drive_sm_ports(unit->model, 0, kUndriven);
       unit->model.down_valid_i = 0;
       pulse_reset(unit->model);
       if (unit->link) unit->link->reset();
@@ -105,7 +105,7 @@ class Island {
       set_clock(model_, false);
     }
 
-    for (const unsigned link : Members(driven_)) units_[link]->inputs = &kNoInputs;
+    for (const unsigned link : Members(driven_)) units_[link]->inputs = &kUndriven;
     driven_ = fed_ = stall_up_ = stall_down_ = 0;
   }
 

@@ -120,7 +120,11 @@ class TopEngine final : public Engine {
   // A bus has other slaves, whose transfers differ only in PSEL.
   ApbRequest other_traffic() {
     const auto bits = static_cast<std::uint32_t>(random_());
-    return {.enable = (bits & 1) != 0, .write = (bits & 2) != 0, .strobe = 0xf, .address = bits & 0xfc, .data = bits};
+    return {.enable = (bits & 1) != 0,
+            .write = (bits & 2) != 0,
+            .strobe = ApbRequest::kAllBytes,
+            .address = bits & 0xfc,
+            .data = bits};
   }
 
   void sample() {

@@ -53,8 +53,6 @@ class Scoreboard final : public ForwardingEngine, private RuleEffects {
   }
 
  private:
-  static constexpr SmInputs kUndriven{};
-
   UnitChecker& unit(SmId sm) { return units_[index(sm)]; }
 
   void forget_everything() {

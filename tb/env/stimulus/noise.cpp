@@ -32,7 +32,8 @@ void PortNoise::disturb() {
     plan_transfers();
     std::erase_if(transfers_, [this](const ApbRequest& planned) {
       const bool commands = planned.address == BarrierMap::kControlCommand.offset;
-      return planned.write && planned.strobe == 15 && (commands || (relaying_ && is_control_register(planned.address)));
+      return planned.write && planned.strobe == ApbRequest::kAllBytes &&
+             (commands || (relaying_ && is_control_register(planned.address)));
     });
   }
   if (transfers_.empty()) return;
@@ -49,7 +50,7 @@ void PortNoise::relay(const ControlOffer& offer) {
 }
 
 void PortNoise::write(std::uint32_t address, std::uint64_t data) {
-  transfers_.push_back({.write = true, .strobe = 15, .address = address, .data = static_cast<std::uint32_t>(data)});
+  transfers_.push_back(ApbRequest::write_word(address, data));
 }
 
 void PortNoise::plan_transfers() {
@@ -64,7 +65,7 @@ void PortNoise::plan_transfers() {
     case 4:  // Most of these are errors.
       return transfers_.push_back(
           {.write = rng_.percent(50),
-           .strobe = static_cast<std::uint8_t>(rng_.one_of({15U, rng_.below(16)})),
+           .strobe = static_cast<std::uint8_t>(rng_.one_of({unsigned{ApbRequest::kAllBytes}, rng_.below(16)})),
            .address = rng_.one_of({any_register(rng_, 0, rng_.percent(50)), rng_.below(kRegisterBlockBytes)}),
            .data = static_cast<std::uint32_t>(data)});
     case 5:

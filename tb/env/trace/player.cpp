@@ -214,7 +214,7 @@ class Player {
     const auto bus_is_free = [&] { return !driver_.transferring(); };
     wait_for(bus_is_free);
     driver_.begin_transfer({.write = write,
-                            .strobe = line.get<std::uint8_t>(kStrobe, write ? 15 : 0),
+                            .strobe = line.get<std::uint8_t>(kStrobe, write ? ApbRequest::kAllBytes : 0),
                             .address = line.get<std::uint32_t>(kAddress),
                             .data = line.get<std::uint32_t>(kData)});
     const bool expects = line.find(kResult) || line.find(kError);

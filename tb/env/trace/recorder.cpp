@@ -117,7 +117,9 @@ class Recorder final : public RecordingEngine {
     TraceLine line{.verb = request.write ? TraceVerb::kWrite : TraceVerb::kRead,
                    .fields = {{TraceKey::kAddress, request.address}}};
     if (request.write || request.data != 0) line.fields.emplace_back(TraceKey::kData, request.data);
-    if (request.strobe != (request.write ? 15 : 0)) line.fields.emplace_back(TraceKey::kStrobe, request.strobe);
+    if (request.strobe != (request.write ? ApbRequest::kAllBytes : 0)) {
+      line.fields.emplace_back(TraceKey::kStrobe, request.strobe);
+    }
     add({}, std::move(line));
   }
 

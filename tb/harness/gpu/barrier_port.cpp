@@ -70,7 +70,7 @@ void BarrierPort::drive(std::vector<SmInputs>& inputs) {
   const bool word = words_.next() <= now;
   if (!issue && !command && !word) return;
 
-  static constexpr SmInputs kUndriven{};  // A copy is several times faster than the string instruction that clears.
+  // A copy is several times faster than the string instruction that clears.
   SmInputs& driven = inputs.emplace_back(kUndriven);
   driven.sm = sm_;
   if (issue) {
