@@ -21,6 +21,7 @@ endfunction()
 
 cbar_seeds_test(default cbar 20)
 cbar_sizes_test(minimal LANES 8 WARPS 2 SLOTS 2 BLOCK_WARPS 2 TOP_SMS 1)
+set_target_properties(cbar_rtl_minimal PROPERTIES EXPORT_COMPILE_COMMANDS ON)  # So that clang-tidy can read flat_top.cpp.
 cbar_sizes_test(odd LANES 16 WARPS 13 SLOTS 5 BLOCK_WARPS 7 TOP_SMS 3)
 cbar_sizes_test(wide LANES 64 WARPS 8 SLOTS 4 BLOCK_WARPS 8 TOP_SMS 2)
 
