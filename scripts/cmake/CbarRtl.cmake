@@ -154,6 +154,7 @@ function(cbar_rtl_variant name)
 
   # Assertions name their files as Verilator was given them, so those of the project are given from its root.
   string(REPLACE "${PROJECT_SOURCE_DIR}/" "" file_list ${ARG_DIR}/cbar.f)
+  # With its DFG pass, Verilator makes slower code of the large top.
   set(verilator_arguments --assert -O3 -fno-dfg --output-split 0 -Wno-fatal -Wno-MULTITOP ${parameters}
       -DCBAR_LANES=${ARG_LANES} -DCBAR_WARPS=${ARG_WARPS} -DCBAR_SLOTS=${ARG_SLOTS}
       -DCBAR_BLOCK_WARPS=${ARG_BLOCK_WARPS} tb/env/rtl/cbar.vlt)

@@ -23,7 +23,7 @@ function(cbar_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()
 
-# cbar_unit(TARGET UNIT SOURCE...) compiles the sources as one unit, which takes half the time and lets the compiler
+# cbar_unit(TARGET UNIT SOURCE...) compiles the sources as one unit, which reads their headers once and lets the compiler
 # inline across them. So two of them cannot use one name in their unnamed namespaces.
 function(cbar_unit target unit)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CBAR_UNITY} UNITY_BUILD_MODE GROUP)
