@@ -23,9 +23,9 @@ function(cbar_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()
 
-# cbar_unit(TARGET UNIT SOURCE...) compiles the sources as one unit, which reads their headers once and lets the compiler
+# cbar_unity(TARGET UNIT SOURCE...) compiles the sources as one unit, which reads their headers once and lets the compiler
 # inline across them. So two of them cannot use one name in their unnamed namespaces.
-function(cbar_unit target unit)
+function(cbar_unity target unit)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CBAR_UNITY} UNITY_BUILD_MODE GROUP)
   set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
@@ -35,8 +35,8 @@ endfunction()
 function(cbar_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;APART;LINKS;PRIVATE_LINKS" ${ARGN})
   add_library(cbar_${name} STATIC ${ARG_SOURCES} ${ARG_APART})
-  cbar_unit(cbar_${name} ${name} ${ARG_SOURCES})
-  cbar_unit(cbar_${name} ${name}_apart ${ARG_APART})
+  cbar_unity(cbar_${name} ${name} ${ARG_SOURCES})
+  cbar_unity(cbar_${name} ${name}_apart ${ARG_APART})
   add_library(cbar::${name} ALIAS cbar_${name})
   set_target_properties(cbar_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_compile_features(cbar_${name} PUBLIC cxx_std_20)

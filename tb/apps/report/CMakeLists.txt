@@ -5,4 +5,4 @@ cbar_library(report SOURCES fault_view.cpp json_report.cpp last_arrivals.cpp run
 # It runs once, and optimizing nlohmann-json takes long.
 set_source_files_properties(json_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # These see every barrier operation.
-cbar_unit(cbar_report report_waits last_arrivals.cpp wait_profile.cpp)
+cbar_unity(cbar_report report_waits last_arrivals.cpp wait_profile.cpp)

@@ -6,5 +6,5 @@ cbar_library(gpu
   LINKS cbar::ports cbar::ptx
   PRIVATE_LINKS fmt::fmt)
 # The cycle loop. In a unit of its own, the compiler does not run out of room to inline it.
-cbar_unit(cbar_gpu gpu_loop barrier_port.cpp footprint.cpp gpu.cpp operations.cpp pipelines.cpp sm.cpp timing.cpp
-          warp_scheduler.cpp)
+cbar_unity(cbar_gpu gpu_loop barrier_port.cpp footprint.cpp gpu.cpp operations.cpp pipelines.cpp sm.cpp timing.cpp
+           warp_scheduler.cpp)

@@ -15,4 +15,4 @@ cbar_library(ptx
 # The host must not fuse what the kernel keeps apart. No floating-point exception is ever read.
 target_compile_options(cbar_ptx PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno)
 # In a unit of their own, the compiler does not run out of room to inline these.
-cbar_unit(cbar_ptx ptx_steps warp.cpp isa/addressing.cpp isa/memory_ops.cpp)
+cbar_unity(cbar_ptx ptx_steps warp.cpp isa/addressing.cpp isa/memory_ops.cpp)
