@@ -19,6 +19,7 @@ namespace cbar {
 namespace {
 
 constexpr std::uint64_t kMostSeeds = 100'000'000;
+constexpr std::uint64_t kLongestSoak = 1'000'000;
 
 struct RegressArguments {
   RegressOptions options;
@@ -107,6 +108,8 @@ ProgramCommand regress_command(const TestBench& bench) {
       "Run",
       {{"--seeds", "N", "How many seeds to run", set_number(options.plan.seeds, 1, kMostSeeds)},
        {"--first-seed", "S", "The first of them (default 1)", set_number(options.plan.first_seed, 0, bit(63))},
+       {"--soak", "N", "A seed ends with N operations for each SM under full load (default 2000)",
+        set_number(options.plan.soak, 0, kLongestSoak)},
        {"--jobs", "J", "Seeds that run at once (default: one a core)", set_number(options.jobs, 1, kMostJobs)},
        engine_option(options.engine),
        timeout_option(options.timeout),

@@ -51,8 +51,13 @@ std::uint64_t count_at(const Json& json, const char* key) {
 RegressPlan plan_from_json(std::string_view line) {
   return from_line(line, [](const Json& json) {
     if (json.at("format") != kFormat) throw InputError("another version of cbar wrote this");
-    return RegressPlan{json.at("program"),      json.at("engine"),        count_at(json, "first_seed"),
-                       count_at(json, "seeds"), count_at(json, "shrink"), json.value("points", Json(kUnnamedPoints))};
+    return RegressPlan{json.at("program"),
+                       json.at("engine"),
+                       count_at(json, "first_seed"),
+                       count_at(json, "seeds"),
+                       count_at(json, "shrink"),
+                       json.value("points", Json(kUnnamedPoints)),
+                       json.contains("soak") ? count_at(json, "soak") : 0};
   });
 }
 
@@ -127,6 +132,7 @@ void Journal::start(const RegressPlan& plan) {
                    {"first_seed", plan.first_seed},
                    {"seeds", plan.seeds},
                    {"shrink", plan.shrink},
+                   {"soak", plan.soak},
                    {"points", plan.points}}));
 }
 

@@ -14,12 +14,15 @@ namespace cbar {
 
 // All that decides a regression's results. The shards of one run have it in common.
 struct RegressPlan {
+  static constexpr std::uint64_t kUsualSoak = 2000;
+
   std::string program;  // A digest of the executable, which has the RTL in it.
   std::string engine;
   std::uint64_t first_seed = 1;
   std::uint64_t seeds = 0;
   std::uint64_t shrink = 1;         // The seeds of each cause that get a reproducer.
   std::vector<std::string> points;  // Of coverage, in the order of the results' digits.
+  std::uint64_t soak = kUsualSoak;  // Operations for each SM with which a seed ends.
 
   bool operator==(const RegressPlan&) const = default;
 };

@@ -139,8 +139,11 @@ class Regression {
   }
 
   Trial trial_of(std::uint64_t seed) const {
-    return {
-        .bench = &bench_, .engine = options_.engine, .seed = seed, .timeout = std::chrono::seconds(options_.timeout)};
+    return {.bench = &bench_,
+            .engine = options_.engine,
+            .seed = seed,
+            .soak = options_.plan.soak,
+            .timeout = std::chrono::seconds(options_.timeout)};
   }
 
   std::unique_ptr<ChildProcess> start_seed(std::uint64_t seed) const {

@@ -108,9 +108,9 @@ bool RegressReport::has_trace(const TrialResult& result) const {
 
 std::string RegressReport::command(const TrialResult& result) const {
   const std::string stem = folder_ + '/' + reproducer_stem(result.seed);
-  const std::string what =
-      has_trace(result) ? "replay " + shell_word(stem + ".trace")
-                        : fmt::format("regress --first-seed {} --seeds 1 --out {}", result.seed, shell_word(stem));
+  std::string what = fmt::format("regress --first-seed {} --seeds 1 --out {}", result.seed, shell_word(stem));
+  if (record_.plan.soak != RegressPlan::kUsualSoak) what += fmt::format(" --soak {}", record_.plan.soak);
+  if (has_trace(result)) what = "replay " + shell_word(stem + ".trace");
   return fmt::format("{} {} --engine {}", shell_word(program_), what, shell_word(record_.plan.engine));
 }
 

@@ -89,6 +89,7 @@ class TrialRun {
       header.setup.assembled = false;
     }
     knobs_ = draw_knobs(trial_.seed, header.sizes, header.setup.assembled);
+    knobs_.soak = trial_.soak * header.sizes.sms;
     header.setup.clock_gating = knobs_.clock_gating;
     if (trial_.trace != nullptr) header = trial_.trace->header;
     if (!trial_.waves.path.empty()) waves_.emplace(trial_.waves);
@@ -102,7 +103,8 @@ class TrialRun {
                                          .coverage_file = trial_.rtl_coverage});
     const bool random = trial_.trace == nullptr;
     if (random) engine_ = with_coverage(std::move(engine_), knobs_.clock_gating, hits_);
-    const std::uint64_t limit = std::min(trial_.stop_at_tick, random ? kTicksOfASeed : Trial::kUnlimited);
+    const std::uint64_t limit =
+        std::min(trial_.stop_at_tick, random ? kTicksOfASeed + 2 * knobs_.soak : Trial::kUnlimited);
     engine_ = std::make_unique<PulseEngine>(std::move(engine_), pulse_, limit, result_.operations);
     if (trial_.record.empty()) return;
     auto recorder = with_recorder(std::move(engine_), trial_.record, header.setup);

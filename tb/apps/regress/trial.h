@@ -29,6 +29,7 @@ struct Trial {
   const TestBench* bench = nullptr;
   EngineKind engine = EngineKind::kLockstep;
   std::uint64_t seed = 0;
+  std::uint64_t soak = 0;        // Operations for each SM.
   const Trace* trace = nullptr;  // Is played instead of the seed.
   ChildProcess::Duration timeout{};
 

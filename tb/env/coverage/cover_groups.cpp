@@ -203,6 +203,7 @@ std::vector<GroupDefinition> group_definitions() {
       {"rank", {numbers(kMaxRanks), {"arrives", "is_target"}}},
       {"top_index", {{"slot", "warp", "cluster"}}},
       {"control", {all<CommandKind>(), {"taken", "gives_way", "refused"}}},
+      {"load", {{"operations", "wakes"}, {"1", "2", "4", "8", "16"}}},
   };
 }
 

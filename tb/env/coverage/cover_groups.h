@@ -61,6 +61,7 @@ enum class CoverGroup : std::uint8_t {
   kRank,
   kTopIndex,
   kControl,
+  kLoad,
 };
 
 // Positions on the axes that are not an enumeration of the ports or a plain yes or no.

@@ -45,6 +45,7 @@ class CoverageEngine final : public ForwardingEngine {
       if (shown.down && shown.down_ready) sample_(CoverGroup::kLink, index(sm) % sizes().links, 1);
       if (shown.alarm) see_deadline(now() + static_cast<std::int32_t>(*shown.alarm - now()));
     }
+    see_load();
     transferring_ = inputs.bus.has_value();
     if (inputs.bus && inputs.bus->enable && bus().ready) see_transfer(*inputs.bus, bus());
     inner().tick(from_sms);
@@ -63,6 +64,19 @@ class CoverageEngine final : public ForwardingEngine {
   }
 
  private:
+  // The registers' counters add up what all SMs do in a cycle.
+  void see_load() const {
+    unsigned operations = 0;
+    unsigned wakes = 0;
+    for (const SmId sm : active()) {
+      const SmOutputs& shown = outputs(sm);
+      operations += shown.commit && shown.commit->step == UnitStep::kOperation ? 1 : 0;
+      wakes += shown.wake ? 1 : 0;
+    }
+    if (operations != 0) sample_(CoverGroup::kLoad, 0, std::bit_width(operations) - 1);
+    if (wakes != 0) sample_(CoverGroup::kLoad, 1, std::bit_width(wakes) - 1);
+  }
+
   void see_deadline(Cycle deadline) const {
     if (deadline <= now()) return;
     const unsigned carry = std::min(carry_between(now(), deadline), kTimeBits);

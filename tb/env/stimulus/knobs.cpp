@@ -133,4 +133,24 @@ void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
   keep_to(sizes.options, knobs);
 }
 
+void draw_soak_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs) {
+  draw_programs(rng, knobs);
+  draw_ports(rng, knobs);
+  for (const Sequence local : {Sequence::kBlockBarrier, Sequence::kCountedBarrier, Sequence::kWarpSync}) {
+    knobs.weights[index(local)] = rng.one_of({8, 16, 32, 500});
+  }
+  keep_to(sizes.options, knobs);
+  knobs.pause_every = knobs.leap_every = knobs.reset_every = 0;
+  knobs.clusters = sizes.sms * sizes.slots;
+  knobs.largest_cluster = rng.one_of({2U, 4U, 8U, kMaxRanks});
+  knobs.largest_block = std::min(rng.one_of({8U, 16U, kMaxWarps}), sizes.block_warps);
+  knobs.program_length = 200 * knobs.largest_cluster;
+  knobs.same_sm = knobs.faulty = knobs.abort_every = knobs.by_registers = 0;
+  knobs.thaw_every = 20'000;
+  knobs.preempt_every = sizes.options.contexts ? 20'000 : 0;
+  knobs.lane_exits = std::min(knobs.lane_exits, 2U);
+  knobs.warp_exits = std::min(knobs.warp_exits, 1U);
+  knobs.issue_rate = knobs.command_rate = 100;
+}
+
 }  // namespace cbar

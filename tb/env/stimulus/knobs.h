@@ -25,7 +25,7 @@ inline constexpr unsigned kSequences = index(Sequence::kLandslide) + 1;
 // Each number is a chance in percent unless it says otherwise. "Every" gives a mean; zero there means never.
 struct StimulusKnobs {
   // The run.
-  std::uint64_t operations = 0;  // No cluster is launched after this many.
+  std::uint64_t operations = 0;  // After this many, clusters are launched only for the soak.
   bool clock_gating = true;
   bool registers = false;
   Cycle first_cycle = 0;
@@ -67,6 +67,8 @@ struct StimulusKnobs {
   unsigned longest_latency = 1;
   unsigned peek_every = 0;      // A `save` of one word from a running block.
   unsigned transfer_every = 0;  // A register access.
+
+  std::uint64_t soak = 0;  // Operations that follow the others, under full load.
 };
 
 // `registers` says whether the engine has a register bus.
@@ -80,5 +82,8 @@ void use_pipeline_mix(const HardwareSizes& sizes, StimulusKnobs& knobs);
 
 // Draws the clusters, the programs and the ports anew.
 void draw_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs);
+
+// The same for the soak. In other mixes, most units wait for the interconnect. In these, all issue in most cycles.
+void draw_soak_mix(Rng& rng, const HardwareSizes& sizes, StimulusKnobs& knobs);
 
 }  // namespace cbar

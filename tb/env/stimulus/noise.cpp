@@ -77,6 +77,11 @@ void PortNoise::plan_transfers() {
   }
 }
 
+void PortNoise::arm_watchdog(Cycle period) {
+  write(BarrierMap::kWatchdogStatus.offset, 1);
+  write(BarrierMap::kWatchdogPeriod.offset, period);
+}
+
 // Looks at the last bark, and arms the watchdog again.
 void PortNoise::plan_watchdog() {
   transfers_.push_back({.address = BarrierMap::kWatchdogStatus.offset});

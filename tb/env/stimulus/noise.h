@@ -22,6 +22,8 @@ class PortNoise {
   bool relaying() const { return relaying_; }
   void end_relay() { relaying_ = false; }
 
+  void arm_watchdog(Cycle period);
+
  private:
   void plan_transfers();
   void plan_snapshot();

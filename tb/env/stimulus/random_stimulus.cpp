@@ -30,8 +30,14 @@ class Steering {
 
   // Returns whether the mix has changed.
   bool review(const PortDriver& driver, Rng& rng) {
-    if (!points_hit_ || driver.ticks() < next_review_) return false;
+    if (driver.ticks() < next_review_) return false;
     next_review_ = driver.ticks() + kTicksOfAMix;
+    if (knobs_.soak != 0 && driver.operations() >= knobs_.operations) {
+      draw_soak_mix(rng, driver.engine().sizes(), knobs_);
+      if (driver.operations() >= knobs_.operations + knobs_.soak) knobs_.abort_every = 1;  // The last would take long.
+      return true;
+    }
+    if (!points_hit_) return false;
     const std::size_t before = std::exchange(points_, points_hit_());
     if (points_ >= before + kPointsOfAGoodMix) return false;
     draw_mix(rng, driver.engine().sizes(), knobs_);
@@ -79,6 +85,7 @@ class StimulusEpoch {
 
   // Returns true when the run is over, and false when it is time for a reset.
   bool run() {
+    if (knobs_.leap_every != 0 && knobs_.first_cycle == 0) leap();  // Later, some block is nearly always held.
     while (launches_more() || !residents_.empty() || !suspended_.empty()) {
       may_seat_ |= steering_.review(driver_, rng_);
       if (may_seat_) seat_cluster();
@@ -117,14 +124,15 @@ class StimulusEpoch {
   // which many leaps together must not reach.
   void leap() {
     const bool far = std::ranges::none_of(residents_, [&](const Resident& each) { return may_be_held(each); });
-    const Cycle period = bit(far && rng_.percent(75) ? rng_.one_of({31, 32, 32}) : rng_.between(8, far ? 30 : 24));
+    const Cycle carry = bit(far ? rng_.one_of({31U, 32U, rng_.between(24, 30)}) : rng_.between(8, 23));
     const bool rests = rng_.percent(50);
     const Cycle slack = rests ? 4 * kCyclesToRest : rng_.skewed(1, rng_.one_of({8, 40, 200}));
-    pause(period - (driver_.now() + slack) % period);
+    pause(2 * carry - (driver_.now() + slack + carry) % (2 * carry));
     rest_at_ = rests ? driver_.now() + slack - kCyclesToRest : kNever;
+    if (rests && knobs_.registers && rng_.percent(50)) noise_.arm_watchdog(rng_.between(2, 8) * kCyclesToRest);
   }
 
-  bool launches_more() const { return driver_.operations() < knobs_.operations; }
+  bool launches_more() const { return driver_.operations() < knobs_.operations + knobs_.soak; }
 
   void check_progress(bool restless) const {
     driver_.check_rest();
