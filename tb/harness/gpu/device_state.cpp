@@ -80,7 +80,9 @@ void DeviceState::report(FaultKind kind, const WarpRun& warp, std::uint32_t lane
 }
 
 void DeviceState::report(const ExecutionFault& fault, const WarpRun& warp, std::uint32_t pc) {
+  const std::size_t earlier = faults.size();
   report(kExecutionKinds[index(fault.kind)], warp, fault.lanes, pc, fault.message);
+  if (faults.size() > earlier) faults.back().cause = fault.cause;
 }
 
 [[gnu::noinline]] void DeviceState::report(const ExecutionWarning& warning, const WarpRun& warp) {

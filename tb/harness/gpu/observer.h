@@ -34,6 +34,7 @@ struct GpuFault {
   std::optional<WarpSite> other;  // Of different_sites: a warp that waits in the same round, at another instruction.
   bool presumed = false;          // A deadlock that is not proved.
   Cycle quiet_since = 0;          // Of a deadlock: the last arrival at any barrier, or exit.
+  FaultCause cause = FaultCause::kOther;
 };
 
 // The references are valid during the call. A warp is identified by its launch, block position and number.

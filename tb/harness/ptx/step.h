@@ -140,6 +140,9 @@ struct AsyncCopy {
   const PtxType* element = nullptr;  // of a tensor copy, whose map says what is reduced or rounded
 };
 
+// What tells faults of one kind apart to a CUDA program, which gets an error code for each.
+enum class FaultCause : std::uint8_t { kOther, kMisaligned, kAssertion };
+
 struct ExecutionFault {
   enum class Kind : std::uint8_t { kBadAddress, kTrap, kExitedBlockAccess, kMbarrierInvalid };
 
@@ -147,6 +150,7 @@ struct ExecutionFault {
   std::uint32_t lanes = 0;
   std::uint64_t address = 0;
   std::string message;  // the cause, without the place: "a 4-byte store is 8 bytes past the end of out"
+  FaultCause cause = FaultCause::kOther;
 };
 
 // Something that the ISA forbids, and that does what its author meant on an H100.

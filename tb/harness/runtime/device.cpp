@@ -20,11 +20,10 @@ Reply reply(Values... values) {
 
 // A GPU does not report a hang or the misuse of a barrier.
 std::optional<Error> error_for(const GpuFault& fault) {
-  if (fault.kind == FaultKind::kBadAddress) {
-    return fault.detail.ends_with(", which is misaligned") ? Error::kMisalignedAddress : Error::kIllegalAddress;
-  }
-  if (fault.kind == FaultKind::kTrap)
-    return fault.detail.starts_with("assertion") ? Error::kAssert : Error::kLaunchFailure;
+  if (fault.cause == FaultCause::kMisaligned) return Error::kMisalignedAddress;
+  if (fault.cause == FaultCause::kAssertion) return Error::kAssert;
+  if (fault.kind == FaultKind::kBadAddress) return Error::kIllegalAddress;
+  if (fault.kind == FaultKind::kTrap) return Error::kLaunchFailure;
   return std::nullopt;
 }
 

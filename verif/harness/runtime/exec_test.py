@@ -159,6 +159,7 @@ class Exec(ProgramCase):
         for body, code, *phrases in (("st.u32 [%out+256], 0;", 700, "error[bad_address]", "allocation 1"),
                                      ("st.u32 [%out+2], 0;", 716, "error[bad_address]", "misaligned"),
                                      (".shared .b32 s[2]; ld.shared.u32 %r, [s+1];", 716, "misaligned"),
+                                     ("cp.async.bulk.prefetch.L2.global [%out+8], 16;", 716, "misaligned"),
                                      ("trap;", 719, "error[trap]")):
             with self.subTest(body):
                 run = self.run_program(f"enqueue(kernel({body!r})); print(cuda.cuCtxSynchronize())", status=1)

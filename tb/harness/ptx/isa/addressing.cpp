@@ -103,7 +103,8 @@ std::string describe(const PtxContext& context, const PtxTarget& place, bool out
                        .address = place.address,
                        .message = fmt::format("{} of {} bytes goes to {}{}", kUses[static_cast<unsigned>(access.use)],
                                               access.bytes, describe(context, place, problem == Problem::kOutside),
-                                              kEndings[static_cast<unsigned>(problem)])};
+                                              kEndings[static_cast<unsigned>(problem)]),
+                       .cause = problem == Problem::kMisaligned ? FaultCause::kMisaligned : FaultCause::kOther};
 }
 
 PtxTarget resolve(const PtxContext& context, const PtxAddress& address, unsigned lane) {

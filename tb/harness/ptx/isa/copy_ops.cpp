@@ -107,8 +107,10 @@ void check_prefetch(const PtxOp& op, PtxContext& context) {
     bulk_size(op, context, lane);
     const std::uint64_t address = context.read(from.base, lane) + from.offset;
     if (address % kBulkAlignment == 0) return;
-    bad_size(lane, fmt::format("a bulk prefetch goes to {}, which is misaligned",
-                               context.block.device->memory.describe(address)));
+    throw ExecutionFault{
+        ExecutionFault::Kind::kBadAddress, 1U << lane, address,
+        fmt::format("a bulk prefetch goes to {}, which is misaligned", context.block.device->memory.describe(address)),
+        FaultCause::kMisaligned};
   });
 }
 

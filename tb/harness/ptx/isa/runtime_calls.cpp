@@ -131,8 +131,10 @@ void fail_assertion(const PtxOp& op, PtxContext& context) {
   const auto text = [&](unsigned index) {
     return printable_ptx(read_string(context, argument(op, context, index, lane), lane));
   };
-  context.trap(
-      fmt::format("assertion `{}` failed at {}:{}, in {}", text(0), text(1), argument(op, context, 2, lane), text(3)));
+  throw ExecutionFault{
+      ExecutionFault::Kind::kTrap, context.lanes, 0,
+      fmt::format("assertion `{}` failed at {}:{}, in {}", text(0), text(1), argument(op, context, 2, lane), text(3)),
+      FaultCause::kAssertion};
 }
 
 void allocate(const PtxOp& op, PtxContext& context) {
