@@ -1,6 +1,7 @@
 #include "tb/harness/ptx/module.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -66,6 +67,11 @@ std::string listing(const std::vector<const KernelInfo*>& kernels) {
   return text;
 }
 
+void check_file_size(std::uint64_t bytes, const std::string& file_name) {
+  if (bytes <= PtxLimits::kFileBytes) return;
+  throw PtxError(fmt::format("{}: a PTX file is limited to {} MiB", file_name, PtxLimits::kFileBytes >> 20));
+}
+
 }  // namespace
 
 std::string KernelInfo::describe() const {
@@ -82,27 +88,30 @@ PtxModule PtxModule::load(const std::string& path) {
   const auto refuse = [&] { throw PtxError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno))); };
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
   if (!file) refuse();
+  if (struct stat status = {}; fstat(fileno(file.get()), &status) == 0) check_file_size(status.st_size, path);
   std::string text;
   std::array<char, 1U << 16> chunk{};
-  while (text.size() <= PtxLimits::kFileBytes) {
-    const std::size_t bytes = std::fread(chunk.data(), 1, chunk.size(), file.get());
-    if (bytes == 0) break;
+  while (const std::size_t bytes = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    check_file_size(text.size() + bytes, path);
     text.append(chunk.data(), bytes);
+    if (std::memchr(chunk.data(), '\0', bytes - 1) != nullptr) break;  // It is no text, and `parse` says so.
   }
   if (std::ferror(file.get()) != 0) refuse();
   return parse(std::move(text), path);
 }
 
 PtxModule PtxModule::parse(std::string text, std::string file_name) {
-  if (text.size() > PtxLimits::kFileBytes) {
-    throw PtxError(fmt::format("{}: a PTX file is limited to {} MiB", file_name, PtxLimits::kFileBytes >> 20));
-  }
+  check_file_size(text.size(), file_name);
   for (const WrongFile& wrong : kWrongFiles) {
     if (text.starts_with(wrong.magic)) throw PtxError(fmt::format("{}:1: {}", file_name, wrong.advice));
   }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   if (text.ends_with('\0')) text.pop_back();  // as NVRTC writes it
+  if (const std::size_t null = text.find('\0'); null != std::string::npos) {
+    throw PtxError(fmt::format("{}:{}: this is binary data, or UTF-16 without its mark; PTX is UTF-8 text", file_name,
+                               1 + std::count(text.data(), &text[null], '\n')));
+  }
 
   auto syntax = std::make_shared<PtxSyntax>();
   syntax->file_name = std::move(file_name);

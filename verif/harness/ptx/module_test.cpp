@@ -97,6 +97,7 @@ TEST(Module, ReadsTextAsEditorsSaveIt) {
 TEST(Module, NamesFilesThatAreNotPtx) {
   EXPECT_THAT(refusal("\177ELF\2\1"), HasSubstr("test.ptx:1: this is a cubin"));
   EXPECT_THAT(refusal("\xFF\xFE."), HasSubstr("UTF-16"));
+  EXPECT_THAT(error_of([] { PtxModule::load("/dev/zero"); }), HasSubstr("/dev/zero:1: this is binary data"));
   EXPECT_THAT(refusal("__global__ void k() {}"), HasSubstr("this is not PTX"));
   EXPECT_THAT(refusal(kHeader), HasSubstr("no kernel"));
   EXPECT_THAT(error_of([] { PtxModule::load(CBAR_SOURCE_DIR); }), HasSubstr("cannot read it"));
