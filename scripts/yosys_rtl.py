@@ -73,5 +73,5 @@ def run_yosys(script: str, folder: Path) -> str:
     (folder / "yosys.log").write_text(run.stdout)
     if run.returncode != 0:
         problems = [line for line in run.stdout.splitlines() if "error:" in line.lower()]
-        sys.exit("Yosys found problems:\n" + "\n".join(problems))
+        sys.exit("\n".join([f"Yosys ended with status {run.returncode}; its log is {folder / 'yosys.log'}", *problems]))
     return run.stdout

@@ -23,8 +23,7 @@ module cbar_cluster_barrier_properties import cbar_pkg::*; #(
   input warps_t      cluster_wait_o,
   input warps_t      group_wait_o
 );
-  // This part has no follow-ups of its own.
-  cbar_step_contract #(.FollowUp(DoFollowReply), `CBAR_CONFIG) u_steps (.follow_up_i('0), .checked_i('1), .*);
+  cbar_step_contract #(.FollowUp(-1), `CBAR_CONFIG) u_steps (.follow_up_i('0), .checked_i('1), .*);
   cbar_arrival_contract #(`CBAR_CONFIG) u_arrivals (.*);
   cbar_owing_contract u_owing (.owes_wait_i(owes_wait_o), .*);
 
@@ -73,6 +72,11 @@ module cbar_cluster_barrier_properties import cbar_pkg::*; #(
         block_reports_once_a_group_round: assert (report_o.group_arrived == (group_complete && !group_reported_q));
         block_reports_its_exit: assert (report_o.exited == (live == '0));
       end
+      // A block that is resumed tells a new entry all that the old one had heard.
+      if (here && step_i.action == DoResume) begin
+        resumed_block_reports_again: assert ({report_o.arrived, report_o.group_arrived, report_o.exited} ==
+                                             {reported_q, group_reported_q, live == '0});
+      end
       // Nothing but its release wakes a waiter, and a wait goes through only after the release. A query wakes whoever
       // asked, who was not waiting.
       if (step_i.action != DoTest && step_i.action != DoAnswer) begin
@@ -84,6 +88,7 @@ module cbar_cluster_barrier_properties import cbar_pkg::*; #(
       if (here && u_steps.occupied_q[step_i.slot]) rounds_are_counted: assert (rounds_o == rounds_q);
 
       exit_completes_a_block: cover (moves && warp_exits_i && report_o.arrived);
+      block_resumes_after_arriving: cover (here && step_i.action == DoResume && reported_q);
       one_release_ends_both_barriers: cover (opens && group_opens && waiters_q != '0 && group_q != '0);
     end
   end

@@ -112,11 +112,16 @@ module cbar_down_path import cbar_pkg::*; #(
     end
   end
 
-  assign clear = u_interconnect.down_ready_i == '1 && !delays &&
-                 (!u.u_inbox.has_message || (u.take_offer && u.u_inbox.message_eligible));
+  // Not the inbox's own `message_eligible`, which would excuse any refusal.
+  logic waits_for_mbarriers;
+
+  assign waits_for_mbarriers = u.u_inbox.message.kind == DownRemote ? !u.mbarrier_room :
+                               u.u_inbox.message.kind == DownDrained && !u.u_inbox.settled_i;
+  assign clear               = u_interconnect.down_ready_i == '1 && !delays &&
+                               (!u.u_inbox.has_message || (u.take_offer && !waits_for_mbarriers));
 
   always_ff @(posedge clk_i) begin
-    // `cluster_table` proves that a message goes only to the links and slots that its own ranks joined from.
+    // Another cluster's message names only the slots that its own ranks joined from.
     if (follows && sends && !executes) sm_gives_the_slot_to_one_cluster: assert (!names_us(sent));
 
     if (follows && launched_q) begin

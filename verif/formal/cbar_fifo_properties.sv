@@ -1,4 +1,4 @@
-// Every queue of the design is one of these.
+// Each entry leaves once, and in order.
 module cbar_fifo_properties #(
   parameter int Width = 2,  // Bits in an entry.
   parameter int Depth = 2   // Entries.

@@ -30,7 +30,6 @@ module cbar_lane_contract import cbar_pkg::*; #(
     if (!rst_ni || frees_o) live_o <= '0;
     else if (step_i.action == DoLaunch && in_block) live_o <= here_o ? Lanes'(command_i.data) : '1;
     else if (step_i.action == DoExit && here_o) live_o <= live_o & ~op_i.lanes;
-    else if (step_i.action == DoRestore && command_i.part == PartLive && here_o) live_o <= Lanes'(command_i.data);
   end
 
   always_ff @(posedge clk_i) begin

@@ -65,6 +65,8 @@ module cbar_lane_gather_properties import cbar_pkg::*; #(
         arrival_has_its_operands: assert (arrival_o.votes == votes && arrival_o.id == first.id &&
                                           {arrival_o.target, LaneW'(0)} == first.count);
       end
+      // Lanes that only arrive may join others that wait.
+      if (due && joins && op_i.opcode != OpArrive) arrival_has_its_opcode: assert (arrival_o.opcode == op_i.opcode);
       if (step_i.action == DoExit && came_q != '0 && came_q == (live & ~op_i.lanes)) begin
         exit_completes_gather: assert (follow_up_o.action == DoFollowGather);
       end

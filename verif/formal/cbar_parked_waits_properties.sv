@@ -21,8 +21,7 @@ module cbar_parked_waits_properties import cbar_pkg::*; #(
   input warps_t  passed_q,
   input warps_t  scan_q
 );
-  // This part has no follow-ups of its own.
-  cbar_step_contract #(.FollowUp(DoFollowReply), `CBAR_CONFIG) u_steps (.follow_up_i('0), .checked_i('1), .*);
+  cbar_step_contract #(.FollowUp(-1), `CBAR_CONFIG) u_steps (.follow_up_i('0), .checked_i('1), .*);
   cbar_parking_contract #(`CBAR_CONFIG) u_parking (.parked_i(parked_o), .time_out_i(request_i.value), .*);
 
   (* anyconst *) warp_t warp;

@@ -2,7 +2,7 @@
 // `unit_steps` asserts the `step_` labels of the whole unit; the `sm_` labels are the SM's duties as a step sees them.
 // The properties read `slot`, which is arbitrary, and the state below.
 module cbar_step_contract import cbar_pkg::*; #(
-  parameter int FollowUp = 0,  // The kind of follow-up that only `follow_up_i` asks for, or zero for all kinds.
+  parameter int FollowUp = 0,  // The kind of follow-up that only `follow_up_i` asks for; 0 for all kinds, -1 for none.
   `include "cbar_config.svh"
 ) (
   input logic       clk_i,

@@ -14,6 +14,7 @@ module cbar_unit_properties import cbar_pkg::*; #(
   input logic       alarm_valid_o,
   input cycle_t     alarm_o,
   input warps_t     waiting_o,
+  input logic       wake_valid_o,
   input logic       up_valid_o,
   input logic       up_room,
   input logic       executing,
@@ -37,6 +38,9 @@ module cbar_unit_properties import cbar_pkg::*; #(
   always_ff @(posedge clk_i) begin
     // See flip_flops_hold.v.
     setup_clock_pin_means_may_stop: assert (clk_i == may_stop);
+
+    // A stopped clock would repeat it.
+    if (may_stop) sleeping_unit_wakes_nobody: assert (!wake_valid_o);
 
     if (rst_ni) begin
       // Gathered lanes are stopped, so they are not among those that exit.

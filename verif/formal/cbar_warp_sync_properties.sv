@@ -16,6 +16,7 @@ module cbar_warp_sync_properties import cbar_pkg::*; #(
   input follow_up_t follow_up_o,
   input warps_t     syncing_o,
   input lanes_t     unchecked_q,
+  input lanes_t     unchecked_d,
   input lanes_t     peers
 );
   localparam int Masks = SyncMasks < Lanes ? SyncMasks : Lanes;
@@ -50,7 +51,11 @@ module cbar_warp_sync_properties import cbar_pkg::*; #(
       if (came_q != '0 && (mask & live & ~came_q) == '0) begin
         sync_release_is_not_lost: assert (is_followed && (came_q & ~unchecked_q) == '0);
       end
-      if (here && step_i.action == DoFollowSync) follow_ups_come_to_an_end: assert ((unchecked_q & peers) != '0);
+      // Each leaves fewer lanes to look at.
+      if (here && step_i.action == DoFollowSync) begin
+        follow_ups_come_to_an_end: assert ((unchecked_q & peers) != '0 &&
+                                           (unchecked_d & ~(unchecked_q & ~peers)) == '0);
+      end
 
       second_lane_ends_a_sync: cover (wakes && joins && came_q != '0 && came[Lanes-1]);
       exit_ends_a_sync: cover (wakes && !joins);

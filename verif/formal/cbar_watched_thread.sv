@@ -65,7 +65,7 @@ module cbar_watched_thread import cbar_pkg::*; #(
     end
 
     if (watching) begin
-      // These two hold for any thread, so they give the claim for two threads of one block, or of one SM, too.
+      // These two hold for any thread, so they give the claim for any two of the cluster, even of one block.
       if (opens) round_waits_for_the_thread: assert (launched_q && (!lives_q || arrivals_q == rounds_q + 1'b1));
       if (passes) thread_waits_for_the_round: assert (arrivals_q == rounds_q && started_q);
     end
