@@ -29,6 +29,7 @@ void DeviceRules::reset() {
   std::fill(clusters_.begin(), clusters_.end(), ClusterRules{});
 }
 
+// The tlm engine spends its time here, so the common operations are inlined whole. `noinline` keeps the rare ones out.
 [[gnu::flatten]] void DeviceRules::operate(SmId sm, const Operation& operation) {
   BlockRules& caller = block({sm, operation.slot});
   if (caller.frozen()) return;

@@ -4,6 +4,7 @@
 
 namespace cbar {
 
+// Flattened because every operation passes through it.
 [[gnu::flatten]] std::string_view DeviceRules::misuse(SmId sm, const Operation& operation) const {
   if (!is_defined(operation.opcode)) return "there is no such opcode";
   if (index(operation.slot) >= sizes_.slots) return "there is no such slot";

@@ -35,6 +35,7 @@ class TlmEngine final : public RulesEngine, private RuleEffects {
     return registers_ ? registers_->control_offer() : std::nullopt;
   }
 
+  // The path of a common operation is inlined whole. `noinline`, here and in TlmUnit, keeps the rare ones out.
   [[gnu::flatten]] void tick(const CycleInputs& from_sms) override {
     const CycleInputs& inputs = registers_ ? unit_inputs_.of(*this, from_sms) : from_sms;
     if (registers_) tick_registers(*registers_, inputs.bus);
