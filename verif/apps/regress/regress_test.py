@@ -63,6 +63,17 @@ class RegressTest(ProgramCase):
         self.assertGreater(operations, 3000)
         self.assert_says(run.stdout, f"{operations} barrier operations")
 
+    def test_a_soak_adds_operations_and_is_part_of_the_run(self) -> None:
+        def operations(soak: int) -> int:
+            run = self.cbar("regress", "--seeds", 1, "--shard", "1/1", "--soak", soak, "--out", soak)
+            return int(re.findall(r"(\d+) barrier operations", run.stdout)[0])
+
+        self.assertGreater(operations(40000), operations(0) + 30000)
+        self.assert_says(self.cbar("regress", "--merge", 0, "--merge", 40000, status=2).stderr, "not shards of one run")
+        self.plant("wrong")
+        self.cbar("regress", "--seeds", 12, "--soak", 10, "--shrink", 0, status=3)
+        self.assertIn("--soak 10 ", self.reports()[REPORTS.index("junit.xml")])
+
     def test_wrong_seeds_form_one_group_with_a_short_trace(self) -> None:
         self.plant("wrong")
         run = self.cbar("regress", "--seeds", 12, "--out", "my out", status=3)

@@ -44,7 +44,8 @@ TEST(Coverage, ATraceHitsItsOwnPointsAndNoOthers) {
                                    "join.running.even", "down.start.taken", "operation.red_or.all_lanes",
                                    "outcome.red_or.silent", "outcome.red_or.wakes", "answer.red_or.nonzero",
                                    "named_round.red_or.all_warps.some_warps", "named_id.7.all_warps",
-                                   "operation_pair.named.named.same_block", "link.0.up", "link.0.down"));
+                                   "operation_pair.named.named.same_block", "link.0.up", "link.0.down",
+                                   "load.operations.1", "load.wakes.1"));
 }
 
 TEST(Coverage, ARemoteFaultIsCrossedWithTheOperationThatCausedIt) {

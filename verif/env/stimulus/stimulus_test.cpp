@@ -49,21 +49,24 @@ TEST(RandomStimulus, MostClustersFinishAndEveryOtherFateOccurs) {
 
 class CountingEngine final : public ForwardingEngine {
  public:
-  CountingEngine() : ForwardingEngine(make_tlm_engine(kSizes, false)) {}
+  explicit CountingEngine(const HardwareSizes& sizes) : ForwardingEngine(make_tlm_engine(sizes, false)) {}
 
   void tick(const CycleInputs& inputs) override {
+    const std::size_t before = taken.size();
     for (const SmInputs& sm : inputs.sms) {
       if (sm.issue && outputs(sm.sm).issue_ready) taken.push_back(sm.issue->opcode);
     }
+    if (taken.size() - before == sizes().sms) ++cycles_of_all_sms;
     inner().tick(inputs);
   }
 
   std::vector<Opcode> taken;
+  unsigned cycles_of_all_sms = 0;
 };
 
 // The ranges are between CUTLASS and FlashAttention-3, in docs/programs.md.
 TEST(RandomStimulus, ThePipelineMixIsThatOfMatrixKernels) {
-  CountingEngine engine;
+  CountingEngine engine(kSizes);
   StimulusKnobs knobs = draw_knobs(1, kSizes, false);
   use_pipeline_mix(kSizes, knobs);
   knobs.abort_every = knobs.reset_every = 0;
@@ -76,6 +79,18 @@ TEST(RandomStimulus, ThePipelineMixIsThatOfMatrixKernels) {
     const auto percent = static_cast<int>(100 * std::ranges::count(engine.taken, opcode) / engine.taken.size());
     EXPECT_THAT(percent, testing::AllOf(testing::Ge(least), testing::Le(most))) << index(opcode);
   }
+}
+
+TEST(RandomStimulus, ASoakMakesAllSmsIssueAtOnce) {
+  const HardwareSizes sizes{.sms = 16, .links = 16};
+  StimulusKnobs knobs = draw_knobs(1, sizes, false);
+  knobs.operations = 0;
+  knobs.soak = 100'000;
+  CountingEngine engine(sizes);
+  const StimulusTotals totals = run_random_stimulus(engine, 1, knobs);
+  EXPECT_GE(totals.operations, knobs.soak);
+  EXPECT_LT(totals.operations, 2 * knobs.soak);
+  EXPECT_GT(engine.cycles_of_all_sms, 1000U);
 }
 
 // Hides one kind of output.
