@@ -1,4 +1,5 @@
 // cbar-cosim: runs RISC-V firmware against the barrier hardware.
+#include <elf.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -57,7 +58,8 @@ class CosimRun {
   // Every input is read, and every refusal made, before any output is opened.
   explicit CosimRun(const CosimOptions& options)
       : options_(options),
-        file_(options.firmware.empty() ? std::string(demo_firmware()) : read_file(options.firmware, kFirmwareLimit)),
+        file_(options.firmware.empty() ? std::string(demo_firmware())
+                                       : read_file(options.firmware, kFirmwareLimit, ELFMAG)),
         firmware_(with_location(options.firmware, [&] { return FirmwareImage(file_); })) {
     std::vector<PtxModule> kernels = load_kernels(options);
     const GpuConfig config = device_config(options.config, built_rtl_sizes(true));

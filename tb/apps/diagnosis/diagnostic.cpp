@@ -11,7 +11,7 @@
 namespace cbar {
 namespace {
 
-constexpr std::uint64_t kMostSourceBytes = 16U << 20;
+constexpr std::uint64_t kLongestSourceLine = 1U << 20;
 constexpr std::size_t kMostLineBytes = 110;
 constexpr std::size_t kMostTextBytes = 1000;
 
@@ -20,18 +20,15 @@ std::optional<std::string> read_line(const std::string& path, std::uint32_t numb
   const auto is_source = [&](const char* extension) { return has_extension(path, extension); };
   const auto extensions = {".cu", ".cuh", ".h", ".hpp", ".c", ".cc", ".cpp", ".inl", ".py"};
   if (std::none_of(extensions.begin(), extensions.end(), is_source)) return std::nullopt;
-  std::string text;
+  std::optional<std::string> found;
   try {
-    text = read_text_file(path, kMostSourceBytes);
+    read_text_lines(path, kLongestSourceLine, [&](std::string_view line) {
+      if (--number == 0) found = line;
+    });
   } catch (const InputError&) {
     return std::nullopt;
   }
-  std::size_t start = 0;
-  for (std::uint32_t line = 1; line < number && start < text.size(); ++line) {
-    start = std::min(text.find('\n', start), text.size()) + 1;
-  }
-  if (start >= text.size()) return std::nullopt;
-  return text.substr(start, text.find('\n', start) - start);
+  return found;
 }
 
 std::string quote(const std::string& file, std::uint32_t number, const std::optional<std::string>& line) {

@@ -6,7 +6,6 @@
 #include <unicode/unistr.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -37,9 +36,9 @@ fs::path resolved(const std::string& path) {
   return error ? fs::path(path) : target;
 }
 
-// Stops as soon as the file is known to be too large. The last piece is empty.
-void read_pieces(const std::string& path, std::uint64_t limit, const std::function<void(std::string_view)>& take) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+// Stops as soon as the file is known to be too large, or `take` gives false. The last piece is empty.
+void read_pieces(const std::string& path, std::uint64_t limit, const std::function<bool(std::string_view)>& take) {
+  const OpenFile file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) refuse("read", path, std::strerror(errno));
   const auto check_size = [&](std::uint64_t size) {
     if (size > limit) refuse("read", path, fmt::format("it is larger than {} bytes", limit));
@@ -52,32 +51,27 @@ void read_pieces(const std::string& path, std::uint64_t limit, const std::functi
     count = std::fread(piece.data(), 1, piece.size(), file.get());
     if (std::ferror(file.get()) != 0) refuse("read", path, std::strerror(errno));
     check_size(size += count);
-    take({piece.data(), count});
+    if (!take({piece.data(), count})) return;
   }
 }
 
-}  // namespace
-
-bool has_extension(std::string_view path, std::string_view extension) {
-  return path.size() >= extension.size() &&
-         strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+// Appends a piece with "\n" for each line end: LF, CR LF, a lone CR, or the CR CR LF of a file that was converted
+// twice. `returns` counts the CRs that wait for the next letter.
+void append_lines(std::string& text, std::string_view piece, unsigned& returns) {
+  for (const char letter : piece) {
+    if (letter == '\r' && ++returns <= 2) continue;
+    if (returns != 0 && letter != '\n') text.append(letter == '\r' ? 1 : returns, '\n');
+    returns = letter == '\r' ? 2 : 0;
+    if (letter != '\r') text += letter;
+  }
 }
-
-std::string beside(const std::string& file, const std::string& path) { return fs::path(file).parent_path() / path; }
-
-std::string read_file(const std::string& path, std::uint64_t limit) {
-  std::string bytes;
-  read_pieces(path, limit, [&](std::string_view piece) { bytes += piece; });
-  return bytes;
-}
-
-namespace {
 
 // Appends each piece to `text` as UTF-8, and then calls `grown`.
 void decode_pieces(const std::string& path, std::uint64_t limit, std::string& text,
                    const std::function<void()>& grown) {
   icu::LocalUConverterPointer decoder;
   std::vector<UChar> units(2 * kPieceBytes);
+  unsigned returns = 0;
   read_pieces(path, limit, [&](std::string_view piece) {
     icu::ErrorCode status;
     const char* next = piece.data();
@@ -90,39 +84,48 @@ void decode_pieces(const std::string& path, std::uint64_t limit, std::string& te
     if (status.isFailure()) refuse("read", path, status.errorName());
     const icu::UnicodeString decoded(false, units.data(), end - units.data());
     if (decoded.indexOf(u'\0') >= 0) refuse("read", path, "it holds binary data, or UTF-16 without its mark");
-    decoded.toUTF8String(text);
+    std::string letters;
+    append_lines(text, decoded.toUTF8String(letters), returns);
+    if (piece.empty()) text.append(returns, '\n');
     grown();
+    return true;
   });
 }
 
 }  // namespace
 
+bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() &&
+         strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+}
+
+std::string beside(const std::string& file, const std::string& path) { return fs::path(file).parent_path() / path; }
+
+std::string read_file(const std::string& path, std::uint64_t limit, std::string_view magic) {
+  std::string bytes;
+  read_pieces(path, limit, [&](std::string_view piece) { return bytes.append(piece).starts_with(magic); });
+  return bytes;
+}
+
 void read_text_lines(const std::string& path, std::uint64_t limit, const std::function<void(std::string_view)>& take) {
   std::string text;
-  const auto take_whole_lines = [&] {
+  decode_pieces(path, UINT64_MAX, text, [&] {
     std::size_t begin = 0;
-    for (std::size_t end = 0; (end = text.find_first_of("\r\n", begin)) != std::string::npos;) {
-      const std::size_t after_returns = text.find_first_not_of('\r', end);
-      if (after_returns == std::string::npos) break;
+    for (std::size_t end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1) {
       take(std::string_view(text).substr(begin, end - begin));
-      begin = (text[after_returns] == '\n' ? after_returns : end) + 1;
     }
-    text.erase(0, begin);
-    if (text.size() > limit) refuse("read", path, fmt::format("a line is longer than {} bytes", limit));
-  };
-  decode_pieces(path, UINT64_MAX, text, take_whole_lines);
-  text += '\n';
-  take_whole_lines();
+    if (text.erase(0, begin).size() > limit) refuse("read", path, fmt::format("a line is longer than {} bytes", limit));
+  });
+  if (!text.empty()) take(text);
 }
 
 std::string read_text_file(const std::string& path, std::uint64_t limit) {
   std::string text;
   decode_pieces(path, limit, text, [] {});
-  const bool has_line_feeds = text.find('\n') != std::string::npos;
-  if (has_line_feeds) std::erase(text, '\r');
-  std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
 }
+
+void refuse_to_write(const std::string& path) { refuse("write", path, std::strerror(errno)); }
 
 // Renaming over /dev/stdout would detach the file that the shell has opened for it.
 bool is_stream(const std::string& path) {
@@ -135,7 +138,7 @@ void check_writable(const std::string& path) {
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::none) refuse("write", path, error.message());
   if (fs::is_directory(status) || path.ends_with('/')) refuse("write", path, "it is a folder; name a file");
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) refuse("write", path, std::strerror(errno));
+  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) refuse_to_write(path);
   if (is_stream(path)) return;
 
   const fs::path folder = resolved(path).parent_path();
@@ -162,7 +165,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path), target_(resolved(
     draft_ = beside(target_, fmt::format(".cbar-{}-{:x}", getpid(), name_hash));
     file_.reset(std::fopen(draft_.c_str(), "wbx"));
   }
-  if (!file_) fail();
+  if (!file_) refuse_to_write(path_);
 }
 
 OutputFile::~OutputFile() {
@@ -170,19 +173,17 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) refuse_to_write(path_);
 }
 
 void OutputFile::commit() {
-  if (std::fclose(file_.release()) != 0) fail();
+  if (std::fclose(file_.release()) != 0) refuse_to_write(path_);
   if (draft_.empty()) return;
   std::error_code ignored;
   if (const auto old = status_of(target_); fs::exists(old)) fs::permissions(draft_, old.permissions(), ignored);
-  if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+  if (std::rename(draft_.c_str(), target_.c_str()) != 0) refuse_to_write(path_);
   draft_.clear();
 }
-
-void OutputFile::fail() const { refuse("write", path_, std::strerror(errno)); }
 
 void write_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);

@@ -10,13 +10,16 @@
 
 namespace cbar {
 
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
 // Whether a path ends in `extension`, such as ".toml", in either case.
 bool has_extension(std::string_view path, std::string_view extension);
 
 // A path that `file` gives relative to its own folder.
 std::string beside(const std::string& file, const std::string& path);
 
-std::string read_file(const std::string& path, std::uint64_t limit);
+// Of a file that does not begin with `magic`, it gives only the beginning.
+std::string read_file(const std::string& path, std::uint64_t limit, std::string_view magic = {});
 
 // Gives UTF-8 with "\n" line ends, whichever line ends the file has. A byte-order mark tells another encoding.
 std::string read_text_file(const std::string& path, std::uint64_t limit);
@@ -26,6 +29,8 @@ void read_text_lines(const std::string& path, std::uint64_t limit, const std::fu
 
 // Whether a path leads to a device or a pipe, beside which no file can be put.
 bool is_stream(const std::string& path);
+
+[[noreturn]] void refuse_to_write(const std::string& path);  // With the cause in `errno`.
 
 // Refuses a path that could not be written, and touches nothing.
 void check_writable(const std::string& path);
@@ -48,12 +53,10 @@ class OutputFile {
   void commit();
 
  private:
-  [[noreturn]] void fail() const;
-
   std::string path_;
   std::string target_;  // With links followed.
   std::string draft_;   // Empty if there is nothing to rename.
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  OpenFile file_;
 };
 
 }  // namespace cbar

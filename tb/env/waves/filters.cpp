@@ -24,9 +24,7 @@ std::string filter_for(const Vocabulary& vocabulary, const std::string& waveform
   if (found.str() == text) return shipped;
 
   fs::create_directory(beside(waveform, "cbar-filters"), ignored);
-  OutputFile file(beside(waveform, "cbar-filters/" + name));
-  file.write(text);
-  file.commit();
+  write_file(beside(waveform, "cbar-filters/" + name), text);
   return "./cbar-filters/" + name;
 }
 

@@ -10,11 +10,6 @@
 
 namespace cbar {
 
-void refuse_to_write(const std::string& output) {
-  const std::string cause = std::strerror(errno);
-  throw InputError("cannot write '" + printable(output) + "': " + cause);
-}
-
 // The head is allocated before it is mapped, because a store that finds the disk full is a SIGBUS.
 SpoolWriter::SpoolWriter(const std::string& path, std::string output)
     : output_(std::move(output)),

@@ -14,13 +14,9 @@
 #include <vector>
 
 #include "sc_models/ports/ids.h"
+#include "tb/env/files/files.h"
 
 namespace cbar {
-
-using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-// Throws the InputError for `errno`.
-[[noreturn]] void refuse_to_write(const std::string& output);
 
 struct SpoolEntry {
   static_assert(std::endian::native == std::endian::little);

@@ -183,6 +183,7 @@ class BadInput(CosimTest):
         for words, contents in cases:
             with self.subTest(words):
                 self.expect_refusal(words, self.firmware(contents), "--engine", "tlm")
+        self.expect_refusal("not an ELF file", "/dev/zero")
 
     def test_missing_inputs_and_unwritable_outputs_are_refused_before_the_run(self):
         self.expect_refusal("absent.elf", "absent.elf")

@@ -147,6 +147,16 @@ TEST_F(InputFiles, TextKeepsItsCharactersInEveryEncodingAndAcrossThePiecesThatAr
   EXPECT_THAT(refusal([] { read_text_file("/dev/zero", bit(40)); }), HasSubstr("binary data"));
 }
 
+TEST_F(InputFiles, OneFileMayMixLineEnds) {
+  EXPECT_EQ(read_text_file(write("mixed", "1\r2\r\n3\n4\r\r\n5\r\r\r\r6\r"), 99), "1\n2\n3\n4\n5\n\n\n\n6\n");
+  EXPECT_EQ(read_config(write("c.toml", "[device] # of a test\rsms = 3\n")).sms, 3U);
+}
+
+TEST_F(InputFiles, AFileWithoutItsMagicIsNotReadToItsEnd) {
+  EXPECT_LT(read_file("/dev/zero", bit(20), "ELF").size(), bit(20));
+  EXPECT_EQ(read_file(write("elf", "ELF" + std::string(bit(18), 'a')), bit(20), "ELF").size(), bit(18) + 3);
+}
+
 TEST_F(InputFiles, LinesComeOneByOneWhateverEndsThem) {
   const auto lines_of = [&](const std::string& bytes) {
     std::vector<std::string> lines;
