@@ -36,7 +36,6 @@ class ProgramRun {
 
   ExitStatus run(const std::optional<SeedReport>& seeds = {}) {
     RunReport report = simulation_.run({}, [this] { return serve(); });
-    report.seeds = seeds;
     int status = 0;
     unless_refused([&] { status = program_.finish(); });
     print(stdout, printed_);
@@ -44,6 +43,8 @@ class ProgramRun {
       report.status = RunStatus::kFault;
       report.faults.push_back({.kind = "unsupported", .message = *refusal_, .cycle = report.cycles});
     }
+    report.seeds = seeds;
+    if (seeds && status == 0) add_seeds(report, *seeds, options_);
     simulation_.finish(report, stderr);
     if (refusal_) return ExitStatus::kBadInput;
     if (report.status != RunStatus::kSuccess) return exit_status(report.status);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <deque>
 #include <memory>
 #include <stdexcept>
@@ -88,11 +87,18 @@ SeedReport search_seeds(RunOptions& options, const Workload& workload, const See
 
 void add_seeds(RunReport& report, const SeedReport& seeds, const RunOptions& options) {
   report.seeds = seeds;
-  if (seeds.other_bytes.empty() || report.status != RunStatus::kSuccess) return;
+  if (!seeds.failed || report.status != RunStatus::kSuccess) return;
+  report.status = RunStatus::kFault;
+  if (seeds.other_bytes.empty()) {
+    return report.faults.push_back(
+        {.kind = "not_repeatable",
+         .message = fmt::format("seed {} failed once, and then passed", report.seed),
+         .cycle = report.cycles,
+         .help = "look for files that the runs share, or for too little memory; try --jobs 1"});
+  }
   const auto dumping = [&](std::uint64_t seed) {
     return command_for(options, seed) + " --dump " + shell_word(fmt::format("{}=seed{}.txt", seeds.other_bytes, seed));
   };
-  report.status = RunStatus::kFault;
   report.faults.push_back({.kind = "schedule_dependent",
                            .message = fmt::format("{} has other bytes with seed {} than with seed {}",
                                                   seeds.other_bytes, report.seed, seeds.first),

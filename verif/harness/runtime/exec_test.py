@@ -246,6 +246,10 @@ class Exec(ProgramCase):
         run = self.cbar("exec", "--seeds", 3, "--jobs", 1, "--", "grep", "word", input="word\n", status=1)
         self.assert_says(run.stderr, "Seed 1 is the first", "no input from a pipe")
 
+    def test_a_seed_that_fails_only_once_still_fails_the_search(self):
+        run = self.cbar("exec", "--seeds", 1, "--", "sh", "-c", "! mkdir once", status=1)
+        self.assert_says(run.stderr, "error[not_repeatable]: seed 1 failed once")
+
     def test_seeds_name_the_first_under_which_the_program_fails(self):
         # It fails unless the second warp's exchange is the later.
         program = """
