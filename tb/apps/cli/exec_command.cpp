@@ -1,5 +1,4 @@
-#include "tb/apps/cli/exec_command.h"
-
+// `cbar exec`: runs a CUDA program, with its kernels on the barrier hardware, and reports on them.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -7,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "tb/apps/cli/commands.h"
 #include "tb/apps/cli/seed_search.h"
 #include "tb/apps/cli/simulation.h"
 #include "tb/env/files/input_error.h"

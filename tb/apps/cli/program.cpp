@@ -6,11 +6,8 @@
 #include <cstdio>
 #include <memory>
 
-#include "tb/apps/cli/exec_command.h"
+#include "tb/apps/cli/commands.h"
 #include "tb/apps/cli/regress_commands.h"
-#include "tb/apps/cli/run_command.h"
-#include "tb/apps/cli/sweep_command.h"
-#include "tb/apps/cli/waves_command.h"
 #include "tb/apps/input/settings.h"
 #include "tb/env/rtl/rtl_engine.h"
 

@@ -1,7 +1,7 @@
-#include "tb/apps/cli/run_command.h"
-
+// `cbar run`: runs a kernel or a scenario, and reports on it.
 #include <algorithm>
 
+#include "tb/apps/cli/commands.h"
 #include "tb/apps/cli/seed_search.h"
 #include "tb/apps/cli/simulation.h"
 #include "tb/env/files/files.h"
@@ -41,17 +41,17 @@ class KernelRun {
   }
 
   // JSON on the standard output has it to itself.
-  std::FILE* text_stream() const { return options_.json == kStandardOutput ? stderr : stdout; }
+  std::FILE* text_stream() const { return options_.outputs.json == kStandardOutput ? stderr : stdout; }
 
   void write_dump(const BufferFile& dump, RunStatus status) {
     const LoadedBuffer& buffer =
         *std::ranges::find(workload_.buffers, dump.buffer, [](const LoadedBuffer& other) { return other.spec.name; });
     const std::optional<BufferContents>& initial = buffer.spec.initial;
     if (status != RunStatus::kSuccess && initial && !initial->file.empty() && same_file(initial->file, dump.path)) {
-      return simulation_->list_output({"Left as it was, because the run failed and it is also an input", dump.path});
+      return simulation_->outputs().list("Left as it was, because the run failed and it is also an input", dump.path);
     }
-    simulation_->write_output("Buffer " + dump.buffer, dump.path,
-                              [&] { dump_buffer(buffer.spec.type, buffer.bytes, dump.path); });
+    simulation_->outputs().write("Buffer " + dump.buffer, dump.path,
+                                 [&] { dump_buffer(buffer.spec.type, buffer.bytes, dump.path); });
   }
 
   RunOptions options_;

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/input/arguments.h"
 #include "tb/apps/input/settings.h"
 #include "tb/apps/regress/child_process.h"
-#include "tb/apps/support/output_paths.h"
 #include "tb/apps/support/wave_options.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
@@ -119,9 +117,9 @@ OptionGroup repeatable(RunOptions& o, OptionGroup group) {
 
 OptionGroup output_options(RunOptions& o) {
   return {"Output",
-          {{"--json", "FILE", "The report; - for the standard output", set_text(o.json)},
-           {"--timeline", "FILE", "Each warp's running and waiting, for Perfetto", set_text(o.timeline)},
-           {"--record", "FILE", "The barrier ports' inputs, for cbar replay", set_text(o.record)},
+          {{"--json", "FILE", "The report; - for the standard output", set_text(o.outputs.json)},
+           {"--timeline", "FILE", "Each warp's running and waiting, for Perfetto", set_text(o.outputs.timeline)},
+           {"--record", "FILE", "The barrier ports' inputs, for cbar replay", set_text(o.outputs.record)},
            {"--quiet", "", "No summary and no progress line", set_switch(o.quiet)}}};
 }
 
@@ -183,7 +181,7 @@ std::vector<OptionGroup> run_option_groups(RunOptions& options) {
           repeatable(options, simulation_options(options)),
           race_options(options),
           output_options(options),
-          wave_options(options.waves)};
+          wave_options(options.outputs.waves)};
 }
 
 std::vector<OptionGroup> launch_option_groups(RunOptions& options) {
@@ -210,12 +208,9 @@ Scenario scenario_for(const RunOptions& options) {
 }
 
 void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload,
-                   std::vector<PathUse> more) {
-  check_wave_options(options.waves);
-  std::vector<PathUse> outputs = {
-      report_output("--json", options.json), {"--timeline", options.timeline}, {"--record", options.record}};
-  std::ranges::copy(wave_outputs(options.waves), std::back_inserter(outputs));
-  std::ranges::move(more, std::back_inserter(outputs));
+                   const std::vector<PathUse>& more) {
+  std::vector<PathUse> outputs = all_outputs(options.outputs);
+  outputs.insert(outputs.end(), more.begin(), more.end());
   for (const BufferFile& dump : options.dumps) outputs.push_back({"--dump", dump.path, dump.buffer});
   check_output_paths(outputs, inputs_of(options, scenario, workload));
 }

@@ -10,7 +10,6 @@
 #include "tb/apps/support/command_line.h"
 #include "tb/apps/support/output_paths.h"
 #include "tb/env/engines/engines.h"
-#include "tb/env/waves/waves.h"
 #include "tb/harness/gpu/gpu.h"
 
 namespace cbar {
@@ -43,10 +42,7 @@ struct RunOptions {
   std::vector<std::string> program;  // Of cbar exec, with its arguments.
 
   bool quiet = false;
-  std::string json;
-  std::string timeline;
-  std::string record;
-  WaveOptions waves;
+  OutputOptions outputs;
 };
 
 // The table that fills `options`.
@@ -60,6 +56,6 @@ Scenario scenario_for(const RunOptions& options);
 
 // Refuses an output that cannot be written, or that would overwrite an input or another output.
 void check_outputs(const RunOptions& options, const Scenario& scenario, const Workload& workload,
-                   std::vector<PathUse> more = {});
+                   const std::vector<PathUse>& more = {});
 
 }  // namespace cbar

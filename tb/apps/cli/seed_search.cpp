@@ -21,7 +21,7 @@ using Hash = std::size_t;
 std::string outcome_of(const SeedTrial& trial, RunOptions& options, std::uint64_t seed, const Workload& workload) {
   options.gpu.seed = seed;
   options.quiet = true;
-  options.json = options.timeline = options.record = options.waves.path = "";
+  options.outputs = {};
   try {
     if (!trial()) return "";
   } catch (const std::runtime_error&) {

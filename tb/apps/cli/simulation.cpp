@@ -10,6 +10,7 @@
 #include "tb/apps/diagnosis/races.h"
 #include "tb/apps/report/fault_view.h"
 #include "tb/apps/report/json_report.h"
+#include "tb/apps/report/summary.h"
 #include "tb/env/rtl/rtl_engine.h"
 
 namespace cbar {
@@ -41,16 +42,9 @@ void print(std::FILE* stream, std::string_view text) { std::fwrite(text.data(), 
 
 Simulation::Simulation(const RunOptions& options, const GpuConfig& config, const InterruptWatch& watch,
                        std::function<void(std::string_view)> printed)
-    : options_(options), watch_(watch), progress_(!options.quiet) {
-  if (!options.waves.path.empty()) waves_ = std::make_unique<Waves>(options.waves);
-  const std::uint64_t seed = options.gpu.seed;
-  engine_ = make_engine({.kind = options.engine, .sizes = engine_sizes(config), .seed = seed, .waves = waves_.get()});
-  if (!options.record.empty()) {
-    std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine_), options.record, {.seed = seed});
-    recorder_ = recorder.get();
-    engine_ = std::move(recorder);
-  }
-
+    : options_(options), watch_(watch), progress_(!options.quiet), recorders_(options.outputs) {
+  engine_ = recorders_.make_recorded_engine(
+      {.kind = options.engine, .sizes = engine_sizes(config), .seed = options.gpu.seed}, false);
   GpuOptions gpu_options = options.gpu;
   gpu_options.loosely_timed = options.engine == EngineKind::kTlm;
   gpu_options.print = [this, printed = std::move(printed)](std::string_view text) {
@@ -60,9 +54,8 @@ Simulation::Simulation(const RunOptions& options, const GpuConfig& config, const
   gpu_ = std::make_unique<Gpu>(*engine_, config, gpu_options);
 
   if (options.races) checker_ = std::make_unique<RaceChecker>(*gpu_);
-  if (!options.quiet || !options.json.empty()) gpu_->add_observer(profile_);
-  if (!options.timeline.empty()) gpu_->add_observer(*(timeline_ = std::make_unique<Timeline>(options.timeline)));
-  if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
+  if (!options.quiet || !options.outputs.json.empty()) gpu_->add_observer(profile_);
+  recorders_.watch(*gpu_);
 }
 
 RunReport Simulation::run(const Workload& workload, GlobalMemory memory) {
@@ -106,28 +99,14 @@ std::optional<RunStatus> Simulation::advance(GpuStop (Gpu::*step)(Cycle)) {
   return std::nullopt;
 }
 
-void Simulation::write_output(const std::string& what, const std::string& path, const std::function<void()>& write) {
-  if (outputs_.write(path, write)) list_output({what, path});
-}
-
 void Simulation::finish(const RunReport& report, std::FILE* stream) {
   print_diagnostics(report);
   if (report.seeds && (report.seeds->failed || !options_.quiet)) {
     print(report.seeds->failed ? stderr : stream, summarize(*report.seeds, report));
   }
-  if (outputs_.write_report(options_.json, [&] { return report_as_json(report); }))
-    list_output({"Report", options_.json});
-  write_output("Timeline", options_.timeline, [&] { timeline_->finish(report.cycles); });
-  write_output("Trace", options_.record, [&] { recorder_->finish(); });
-  write_output("Waveform", options_.waves.path, [&] {
-    if (!report.faults.empty()) open_on_fault(*waves_, *gpu_, report.faults.front());
-    for (const Diagnostic& fault : report.faults) {
-      if (fault.earlier) waves_->add_marker(fault.earlier->cycle, fault.kind + ": earlier, " + fault.earlier->what);
-      if (&fault != &report.faults.front()) waves_->add_marker(fault.cycle, fault.kind);
-    }
-    waves_->close();
-  });
-  if (!options_.quiet) print(stream, summarize(report, written_));
+  outputs_.write_report(options_.outputs.json, [&] { return report_as_json(report); });
+  recorders_.finish(outputs_, report.cycles, [&](Waves& waves) { mark_faults(waves, *gpu_, report.faults); });
+  if (!options_.quiet) print(stream, summarize(report) + outputs_.listing());
   outputs_.finish();
 }
 

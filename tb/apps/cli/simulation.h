@@ -8,12 +8,9 @@
 
 #include "tb/apps/cli/progress.h"
 #include "tb/apps/cli/run_options.h"
-#include "tb/apps/report/summary.h"
-#include "tb/apps/report/timeline.h"
-#include "tb/apps/report/wave_labels.h"
+#include "tb/apps/report/recorders.h"
+#include "tb/apps/report/run_report.h"
 #include "tb/apps/support/interrupt.h"
-#include "tb/apps/support/output_writer.h"
-#include "tb/env/trace/recorder.h"
 #include "tb/harness/races/race_checker.h"
 
 namespace cbar {
@@ -29,7 +26,8 @@ class Simulation {
 
   Gpu& gpu() { return *gpu_; }
   RaceChecker* checker() { return checker_.get(); }
-  Waves* waves() { return waves_.get(); }
+  Waves* waves() { return recorders_.waves(); }
+  OutputWriter& outputs() { return outputs_; }
 
   // Runs all launches to their end. `memory` holds the workload's buffers.
   RunReport run(const Workload& workload, GlobalMemory memory);
@@ -40,9 +38,6 @@ class Simulation {
   // Lets a slice of time pass by Gpu::run or Gpu::advance. Gives a status if there is no going on.
   std::optional<RunStatus> advance(GpuStop (Gpu::*step)(Cycle));
 
-  void write_output(const std::string& what, const std::string& path, const std::function<void()>& write);
-  void list_output(WrittenFile file) { written_.push_back(std::move(file)); }
-
   // Prints the report, with its summary on `stream`, and writes the outputs. Throws InputError if any has failed.
   void finish(const RunReport& report, std::FILE* stream);
 
@@ -50,15 +45,11 @@ class Simulation {
   const RunOptions& options_;
   const InterruptWatch& watch_;
   ProgressLine progress_;
-  std::unique_ptr<Waves> waves_;
+  Recorders recorders_;
   std::unique_ptr<Engine> engine_;
-  RecordingEngine* recorder_ = nullptr;
   WaitProfile profile_;
-  std::unique_ptr<Timeline> timeline_;
-  std::unique_ptr<WaveLabels> labels_;
   std::unique_ptr<Gpu> gpu_;
   std::unique_ptr<RaceChecker> checker_;
-  std::vector<WrittenFile> written_;
   OutputWriter outputs_;
 };
 

@@ -1,5 +1,4 @@
-#include "tb/apps/cli/sweep_command.h"
-
+// `cbar sweep`: one run for each value of some settings.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <cstring>
 #include <list>
 
+#include "tb/apps/cli/commands.h"
 #include "tb/apps/cli/simulation.h"
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/input/settings.h"
@@ -82,7 +82,7 @@ std::string encode(const Outcome& outcome, const std::string& text) {
 
 std::string simulate_point(RunOptions options, const InterruptWatch& watch) {
   options.quiet = true;
-  options.json = kStandardOutput;  // Asks for the barriers' profile. Nothing is written.
+  options.outputs.json = kStandardOutput;  // Asks for the barriers' profile. Nothing is written.
   const Scenario scenario = scenario_for(options);
   GlobalMemory memory;
   const Workload workload = load_workload(scenario, memory);

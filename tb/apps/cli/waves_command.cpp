@@ -1,9 +1,9 @@
-#include "tb/apps/cli/waves_command.h"
-
+// `cbar waves`: questions to a waveform, and the recovery of one whose run was killed.
 #include <fmt/core.h>
 
 #include <memory>
 
+#include "tb/apps/cli/commands.h"
 #include "tb/apps/report/wave_queries.h"
 #include "tb/env/files/input_error.h"
 #include "tb/env/waves/waves.h"

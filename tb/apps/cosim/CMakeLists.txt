@@ -30,8 +30,7 @@ cbar_library(cosim_processor SOURCES csrs.cpp hart.cpp instruction.cpp processor
 add_library(cbar_cosim_program OBJECT
             demo.cpp device_status.cpp logs.cpp main.cpp monitor.cpp options.cpp platform.cpp report.cpp)
 add_dependencies(cbar_cosim_program demo_firmware)
-target_link_libraries(cbar_cosim_program PUBLIC cbar::command_line cbar::cosim_processor cbar::engines cbar::report
-                      cbar::trace cbar::waves fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(cbar_cosim_program PUBLIC cbar::cosim_processor cbar::report fmt::fmt)
 cbar_warnings(cbar_cosim_program)
 
 add_executable(cbar-cosim)

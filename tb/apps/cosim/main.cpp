@@ -14,12 +14,9 @@
 #include "tb/apps/cosim/report.h"
 #include "tb/apps/input/kernel_file.h"
 #include "tb/apps/input/settings.h"
-#include "tb/apps/report/timeline.h"
-#include "tb/apps/report/wave_labels.h"
-#include "tb/apps/support/output_writer.h"
+#include "tb/apps/report/recorders.h"
 #include "tb/env/files/input_error.h"
 #include "tb/env/rtl/rtl_engine.h"
-#include "tb/env/trace/recorder.h"
 
 namespace cbar {
 namespace {
@@ -65,7 +62,7 @@ class CosimRun {
     const GpuConfig config = device_config(options.config, built_rtl_sizes(true));
     check_outputs(options);
     if (options.gdb) connection_ = std::make_unique<GdbConnection>(options.gdb_port);
-    if (options.json == kStandardOutput) {
+    if (options.outputs.json == kStandardOutput) {
       report_stream_ = dup(STDOUT_FILENO);
       dup2(STDERR_FILENO, STDOUT_FILENO);
     }
@@ -94,19 +91,9 @@ class CosimRun {
 
  private:
   void make_device(const GpuConfig& config) {
-    if (!options_.waves.path.empty()) waves_ = std::make_unique<Waves>(options_.waves);
-    std::unique_ptr<Engine> engine = make_engine({.kind = options_.engine,
-                                                  .sizes = built_rtl_sizes(true),
-                                                  .assembled = true,
-                                                  .seed = options_.seed,
-                                                  .waves = waves_.get()});
-    if (!options_.record.empty()) {
-      const TraceSetup setup{.assembled = true, .seed = options_.seed, .allow_faults = true};
-      std::unique_ptr<RecordingEngine> recorder = with_recorder(std::move(engine), options_.record, setup);
-      recorder_ = recorder.get();
-      engine = std::move(recorder);
-    }
-    engine_ = std::make_unique<CommandGuard>(std::move(engine));
+    const EngineOptions engine{
+        .kind = options_.engine, .sizes = built_rtl_sizes(true), .assembled = true, .seed = options_.seed};
+    engine_ = std::make_unique<CommandGuard>(recorders_.make_recorded_engine(engine, true));
     const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
     gpu_ = std::make_unique<Gpu>(
         *engine_, config,
@@ -114,9 +101,9 @@ class CosimRun {
   }
 
   void add_observers() {
-    if (!options_.timeline.empty()) gpu_->add_observer(*(timeline_ = std::make_unique<Timeline>(options_.timeline)));
-    if (waves_) gpu_->add_observer(*(labels_ = std::make_unique<WaveLabels>(*waves_)));
-    if (waves_) monitor_ = std::make_unique<CosimMonitor>("monitor", *platform_, firmware_, *engine_, *waves_);
+    recorders_.watch(*gpu_);
+    if (Waves* waves = recorders_.waves())
+      monitor_ = std::make_unique<CosimMonitor>("monitor", *platform_, firmware_, *engine_, *waves);
     if (options_.log_registers) platform_->add_observer(register_log_);
     if (options_.log_pc) platform_->add_observer(function_log_);
     if (!connection_) return;
@@ -126,25 +113,18 @@ class CosimRun {
 
   void write_outputs(const CosimResult& result, const CosimReport& report) {
     if (report_stream_ >= 0) dup2(report_stream_, STDOUT_FILENO);
-    outputs_.write_report(options_.json, [&] { return report.json(); });
-    outputs_.write(options_.timeline, [&] { timeline_->finish(result.cycles); });
-    outputs_.write(options_.record, [&] { recorder_->finish(); });
-    outputs_.write(options_.waves.path, [&] {
-      monitor_->finish(result);
-      waves_->close();
-      fmt::print(stderr, "waves: gtkwave {}\n", waves_->save_file());
-    });
+    outputs_.write_report(options_.outputs.json, [&] { return report.json(); });
+    if (recorders_.finish(outputs_, result.cycles, [&](Waves& /*waves*/) { monitor_->finish(result); })) {
+      fmt::print(stderr, "waves: gtkwave {}\n", recorders_.waves()->save_file());
+    }
   }
 
   const CosimOptions& options_;
   std::string file_;
   FirmwareImage firmware_;
   std::unique_ptr<GdbConnection> connection_;
-  std::unique_ptr<Waves> waves_;
+  Recorders recorders_{options_.outputs};
   std::unique_ptr<CommandGuard> engine_;
-  RecordingEngine* recorder_ = nullptr;
-  std::unique_ptr<Timeline> timeline_;
-  std::unique_ptr<WaveLabels> labels_;
   std::unique_ptr<Gpu> gpu_;
   std::unique_ptr<CosimPlatform> platform_;
   std::unique_ptr<CosimMonitor> monitor_;

@@ -1,8 +1,7 @@
 #include "tb/apps/cosim/options.h"
 
 #include "tb/apps/input/settings.h"
-#include "tb/apps/support/output_paths.h"
-#include "tb/env/files/input_error.h"
+#include "tb/apps/support/wave_options.h"
 
 namespace cbar {
 
@@ -23,24 +22,19 @@ std::vector<OptionGroup> cosim_option_groups(CosimOptions& options) {
             {"--max-cycles", "N", "Stop after this many cycles", set_number(options.max_cycles, 1)},
             {"--gdb", "PORT", "Wait for GDB on 127.0.0.1; 0 for any free port, - for a pipe", set_gdb}}},
           {"Output",
-           {{"--json", "FILE", "Write a report; - for the standard output", set_text(options.json)},
-            {"--timeline", "FILE", "Write each warp's waits, for Perfetto", set_text(options.timeline)},
-            {"--record", "FILE", "Write a trace for cbar replay", set_text(options.record)},
+           {{"--json", "FILE", "Write a report; - for the standard output", set_text(options.outputs.json)},
+            {"--timeline", "FILE", "Write each warp's waits, for Perfetto", set_text(options.outputs.timeline)},
+            {"--record", "FILE", "Write a trace for cbar replay", set_text(options.outputs.record)},
             {"--log-registers", "", "Log each register access, with its fields", set_switch(options.log_registers)},
             {"--log-pc", "", "Log each change of function, and each trap", set_switch(options.log_pc)}}},
-          wave_options(options.waves)};
+          wave_options(options.outputs.waves)};
 }
 
 void check_outputs(const CosimOptions& options) {
-  check_wave_options(options.waves);
   std::vector<PathUse> inputs = {{"the firmware", options.firmware}};
   for (const std::string& file : options.kernels) inputs.push_back({"the kernel", file});
   if (names_config_file(options.config)) inputs.push_back({"the configuration", options.config});
-  std::vector<PathUse> outputs = wave_outputs(options.waves);
-  outputs.insert(
-      outputs.end(),
-      {report_output("--json", options.json), {"--timeline", options.timeline}, {"--record", options.record}});
-  check_output_paths(outputs, inputs);
+  check_output_paths(all_outputs(options.outputs), inputs);
 }
 
 }  // namespace cbar

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tb/apps/support/wave_options.h"
+#include "tb/apps/support/command_line.h"
+#include "tb/apps/support/output_paths.h"
 #include "tb/env/engines/engines.h"
 
 namespace cbar {
@@ -20,10 +21,7 @@ struct CosimOptions {
   bool gdb = false;
   std::optional<std::uint16_t> gdb_port;  // Without one, GDB is on the standard streams.
 
-  std::string json;
-  std::string timeline;
-  std::string record;
-  WaveOptions waves;
+  OutputOptions outputs;
   bool log_registers = false;
   bool log_pc = false;
 };

@@ -140,8 +140,6 @@ class DeadlockView {
   StallGraph graph_;
 };
 
-}  // namespace
-
 void open_on_fault(Waves& waves, const Gpu& gpu, const Diagnostic& fault) {
   const std::string where = fault.place ? ", at " + full_location(fault.place->source) : "";
   waves.mark(fault.cycle, fault.kind, fault.message + where);
@@ -150,6 +148,16 @@ void open_on_fault(Waves& waves, const Gpu& gpu, const Diagnostic& fault) {
   const GpuFault& first = gpu.faults().front();
   const std::string label = fmt::format("block {} warp {}", position(first.block), first.warp);
   pin_warp(waves, fault.kind, label, slot_path(first.sm, first.slot), first.warp);
+}
+
+}  // namespace
+
+void mark_faults(Waves& waves, const Gpu& gpu, const std::vector<Diagnostic>& faults) {
+  for (const Diagnostic& fault : faults) {
+    if (&fault == &faults.front()) open_on_fault(waves, gpu, fault);
+    if (fault.earlier) waves.add_marker(fault.earlier->cycle, fault.kind + ": earlier, " + fault.earlier->what);
+    if (&fault != &faults.front()) waves.add_marker(fault.cycle, fault.kind);
+  }
 }
 
 }  // namespace cbar

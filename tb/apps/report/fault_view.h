@@ -8,7 +8,7 @@
 
 namespace cbar {
 
-// `gpu` is as the failure has left it.
-void open_on_fault(Waves& waves, const Gpu& gpu, const Diagnostic& fault);
+// The view opens on the first, and the others get markers. `gpu` is as the failure has left it.
+void mark_faults(Waves& waves, const Gpu& gpu, const std::vector<Diagnostic>& faults);
 
 }  // namespace cbar

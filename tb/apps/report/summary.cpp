@@ -117,7 +117,7 @@ std::string tabulate(const std::vector<Row>& rows, std::string_view alignment, s
   return left_out == 0 ? text : text + fmt::format("... and {} more, which --json lists\n", with_commas(left_out));
 }
 
-std::string summarize(const RunReport& report, const std::vector<WrittenFile>& files) {
+std::string summarize(const RunReport& report) {
   std::string text;
   // After a fault, its message is what should stay on the screen.
   const bool stopped_by_fault =
@@ -129,9 +129,7 @@ std::string summarize(const RunReport& report, const std::vector<WrittenFile>& f
     text += table({"Barrier", "Operation", "Waits", "Cycles lost", "Mean", "Longest", "Usually last"}, "<<>>>><",
                   report.sites, kMostSites, site_row);
   }
-  text += describe_totals(report);
-  for (const WrittenFile& file : files) text += fmt::format("{}: {}\n", file.what, printable(file.path, 4096));
-  return text.substr(1);
+  return (text + describe_totals(report)).substr(1);
 }
 
 }  // namespace cbar

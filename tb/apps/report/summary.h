@@ -8,15 +8,10 @@
 
 namespace cbar {
 
-struct WrittenFile {
-  std::string what;
-  std::string path;
-};
-
 // `alignment` has a '<' or '>' for each column. Columns that are empty below the first row are left out.
 std::string tabulate(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
                      std::size_t left_out = 0);
 
-std::string summarize(const RunReport& report, const std::vector<WrittenFile>& files);
+std::string summarize(const RunReport& report);
 
 }  // namespace cbar

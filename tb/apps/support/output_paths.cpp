@@ -7,8 +7,10 @@
 #include <filesystem>
 
 #include "tb/apps/support/output_writer.h"
+#include "tb/apps/support/wave_options.h"
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"
+#include "tb/env/waves/wave_export.h"
 
 namespace cbar {
 namespace {
@@ -30,8 +32,16 @@ PathUse report_output(const std::string& what, const std::string& path) {
 }
 
 std::vector<PathUse> wave_outputs(const WaveOptions& waves) {
-  if (waves.path.empty() || is_stream(waves.path)) return {{"--vcd", waves.path}};
-  return {{"--vcd", waves.path}, {"the layout of --vcd", std::filesystem::path(waves.path).replace_extension(".gtkw")}};
+  return {{"--vcd", waves.path}, {"the layout of --vcd", waves.path.empty() ? "" : save_file_path(waves.path)}};
+}
+
+std::vector<PathUse> all_outputs(const OutputOptions& options) {
+  check_wave_options(options.waves);
+  std::vector<PathUse> outputs = wave_outputs(options.waves);
+  outputs.insert(
+      outputs.begin(),
+      {report_output("--json", options.json), {"--timeline", options.timeline}, {"--record", options.record}});
+  return outputs;
 }
 
 void check_output_paths(const std::vector<PathUse>& outputs, std::vector<PathUse> inputs) {

@@ -8,16 +8,22 @@ namespace cbar {
 
 inline constexpr const char* kStandardOutput = "-";  // As the path of a report.
 
-// An empty path stands for an output that is not wanted. Both ways of writing tell whether they have made a file.
+// An empty path stands for an output that is not wanted.
 class OutputWriter {
  public:
-  bool write(const std::string& path, const std::function<void()>& make_file);
-  bool write_report(const std::string& path, const std::function<std::string()>& text);
+  // Tells whether it has made the file.
+  bool write(const std::string& what, const std::string& path, const std::function<void()>& make_file);
+  void write_report(const std::string& path, const std::function<std::string()>& text);
+
+  // A line for each file that has been made, such as "Waveform: run.vcd", and for each that was listed.
+  void list(const std::string& what, const std::string& path);
+  const std::string& listing() const { return listing_; }
 
   // Throws InputError if any has failed.
   void finish() const;
 
  private:
+  std::string listing_;
   std::string errors_;
 };
 
