@@ -8,7 +8,6 @@
 #include "tb/apps/diagnosis/faults.h"
 #include "tb/apps/diagnosis/wording.h"
 #include "tb/apps/report/json_report.h"
-#include "tb/env/files/input_error.h"
 
 namespace cbar {
 namespace {
@@ -55,8 +54,7 @@ std::string describe_job(const Gpu& gpu, const JobRecord& job) {
 CosimReport::CosimReport(const CosimResult& result, const FirmwareImage& firmware, const DebugInfo& debug,
                          const Gpu& gpu, EngineKind engine, std::uint64_t seed)
     : result_(result), firmware_(firmware), debug_(debug) {
-  const Workload no_expectations{.deadlines = std::vector<std::optional<Cycle>>(gpu.launch_count())};
-  run_ = make_report(gpu, no_expectations, {}, false);
+  run_ = make_report(gpu, {}, {}, false);
   run_.status = result.outcome.status;
   run_.engine = engine;
   run_.seed = seed;
@@ -82,8 +80,7 @@ std::string CosimReport::text() const {
   if (run_.status != RunStatus::kSuccess) return render(run_.faults.back(), "error", false);
   std::string text;
   for (const JobRecord& job : result_.jobs) {
-    if (!job.launch)
-      text += fmt::format("note: job {} ({}) was refused: {}\n", job.job, printable(job.kernel), job.refusal);
+    if (!job.launch) text += fmt::format("note: job {} ({}) was refused: {}\n", job.job, job.kernel, job.refusal);
   }
   return text + fmt::format("{}: {}, {}, {}, {}{}\n", name(run_.engine), counted(run_.cycles, "cycle"),
                             counted(result_.instructions, "firmware instruction"), counted(result_.jobs.size(), "job"),
@@ -104,10 +101,10 @@ std::string CosimReport::json() const {
     frames.push_back({{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
   }
   const Json place = {{"pc", result_.pc}, {"symbol", firmware_.symbolic(result_.pc)}, {"backtrace", frames}};
-  Json json = Json::parse(report_as_json(run_));
+  Json json = report_as_object(run_);
   if (run_.status != RunStatus::kSuccess) json["faults"].back()["place"] = place;
   json["firmware"] = {{"instructions", result_.instructions}, {"place", place}, {"jobs", jobs}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_file_text(json);
 }
 
 }  // namespace cbar

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 #include <set>
 
 #include "tb/apps/diagnosis/last_operations.h"
@@ -63,8 +64,7 @@ struct Paragraph {
   std::size_t copies = 0;
   std::vector<const Stall*> waiting;
   std::set<const Stall*> missing;
-  bool is_root =
-      false;  // It waits for no warp that is stuck at something else, or is part of a cycle that the rules force.
+  bool is_root = false;  // It waits for no warp that is stuck elsewhere, or is part of a cycle that the rules force.
   Blame blame{};
 };
 
@@ -81,14 +81,15 @@ class DeadlockReport {
     gather_paragraphs();
   }
 
-  const std::vector<Paragraph>& paragraphs() const { return paragraphs_; }
+  const std::list<Paragraph>& paragraphs() const { return paragraphs_; }
 
   std::vector<std::string> lines() const {
     std::vector<std::string> lines;
     std::size_t shown = 0;
-    for (; shown < paragraphs_.size() && lines.size() < kMostLines - cycle_lines(); ++shown) {
-      write(paragraphs_[shown], lines);
-      if (shown == 0) write_last_operations(*paragraphs_.front().first, lines);
+    for (const Paragraph& paragraph : paragraphs_) {
+      if (lines.size() >= kMostLines - cycle_lines()) break;
+      write(paragraph, lines);
+      if (shown++ == 0) write_last_operations(*paragraph.first, lines);
     }
     if (shown < paragraphs_.size()) lines.push_back(fmt::format("... and {} more", paragraphs_.size() - shown));
     if (!cycle_.empty()) write_cycle(lines);
@@ -151,14 +152,13 @@ class DeadlockReport {
   }
 
   void gather_paragraphs() {
-    std::map<std::tuple<LaunchId, std::string, std::string, std::uint32_t>, std::size_t> numbers;
+    std::map<std::tuple<LaunchId, std::string, std::string, std::uint32_t>, Paragraph*> alike;
     for (const Obstacle* obstacle : graph_.obstacles()) {
       const ObstacleProgress progress = graph_.progress(*obstacle);
-      const auto [entry, added] = numbers.try_emplace(
-          {launch_behind(*obstacle).id, obstacle->name, progress.state, obstacle->waiters.front()->site},
-          paragraphs_.size());
-      if (added) paragraphs_.push_back({obstacle, progress.state});
-      Paragraph& paragraph = paragraphs_[entry->second];
+      Paragraph*& known =
+          alike[{launch_behind(*obstacle).id, obstacle->name, progress.state, obstacle->waiters.front()->site}];
+      if (known == nullptr) known = &paragraphs_.emplace_back(Paragraph{obstacle, progress.state});
+      Paragraph& paragraph = *known;
       ++paragraph.copies;
       paragraph.waiting.insert(paragraph.waiting.end(), obstacle->waiters.begin(), obstacle->waiters.end());
       paragraph.missing.insert(progress.missing.begin(), progress.missing.end());
@@ -169,7 +169,7 @@ class DeadlockReport {
       paragraph.is_root =
           obstacle.kind == Kind::kMbarrier ? !graph_.awaits_stuck_warp(obstacle) : paragraph.blame != Blame::kVictim;
     }
-    std::stable_sort(paragraphs_.begin(), paragraphs_.end(), [](const Paragraph& a, const Paragraph& b) {
+    paragraphs_.sort([](const Paragraph& a, const Paragraph& b) {
       return std::tuple(a.is_root, a.blame, b.waiting.size()) > std::tuple(b.is_root, b.blame, a.waiting.size());
     });
   }
@@ -233,7 +233,7 @@ class DeadlockReport {
   const Gpu& gpu_;
   StallGraph graph_;
   std::vector<WaitStep> cycle_;
-  std::vector<Paragraph> paragraphs_;
+  std::list<Paragraph> paragraphs_;
 };
 
 ThreadLocation location_of(const Stall& stall) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <list>
 
 #include "sc_models/ports/names.h"
 #include "tb/apps/diagnosis/wording.h"
@@ -16,18 +16,17 @@ std::vector<LoggedOperation> last_operations(const Obstacle& obstacle) {
   const BlockRun& holder = *obstacle.block;
   if (obstacle.kind == Kind::kNamed) return holder.log.named[obstacle.id].entries();
   if (obstacle.kind == Kind::kMbarrier) return holder.log.mbarrier(obstacle.id).operations.entries();
-  std::vector<LoggedOperation> all;
+  std::list<LoggedOperation> all;
   for (const BlockRun& block : holder.cluster->blocks) {
+    const bool of_cluster = obstacle.kind == Kind::kCluster || obstacle.kind == Kind::kStatus;
     const bool in_group = block.environment.rank / block.cluster->launch->request.group == obstacle.id;
-    if (obstacle.kind == Kind::kCluster || obstacle.kind == Kind::kStatus) {
-      std::ranges::copy(block.log.cluster.entries(), std::back_inserter(all));
-    } else if (obstacle.kind == Kind::kGroup && in_group) {
-      std::ranges::copy(block.log.group.entries(), std::back_inserter(all));
-    }
+    if (!of_cluster && (obstacle.kind != Kind::kGroup || !in_group)) continue;
+    for (const LoggedOperation& each : (of_cluster ? block.log.cluster : block.log.group).entries())
+      all.push_back(each);
   }
-  std::ranges::stable_sort(all, {}, &LoggedOperation::cycle);
-  all.erase(all.begin(), all.end() - std::min<std::ptrdiff_t>(std::ssize(all), BarrierLog::kKept));
-  return all;
+  all.sort([](auto& a, auto& b) { return a.cycle < b.cycle; });
+  while (all.size() > BarrierLog::kKept) all.pop_front();
+  return {all.begin(), all.end()};
 }
 
 std::string describe(const LoggedOperation& operation) {

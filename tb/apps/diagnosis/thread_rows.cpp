@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <bit>
+#include <list>
 
 #include "tb/apps/diagnosis/wording.h"
 
@@ -80,7 +80,7 @@ std::string describe(const Likeness& likeness, const LaunchRun& launch) {
 }
 
 void add_rows(const Likeness& likeness, const Population& population, const LaunchRun& home,
-              std::vector<ThreadRow>& rows) {
+              std::list<ThreadRow>& rows) {
   std::map<WarpMask, Blocks> by_warps;
   for (const auto& [number, entry] : population) {
     for (unsigned rank = 0; rank < kMaxRanks; ++rank) {
@@ -117,11 +117,11 @@ std::vector<ThreadRow> fold_stalls(const std::vector<const Stall*>& stalls, cons
     entry.cluster = block.cluster;
     entry.warps[block.environment.rank] |= bit(stall->warp->number);
   }
-  std::vector<ThreadRow> rows;
+  std::list<ThreadRow> rows;
   for (const auto& [likeness, population] : populations) add_rows(likeness, population, home, rows);
   // The exception tells more than the crowd.
-  std::stable_sort(rows.begin(), rows.end(), [](auto& a, auto& b) { return a.warps < b.warps; });
-  return rows;
+  rows.sort([](auto& a, auto& b) { return a.warps < b.warps; });
+  return {rows.begin(), rows.end()};
 }
 
 std::vector<ThreadRow> absent_clusters(const Gpu& gpu, const LaunchRun& launch, const LaunchRun& home) {

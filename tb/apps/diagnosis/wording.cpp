@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <iterator>
 #include <utility>
 
@@ -23,6 +22,12 @@ std::string file_and_line(std::string_view path, std::uint32_t line) {
 std::string_view doubt(const CudaLine& cuda) { return cuda.or_later ? "+" : ""; }
 
 std::string file_and_line(const CudaLine& cuda) { return file_and_line(cuda.file, cuda.line).append(doubt(cuda)); }
+
+// "ring.cu:12", or "ring.ptx:80" without -lineinfo.
+std::string brief_location(const SourceLocation& source) {
+  const CudaLine cuda = cuda_line(source);
+  return cuda.file.empty() ? file_and_line(source.ptx_file, source.ptx_line) : file_and_line(cuda);
+}
 
 // PTX does not say whose a file is. The toolkit's headers are known by their path, unless the kernel is beside them.
 bool is_own(const CudaLine& line, const CudaLine& kernel) {
@@ -98,17 +103,10 @@ SourceLocation place_from(const KernelProgram& program, std::uint32_t pc, std::u
 }
 
 std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file) {
-  namespace fs = std::filesystem;
-  for (const std::string& path : {beside(ptx_file, cuda_file), beside(ptx_file, fs::path(cuda_file).filename())}) {
-    std::error_code ignored;
-    if (fs::is_regular_file(path, ignored)) return path;
+  for (const std::string& name : {cuda_file, cuda_file.substr(cuda_file.rfind('/') + 1)}) {
+    if (is_regular_file(beside(ptx_file, name))) return beside(ptx_file, name);
   }
   return std::nullopt;
-}
-
-std::string brief_location(const SourceLocation& source) {
-  const CudaLine cuda = cuda_line(source);
-  return cuda.file.empty() ? file_and_line(source.ptx_file, source.ptx_line) : file_and_line(cuda);
 }
 
 std::string nested_location(const SourceLocation& source) {

@@ -49,10 +49,7 @@ SourceLocation place_from(const KernelProgram& program, std::uint32_t pc, std::u
 // PTX may have been compiled elsewhere, so its source is also looked for beside it.
 std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file);
 
-// "ring.cu:12", or "ring.ptx:80" without -lineinfo.
-std::string brief_location(const SourceLocation& source);
-
-// The same with the inlined lines: "ring.cu:12 > 5", or "ring.cu:12 > queue.cuh:9 > 5".
+// "ring.cu:12", with any inlined lines as in "ring.cu:12 > queue.cuh:9 > 5"; or "ring.ptx:80" without -lineinfo.
 std::string nested_location(const SourceLocation& source);
 
 // "ring.cu:12 > 5 (ring.ptx:80)", or "ring.ptx:80".

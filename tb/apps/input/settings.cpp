@@ -1,6 +1,6 @@
 #include "tb/apps/input/settings.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -42,7 +42,9 @@ void read_links(const TomlValue& section, GpuConfig& config) {
 
 std::string format_stages(const StageList& stages) {
   if (std::ranges::count(stages, stages[0]) == kMaxLinks) return std::to_string(stages[0]);
-  return fmt::format("[{}]", fmt::join(stages, ", "));
+  std::string list;
+  for (const unsigned count : stages) list += (list.empty() ? "[" : ", ") + std::to_string(count);
+  return list + ']';
 }
 
 std::string full_name(const GpuSetting& setting) { return fmt::format("{}.{}", setting.section, setting.name); }

@@ -120,7 +120,7 @@ Json as_json(const std::vector<Item>& items) {
 
 }  // namespace
 
-std::string report_as_json(const RunReport& report) {
+Json report_as_object(const RunReport& report) {
   Json json = {{"format", kFormat},
                {"status", name(report.status)},
                {"engine", name(report.engine)},
@@ -139,8 +139,12 @@ std::string report_as_json(const RunReport& report) {
                      {"failed", or_null(seeds->failed)},
                      {"command", seeds->failed ? Json(seeds->command) : Json()}};
   }
-  return as_text(json, 2) + '\n';
+  return json;
 }
+
+std::string json_file_text(const Json& json) { return as_text(json, 2) + '\n'; }
+
+std::string report_as_json(const RunReport& report) { return json_file_text(report_as_object(report)); }
 
 std::string json_string(std::string_view text) { return as_text(text, -1); }
 

@@ -1,6 +1,7 @@
 #include "tb/apps/report/wait_profile.h"
 
 #include <algorithm>
+#include <list>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -101,14 +102,14 @@ std::vector<BarrierSite> WaitProfile::sites() const {
     }
   }
 
-  std::vector<BarrierSite> sites;
+  std::list<BarrierSite> sites;
   for (const auto& [key, line] : lines) {
     const Opcode opcode = std::get<Opcode>(key);
     sites.push_back({std::get<0>(key), line.source, opcode, line.tally.waits, line.tally.cycles, line.tally.longest,
                      usually_last(line.tally, !is_named(opcode))});
   }
-  std::stable_sort(sites.begin(), sites.end(), [](auto& a, auto& b) { return a.cycles > b.cycles; });
-  return sites;
+  sites.sort([](auto& a, auto& b) { return a.cycles > b.cycles; });
+  return {sites.begin(), sites.end()};
 }
 
 }  // namespace cbar

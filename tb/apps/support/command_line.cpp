@@ -33,8 +33,8 @@ void declare(CLI::App& parser, const CommandOption& option, const std::string& h
     }
     return true;
   };
-  CLI::Option* declared = parser.add_option(option.name, take, option.help);
-  declared->type_name(option.value)->group(heading)->required(option.times == Times::kOnce);
+  CLI::Option* declared = parser.add_option(std::string(option.name), take, std::string(option.help));
+  declared->type_name(std::string(option.value))->group(heading)->required(option.times == Times::kOnce);
   if (option.name.starts_with('-') && option.value.empty()) declared->expected(0)->disable_flag_override();
   if (option.times == Times::kAny) declared->take_all();
 }

@@ -18,13 +18,13 @@ using OptionHandler = std::function<void(const std::string&)>;  // May throw Inp
 struct CommandOption {
   enum class Times : std::uint8_t { kAtMostOnce, kOnce, kAny };
 
-  std::string name;   // "--seed", or "FILE" for an operand.
-  std::string value;  // As the help shows it, "N". Empty for a switch or an operand.
-  std::string help;
+  std::string_view name;   // "--seed", or "FILE" for an operand. These three are literals.
+  std::string_view value;  // As the help shows it, "N". Empty for a switch or an operand.
+  std::string_view help;
   OptionHandler take;
   Times times = Times::kAtMostOnce;
 
-  std::string first_name() const { return name.substr(0, name.find(',')); }  // Others may follow after commas.
+  std::string first_name() const { return std::string(name.substr(0, name.find(','))); }  // Others follow commas.
 };
 
 struct OptionGroup {

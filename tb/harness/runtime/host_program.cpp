@@ -1,7 +1,7 @@
 #include "tb/harness/runtime/host_program.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -136,12 +136,13 @@ void HostProgram::stop() {
 int HostProgram::finish() {
   stop();
   if (status_ != kLoaderFailure) return status_.value_or(EXIT_FAILURE);
-  const std::set<std::string> missing = missing_calls();
+  std::string missing;
+  for (const std::string& call : missing_calls()) missing += (missing.empty() ? "" : ", ") + call;
   if (missing.empty()) return kLoaderFailure;
   throw Unsupported(
       fmt::format("'{}' uses {}, which cbar lacks; docs/programs.md lists what it has. If the program can do without, "
                   "{} -Xlinker -z,lazy",
-                  command_[0], fmt::join(missing, ", "), kHowToBuild));
+                  command_[0], missing, kHowToBuild));
 }
 
 // The loader stops at the first, so it is asked for all.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 
 #include "tb/harness/runtime/fat_binary.h"
@@ -132,6 +134,16 @@ Error fill(Lines to, std::string_view pattern, Extent extent, std::optional<Stre
   if (extent.width == 0 || extent.height == 0) return kSuccess;
   if (to.address % pattern.size() != 0) return kInvalidValue;
   return wait_unless_in(stream, call(Fill{stream.value_or(Stream{}), to, extent}, pattern).error);
+}
+
+Error read_file(std::string& contents, const char* path) {
+  if (path == nullptr) return kInvalidValue;
+  struct stat status = {};
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return kFileNotFound;  // A device may never end.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path, "rbe"), std::fclose);
+  contents.resize(status.st_size);
+  return require_that(file && std::fread(contents.data(), 1, contents.size(), file.get()) == contents.size(),
+                      kFileNotFound);
 }
 
 Error load_module(Module* module, const void* image) {

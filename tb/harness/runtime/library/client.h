@@ -9,6 +9,9 @@
 
 namespace cbar::cuda {
 
+using Address = std::uint64_t;
+using Size = std::size_t;
+
 constexpr int kVersion = 13000;
 
 // Any thread may call. If cbar has ended the simulation, the process ends here.
@@ -45,6 +48,8 @@ Error find_mapped(std::uint64_t* address, std::uint64_t host);
 // Without a stream, these use the legacy stream and wait.
 Error copy(Lines to, Lines from, Extent extent, std::optional<Stream> stream = {});
 Error fill(Lines to, std::string_view pattern, Extent extent, std::optional<Stream> stream = {});
+
+Error read_file(std::string& contents, const char* path);
 
 // PTX, a cubin, a fat binary, or the wrapper that nvcc puts around one.
 Error load_module(Module* module, const void* image);

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "tb/harness/runtime/library/client.h"
 
@@ -19,17 +16,6 @@ inline Error get_memory(std::size_t* free, std::size_t* total) {
 inline Error get_limit(std::size_t* value, unsigned which) {
   constexpr std::array<std::size_t, 3> kLimits = {PtxLimits::kStackBytes, 1 << 30, PtxLimits::kHeapBytes};
   return give(value, which < kLimits.size() ? kLimits[which] : 0);
-}
-
-inline Error read_file(std::string& contents, const char* path) {
-  std::error_code absent;
-  if (path == nullptr) return Error::kInvalidValue;
-  if (!std::filesystem::is_regular_file(path, absent)) return Error::kFileNotFound;  // A device may never end.
-  const std::ifstream file(path, std::ios::binary);
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  contents = std::move(bytes).str();
-  return require_that(file.good(), Error::kFileNotFound);
 }
 
 inline Error load_module_file(Module* module, const char* path) {

@@ -1,6 +1,5 @@
 // libcuda.so.1: the driver's calls, with the names and the layouts of cuda.h. There is one device and one context.
 #include <algorithm>
-#include <bit>
 #include <cstdio>
 #include <string>
 
@@ -15,8 +14,6 @@ namespace cbar::cuda {
 namespace {
 
 using enum Error;
-using Address = std::uint64_t;
-using Size = std::size_t;
 
 constexpr std::uint64_t kContext = 1;
 

@@ -8,7 +8,6 @@ namespace cbar::cuda {
 namespace {
 
 using enum Error;
-using Size = std::size_t;
 
 // cudaKernelNodeParams
 struct KernelNode {

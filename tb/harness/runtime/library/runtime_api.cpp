@@ -13,8 +13,6 @@ namespace cbar::cuda {
 namespace {
 
 using enum Error;
-using Address = std::uint64_t;
-using Size = std::size_t;
 
 thread_local Error last_error = kSuccess;
 thread_local std::vector<Launch> configurations;  // of <<<...>>>, whose arguments may themselves launch
