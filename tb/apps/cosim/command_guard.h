@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <utility>
 
 #include "sc_models/ports/forwarding_engine.h"

@@ -5,7 +5,6 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <functional>
-#include <vector>
 
 #include "tb/apps/cosim/csrs.h"
 #include "tb/apps/cosim/hart.h"

@@ -1,7 +1,5 @@
 #include "tb/apps/cosim/system_devices.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <functional>

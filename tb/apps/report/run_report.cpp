@@ -81,13 +81,13 @@ ExitStatus exit_status(RunStatus status) {
 RunReport make_report(const Gpu& gpu, const Workload& workload, const RunEnd& end, bool strict) {
   RunReport report{.status = end.status, .cycles = gpu.now()};
   for (const GpuFault& warning : gpu.warnings()) report.warnings.push_back(diagnose(gpu, warning));
-  if (end.status == RunStatus::kMismatch) {
-    report.faults.push_back(describe_mismatch(end.mismatch, end.mismatch_cycle.value_or(gpu.now())));
+  const bool mismatch = end.status == RunStatus::kMismatch;
+  if (mismatch) {
+    report.faults.push_back(describe_mismatch(end.mismatch, end.mismatch_cycle));
   } else if (!gpu.faults().empty()) {
     report.faults.push_back(diagnose(gpu, gpu.faults().front()));
   }
   // A race may be the cause of the fault that stopped the run, and a mismatch the cause of a race.
-  const bool mismatch = end.status == RunStatus::kMismatch;
   report.faults.insert(mismatch ? report.faults.end() : report.faults.begin(), end.races.begin(), end.races.end());
   if (!end.races.empty() && end.status == RunStatus::kCycleLimit) report.status = RunStatus::kFault;
 

@@ -61,7 +61,7 @@ struct RunReport {
 struct RunEnd {
   RunStatus status = RunStatus::kSuccess;
   std::string mismatch;
-  std::optional<Cycle> mismatch_cycle;  // The engine's, which may be ahead of the device's.
+  Cycle mismatch_cycle = 0;  // The engine's, which may be ahead of the device's.
   std::vector<Diagnostic> races;
 };
 

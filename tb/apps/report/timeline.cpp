@@ -43,13 +43,11 @@ void Timeline::block_placed(const BlockRun& block, Cycle now) {
       own.ids = fmt::format(R"("pid":{},"tid":{})", sm, index(warp.id));
       write_event(fmt::format(R"({{"ph":"M","name":"thread_name",{},"args":{{"name":"warp"}}}})", own.ids));
     }
-    own.owner =
-        fmt::format(R"("kernel":{},"block":"{}","warp":{})", kernel, position(block.environment.id), warp.number);
-    own.since = now;
-    own.activity = kRunning;
-    own.site = {};
-    own.polls_since = kNever;
-    own.waker.reset();
+    own = {.ids = own.ids,
+           .owner = fmt::format(R"("kernel":{},"block":"{}","warp":{})", kernel, position(block.environment.id),
+                                warp.number),
+           .since = now,
+           .activity = kRunning};
     if (!warp.threads.runnable() && !warp.requests.empty()) begin_wait(own, warp, warp.requests.front().operation);
   }
 }

@@ -2,7 +2,6 @@
 // also has `valid`, and its fields are zero or blank while that is low.
 #pragma once
 
-#include <string_view>
 #include <type_traits>
 
 #include "sc_models/ports/fields.h"

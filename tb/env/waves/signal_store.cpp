@@ -1,7 +1,5 @@
 #include "tb/env/waves/signal_store.h"
 
-#include <utility>
-
 namespace cbar {
 
 SignalStore::SignalStore(const WaveOptions& options, const Journal& journal)

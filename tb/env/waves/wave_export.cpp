@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <limits>
-#include <utility>
 
 #include "tb/env/files/files.h"
 #include "tb/env/files/input_error.h"

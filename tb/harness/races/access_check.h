@@ -40,13 +40,13 @@ struct StoredValues {
 class AccessCheck {
  public:
   struct Options {
-    bool reads = false;                    // It needs what is in memory.
-    bool synchronizes = false;             // It is a thread's strong access.
-    bool releases = false;                 // It is that, and has something to release.
-    bool repeats_init = false;             // It gives an mbarrier the state that it has.
-    bool lanes_alike = false;              // It is a copy that all its lanes make alike.
-    std::uint32_t used_bytes = ~0U;        // Of a lane's.
-    const StoredValues* values = nullptr;  //
+    bool reads = false;              // It needs what is in memory.
+    bool synchronizes = false;       // It is a thread's strong access.
+    bool releases = false;           // It is that, and has something to release.
+    bool repeats_init = false;       // It gives an mbarrier the state that it has.
+    bool lanes_alike = false;        // It is a copy that all its lanes make alike.
+    std::uint32_t used_bytes = ~0U;  // Of a lane's.
+    const StoredValues* values = nullptr;
   };
 
   // `model` has all but the lanes and the bytes. The lanes that are added have one history.

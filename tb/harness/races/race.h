@@ -38,8 +38,8 @@ enum class RaceCause : std::uint8_t {
 
   // Of a data race.
   kOtherLaunch,
-  kAccessScope,     // Both are strong, but one's scope leaves out the other's thread.
-  kNoProxyFence,    //
+  kAccessScope,  // Both are strong, but one's scope leaves out the other's thread.
+  kNoProxyFence,
   kCopyIncomplete,  // The earlier is asynchronous, and nobody has waited for it.
   kAccumulator,     // The same, of a register that a wgmma writes.
   kOtherLane,       // Another lane of the earlier one's warp has synchronized, but not this one.

@@ -40,12 +40,12 @@ struct Access {
   std::uint8_t warp = 0;
 
   AccessUse use = AccessUse::kRead;
-  MemoryScope scope{};           // If it is strong.
-  bool strong : 1 = false;       //
-  bool observes : 1 = false;     // It is strong, and the thread gets the value that was there.
-  bool async_proxy : 1 = false;  //
-  bool joint : 1 = false;        // The lanes act as one: it is over when it is for any of them.
-  bool same_value : 1 = false;   // A write that is not ordered with another of the same value.
+  MemoryScope scope{};  // If it is strong.
+  bool strong : 1 = false;
+  bool observes : 1 = false;  // It is strong, and the thread gets the value that was there.
+  bool async_proxy : 1 = false;
+  bool joint : 1 = false;       // The lanes act as one: it is over when it is for any of them.
+  bool same_value : 1 = false;  // A write that is not ordered with another of the same value.
 
   Stamp stamp() const { return {block, agent, lanes, time}; }
   bool writes() const { return use != AccessUse::kRead && use != AccessUse::kMbarrier; }

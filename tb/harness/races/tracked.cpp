@@ -47,7 +47,7 @@ std::shared_ptr<TrackedCluster> TrackedCluster::begin(const ClusterRun& run, Ins
     block.live_warps = block.run->warps.size();
     block.warps.reserve(block.live_warps);
     for (const WarpRun& warp : block.run->warps) {
-      block.warps.push_back({&warp, &block, WarpOrder(block.key, warp.number, warp.threads.live_lanes())});
+      block.warps.push_back({&block, WarpOrder(block.key, warp.number, warp.threads.live_lanes())});
     }
   }
   return cluster;

@@ -42,7 +42,6 @@ struct TrackedWarp {
   Access event(AccessUse use, std::uint32_t lanes, Actor actor = Actor::kThread) const;
   void note_sync(SyncKind kind, std::uint32_t lanes);
 
-  const WarpRun* run;
   TrackedBlock* block;
   WarpOrder order;
   std::uint32_t site = 0;  // With `now`, the present instruction.
