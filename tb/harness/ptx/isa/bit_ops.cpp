@@ -113,7 +113,8 @@ LaneResult reverse(const PtxOp& op, const LaneSources& s) {
 LaneResult find_nth(const PtxOp& /*op*/, const LaneSources& s) {
   const std::int64_t offset = static_cast<std::int32_t>(s[2]);
   std::int64_t left = std::max<std::int64_t>(std::abs(offset), 1);
-  for (uint64_t position = s[1]; position<32; position += offset> 0 ? 1 : -1) {
+  const int step = offset > 0 ? 1 : -1;
+  for (uint64_t position = s[1]; position < 32; position += step) {
     if ((s[0] >> position & 1) != 0 && --left == 0) return {position};
     if (offset == 0) break;
   }

@@ -101,14 +101,16 @@ unsigned PtxDecoder::required_choice(std::string_view names) {
   return *position;
 }
 
+std::string_view PtxDecoder::required_name(std::string_view names) {
+  for (unsigned skipped = required_choice(names); skipped > 0; --skipped) names.remove_prefix(names.find(' ') + 1);
+  return names.substr(0, names.find(' '));
+}
+
 void PtxDecoder::ignore_prefixed(std::string_view prefix) {
   std::erase_if(modifiers_, [prefix](std::string_view modifier) { return modifier.starts_with(prefix); });
 }
 
-const PtxType& PtxDecoder::take_type(std::string_view names) {
-  for (unsigned skipped = required_choice(names); skipped > 0; --skipped) names.remove_prefix(names.find(' ') + 1);
-  return ptx_type(names.substr(0, names.find(' ')));
-}
+const PtxType& PtxDecoder::take_type(std::string_view names) { return ptx_type(required_name(names)); }
 
 PtxSpace PtxDecoder::take_space() {
   using enum PtxSpace;

@@ -30,6 +30,7 @@ class PtxDecoder {
   bool take(std::string_view modifier);
   std::optional<unsigned> choice(std::string_view names);
   unsigned required_choice(std::string_view names);
+  std::string_view required_name(std::string_view names);
   void ignore_prefixed(std::string_view prefix);
   const PtxType& take_type(std::string_view names);
   PtxSpace take_space();
@@ -92,7 +93,7 @@ struct PtxInstruction {
   void (*decode)(PtxDecoder&);
 };
 
-// The instruction set, by family. A statement whose last type is floating-point looks in float_instructions first.
+// The instruction set, by family. A statement that names a floating-point type looks in float_instructions first.
 std::span<const PtxInstruction> float_instructions();
 std::span<const PtxInstruction> integer_instructions();
 std::span<const PtxInstruction> bit_instructions();

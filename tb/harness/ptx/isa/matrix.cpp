@@ -212,8 +212,7 @@ std::string_view present(const PtxDecoder& d, std::string_view names) {
 }
 
 const PtxType& take_element_type(PtxDecoder& d, std::string_view names) {
-  for (unsigned skipped = d.required_choice(names); skipped > 0; --skipped) names.remove_prefix(names.find(' ') + 1);
-  const std::string_view name = names.substr(0, names.find(' '));
+  const std::string_view name = d.required_name(names);
   const auto* found = std::ranges::find(kElementTypes, name, &PtxType::name);
   return found != kElementTypes.end() ? *found : ptx_type(name);
 }

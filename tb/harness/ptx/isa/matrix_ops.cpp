@@ -48,9 +48,7 @@ const Variant& find_variant(const PtxDecoder& d, std::span<const Variant> varian
 }
 
 MatrixShape take_shape(PtxDecoder& d, const Variant& variant) {
-  const std::string_view name = present(d, variant.shapes);
-  d.required_choice(variant.shapes);
-  return parse_matrix_shape(name);
+  return parse_matrix_shape(d.required_name(variant.shapes));
 }
 
 // Moves the lines of a matrix, its rows or its columns, between memory and `bits`.
