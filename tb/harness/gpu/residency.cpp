@@ -51,11 +51,13 @@ void postpone(BlockRun& block, Cycle pause) {
   block.copies.postpone(pause);
   block.held.postpone(pause);
   for (WarpRun& warp : block.warps) {
-    warp.not_before += pause;
+    for (Cycle* due : {&warp.not_before, &warp.order.offered, &warp.order.offered_remote}) *due += pause;
     for (Cycle* due : {&warp.timer, &warp.sleep.until}) *due += *due == kNever ? 0 : pause;
     warp.copies.last_store += pause;
     for (Cycle& landed : warp.copies.last) landed += pause;
     for (CopyGroup& group : warp.copies.groups) group.landed += pause;
+    warp.products.started.done += pause;
+    if (warp.products.awaited) warp.products.awaited->done += pause;
     for (ProductQueue::Group& group : warp.products.groups) group.done += pause;
   }
 }
