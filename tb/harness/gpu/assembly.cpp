@@ -103,6 +103,10 @@ class Assembler {
   // What the assembler puts before the instruction itself.
   void begin(std::uint32_t pc) {
     const Selection& own = chosen_[pc];
+    if (const auto [count, cycles] = own.preheader; count != 0) {
+      machine_.instructions.insert(machine_.instructions.end(), count, {.stall = std::max(cycles / count, 1U)});
+      entry_ = machine_.instructions.size();
+    }
     if (own.reconverges) machine_.instructions.push_back({.pipe = IssuePipe::kBranch, .stall = config_.join_latency});
     if (own.diverges) block_.add({});  // Notes where the lanes will meet.
     if (own.reads_window) {
@@ -127,6 +131,7 @@ class Assembler {
     }
     const unsigned first = block_.size();
     const MachineInstruction instruction{.pipe = own.pipe,
+                                         .unrolled = own.unrolled,
                                          .in_order = !own.op.floats(),
                                          .latency = own.latency,
                                          .mark = result.mark,
@@ -159,11 +164,12 @@ class Assembler {
     const bool follows_barrier = ordered_ && chosen_[*ordered_].op.kind == MachineKind::kBarrier;
     if (ordered_) block_.follow(results_[*ordered_].node, node, follows_barrier ? kBarrierStall : 1);
     if (kind >= MachineKind::kFence) {
-      // A block's last barrier has time to spare, and so comes late.
-      if (follows_barrier) block_.delay(results_[*ordered_].node, node);
+      // A block's last barriers have time to spare, and so come late.
+      if (follows_barrier) block_.delay(barriers_, node);
       for (unsigned other = 0; other < node; ++other) block_.follow(other, node);
     }
     if (own.invalidates) block_.use(node, block_.add({.awaited = instruction.mark}));
+    if (kind == MachineKind::kBarrier && !follows_barrier) barriers_ = node;
     ordered_ = pc;
     return node;
   }
@@ -200,6 +206,7 @@ class Assembler {
   std::uint32_t begin_ = 0;
   std::uint32_t entry_ = 0;
   std::optional<std::uint32_t> ordered_;  // Its last PC that keeps its order.
+  unsigned barriers_ = 0;                 // The first of its last run of barriers.
   std::optional<unsigned> guarded_;       // Its last instruction under such a guard.
   std::optional<unsigned> window_;        // Its read of the window of shared memory.
 };

@@ -39,7 +39,7 @@ Cycle CopyEngine::start(const WarpStep& step, WarpRun& warp, SmTiming& timing, B
   const CopyTimes times = timing.copy(step.copies, *warp.block, now);
   Cycle& landed = warp.copies.last[index(first.completion)];
   landed = std::max(landed, times.landed);
-  if (!first.from) warp.copies.last_store = landed;
+  if (!first.from && first.completion == AsyncCopy::Completion::kMbarrier) warp.copies.last_store = landed;
 
   BlockRun& block = *warp.block;
   for (const AsyncCopy& copy : step.copies) block.copies.push(landed, {warp.number, copy});

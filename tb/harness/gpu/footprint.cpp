@@ -31,12 +31,11 @@ void for_each_piece(const WarpAccess& access, std::uint32_t size, Visit visit) {
 WarpAccess access_of(const PtxOp& op, const MachineOp& machine, const ThreadState& threads) {
   const PtxAddress& address = op.addresses[0];
   WarpAccess access{.addresses = address.base.is_register ? threads.rows[address.base.index] : RegisterRow{},
-                    .bytes = op.bytes};
+                    .bytes = op.bytes,
+                    .merges = op.effect != PtxEffect::kAtomic || machine.sums_lanes ||
+                              (machine.result_unused && !op.sources[0].is_register),
+                    .swaps = machine.swaps};
   for (std::uint32_t& each : access.addresses) each += address.offset;
-  // The assembler sums the lanes of a reduction first, if they count or all name one word.
-  const bool one_word = std::ranges::count(access.addresses, access.addresses[0]) == kPtxLanes;
-  access.merges =
-      op.effect != PtxEffect::kAtomic || (machine.result_unused && (one_word || !op.sources[0].is_register));
   return access;
 }
 
@@ -53,6 +52,16 @@ unsigned bank_passes(const WarpAccess& access) {
   std::array<unsigned, kBanks> users{};
   unsigned most = 1;
   for_each_piece(access, size, [&](std::uint32_t piece) { most = std::max(most, ++users[piece % groups]); });
+  return most;
+}
+
+unsigned lanes_on_busiest_word(const WarpAccess& access) {
+  unsigned most = 1;
+  for (const unsigned lane : Members(access.lanes)) {
+    unsigned same = 0;
+    for (const unsigned other : Members(access.lanes)) same += access.addresses[other] == access.addresses[lane];
+    most = std::max(most, same);
+  }
   return most;
 }
 

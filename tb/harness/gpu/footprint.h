@@ -15,6 +15,7 @@ struct WarpAccess {
   std::uint32_t lanes = 0;
   std::uint32_t bytes = 0;  // For each lane.
   bool merges = true;       // Lanes that name one word are served together.
+  bool swaps = false;       // As in MachineOp.
 };
 
 struct PtxOp;
@@ -27,6 +28,8 @@ bool shares_piece(const WarpAccess& access, int partner, std::uint32_t bytes);
 
 // The passes through 32 banks of 4 bytes, each of which gives one word a pass.
 unsigned bank_passes(const WarpAccess& access);
+
+unsigned lanes_on_busiest_word(const WarpAccess& access);
 
 // The bytes that go to or come from each rank, in whole sectors of 32.
 std::array<std::uint32_t, kMaxRanks> bytes_by_rank(const WarpAccess& access);

@@ -24,8 +24,6 @@ class Pipe {
     return start;
   }
 
-  Cycle free() const { return free_; }
-
  private:
   Cycle free_ = 0;
   Cycle first_free_ = 0;

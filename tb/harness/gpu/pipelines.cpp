@@ -60,12 +60,15 @@ Cycle Pipelines::approach(WarpRun& warp, const MachineOp& op, bool merged, Cycle
   for (; order.position <= op.position; ++order.position) {
     const MachineInstruction& instruction = order.code->instructions[order.position];
     const bool is_own = order.position == op.position;
+    const bool overlaps = instruction.unrolled != Unrolled::kNo && order.trips % kUnrolledTrips != 0;
+    if (overlaps && instruction.unrolled == Unrolled::kInEachGroup) continue;
     Cycle ready = std::max(order.turn, is_own ? now : 0);
-    for (const unsigned mark : Members(instruction.awaited)) ready = std::max(ready, warp.scoreboard[mark]);
+    for (const unsigned mark : Members(overlaps ? 0 : instruction.awaited))
+      ready = std::max(ready, warp.scoreboard[mark]);
     if (instruction.in_order || ready > order.overlaps_until) ready = std::max(ready, order.resumed);
     if (ready > now + kHorizon) return ready;
     order.issue = is_own && merged ? ready : book(scheduler, instruction.pipe, ready, now);
-    order.turn = order.issue + instruction.stall;
+    order.turn = order.issue + (overlaps ? 1 : instruction.stall);
     for (const unsigned mark : Members(instruction.mark)) {
       warp.scoreboard[mark] = order.issue + (instruction.in_order ? kStoppedLatency : instruction.latency);
     }
@@ -78,6 +81,11 @@ void Pipelines::issued(WarpRun& warp, const WarpStep& step, InstructionTimes tim
   const MachineOp& op = order.code->ops[step.pc];
   const MachineInstruction& instruction = order.code->instructions[op.position];
   for (const unsigned mark : Members(instruction.mark)) warp.scoreboard[mark] = times.result;
+  if (op.recurrence != 0) {
+    if (order.trips % kUnrolledTrips != 0) times.next = order.trip_began + op.recurrence;
+    order.trips = warp.threads.pc() <= step.pc ? order.trips + 1 : 0;
+    order.trip_began = std::max({times.next, order.turn, now + 1});
+  }
   const bool parts = op.kind == MachineKind::kBranch && step.lanes != 0 && warp.threads.pc() == step.pc + 1;
   warp.not_before = std::max(times.next, now + 1) + (parts ? config_->split_latency : 0);
   order.turn = std::max(order.turn, warp.not_before);

@@ -75,6 +75,8 @@ struct WarpTimes {
   Cycle overlaps_until = 0;     // Arithmetic goes on for so long,
   Cycle resumed = 0;            // and then waits for the answer.
   Cycle accessed = 0;           // The result of its last access.
+  std::uint32_t trips = 0;      // That it has made of an unrolled loop,
+  Cycle trip_began = 0;         // and when the present one began.
   Cycle offered = 0;            // Its last operation on its own barrier unit,
   Cycle offered_remote = 0;     // and on another.
 };

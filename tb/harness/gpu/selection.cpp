@@ -1,76 +1,28 @@
 #include "tb/harness/gpu/selection.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 #include <set>
 #include <string_view>
 #include <tuple>
 #include <utility>
 
-#include "tb/harness/ptx/syntax/syntax.h"
+#include "tb/harness/gpu/lowering.h"
+#include "tb/harness/gpu/unrolling.h"
 
 namespace cbar {
 namespace {
 
-// The lengths of the sequences that stand for one PTX instruction.
-constexpr unsigned kDivisionSlots = 14;
-constexpr unsigned kConstantDivisionSlots = 3;
-
-// The first address of a block's shared memory is read from a special register, and a variable's is worked out from it.
+// To read the first address of a block's shared memory from a special register.
 constexpr unsigned kWindowSlots = 2;
-constexpr unsigned kVariableSlots = 2;
 
 // Dependent instructions that pack a barrier's id with its count, that put the window of shared memory into a generic
-// address, and that sum the lanes of an atomic on one word.
+// address, that sum the lanes of an atomic on one word, and that check a mask of lanes which is known or varies.
 constexpr unsigned kPackingSteps = 3;
 constexpr unsigned kWindowSteps = 6;
 constexpr unsigned kSummingSteps = 6;
-
-bool named(const PtxOp& op, std::initializer_list<std::string_view> mnemonics) {
-  return op.statement != nullptr && std::ranges::count(mnemonics, op.statement->mnemonic) != 0;
-}
-
-bool modified(const PtxOp& op, std::initializer_list<std::string_view> modifiers) {
-  return op.statement != nullptr &&
-         std::ranges::find_first_of(op.statement->modifiers, modifiers) != op.statement->modifiers.end();
-}
-
-bool on_floats(const PtxOp& op) { return modified(op, {"f32", "f64", "f16", "f16x2", "bf16", "bf16x2"}); }
-bool has_constant(const PtxOp& op) { return op.source_count > 1 && !op.sources[1].is_register; }
-bool is_add(const PtxOp& op) { return named(op, {"add", "sub"}) && !on_floats(op); }
-bool is_logic(const PtxOp& op) { return named(op, {"and", "or", "xor", "not"}); }
-
-// Whether two instructions make one: a shift or product and a sum, a sum or a logical function of three, or a test.
-bool merges(const PtxOp& first, const PtxOp& second) {
-  if (is_add(second)) {
-    return is_add(first) || (named(first, {"shl"}) && has_constant(first)) ||
-           (named(first, {"mul"}) && !on_floats(first) && !modified(first, {"hi"}));
-  }
-  return is_logic(first) && (is_logic(second) || (named(second, {"setp"}) && has_constant(second)));
-}
-
-MachineKind ordered_kind(const PtxOp& op) {
-  using enum InstructionClass;
-  if (op.unit == kBranch || op.unit == kExit) return MachineKind::kBranch;
-  if (op.unit >= kLocal && op.unit <= kGlobalAtomic) return MachineKind::kAccess;
-  if (named(op, {"fence"}) && modified(op, {"proxy"})) return MachineKind::kProxyFence;
-  const bool spans_blocks = op.request == StepKind::kClusterArrive || op.request == StepKind::kClusterWait;
-  if (op.unit == kFence || op.unit == kClock || op.unit == kSleep || spans_blocks) return MachineKind::kFence;
-  if (named(op, {"vote", "elect"})) return MachineKind::kVote;
-  if (named(op, {"redux", "match"})) return MachineKind::kRedux;
-  if (op.unit == kMbarrier || op.unit == kCollective || op.request == StepKind::kCopy) return MachineKind::kQueued;
-  return op.unit == kBarrier && op.request != StepKind::kWarpSync ? MachineKind::kBarrier : MachineKind::kOther;
-}
-
-bool reads_rank(const PtxOp& op) {
-  return op.statement != nullptr && op.statement->text.find("%cluster_ctarank") != std::string_view::npos;
-}
-
-bool needs_window(const PtxOp& op) {
-  return op.sources[0] == kSharedBase || op.addresses[0].base == kSharedBase || reads_rank(op) ||
-         (named(op, {"cvta"}) && modified(op, {"shared"}) && !modified(op, {"to"}));
-}
+constexpr unsigned kGatheringSteps = 2;
+constexpr unsigned kMatchingSteps = 12;
 
 class Selector {
  public:
@@ -87,18 +39,20 @@ class Selector {
     drop_repeats();
     pair_accesses();
     for (std::uint32_t pc = 0; pc < size(); ++pc) prepare_operands(pc);
+    unroll_loops(code_, flow_, config_, chosen_);
     return std::move(chosen_);
   }
 
  private:
   struct Notes {
     bool has_merged = false;
-    bool conditional = false;  // A branch of its loop goes round it.
-    bool branches = false;     // Of a loop's start: there is such a branch in the loop, or another loop.
+    bool conditional = false;    // A branch of its loop goes round it.
+    bool branches = false;       // Of a loop's start: there is such a branch in the loop, or another loop.
+    bool hoists_window = false;  // Of the same: it does, but only as far as the loop around it.
     bool follows_spin = false;
     bool hoisted = false;
     bool constant = false;
-    bool gathered = false;  // It follows from a shuffle or the like under a branch.
+    bool gathered = false;  // Its basic block has made sure that the lanes are together.
   };
 
   std::uint32_t size() const { return flow_.size(); }
@@ -106,67 +60,15 @@ class Selector {
   void drop(std::uint32_t pc) { chosen_[pc].instructions = 0; }
 
   void choose(std::uint32_t pc) {
-    using enum MachineKind;
-    const PtxOp& op = code_.ops[pc];
-    Selection& own = chosen_[pc];
-    const bool computes = op.request == StepKind::kOrdinary && op.destination_count > 0 &&
-                          (op.unit <= InstructionClass::kSfu || op.unit == InstructionClass::kConstant);
-    if (computes) {
-      own = arithmetic(op);
-    } else {
-      const MachineKind kind = own.op.kind = ordered_kind(op);
-      own.pipe = kind <= kRedux ? IssuePipe::kMemory : kind == kBranch ? IssuePipe::kBranch : IssuePipe::kNone;
-      const bool is_far = op.unit >= InstructionClass::kRemoteLoad && op.unit <= InstructionClass::kGlobalAtomic;
-      own.latency = kind == kVote ? config_.alu_latency : is_far ? config_.remote_latency : config_.shared_latency;
-      own.is_slow = op.destination_count > 0 || kind == kProxyFence;
-    }
-    own.uses_window = needs_window(op);
-    own.compares = named(op, {"setp"});
-    own.invalidates =
-        modified(op, {"try_wait", "test_wait"}) && modified(op, {"cluster"}) && !modified(op, {"relaxed"});
     const ValueFlow& flow = flow_[pc];
-    notes_[pc].constant = computes && !flow.varies && !flow.merged &&
+    Selection& own = chosen_[pc] = lower(code_, pc, flow, config_);
+    notes_[pc].constant = own.op.floats() && !flow.varies && !flow.merged &&
                           std::ranges::all_of(flow.inputs, [&](std::uint32_t input) { return notes_[input].constant; });
-    own.guard = own.op.kind == kVote ? flow.sources[0] : flow.guard;
     own.op.fixed_address = flow.base == kNoPc || notes_[flow.base].constant;
-    own.op.result_unused = flow_[pc].readers.empty();
-  }
-
-  Selection arithmetic(const PtxOp& op) const {
-    using enum IssuePipe;
-    const auto chain = [](IssuePipe pipe, unsigned latency, unsigned instructions = 1) {
-      return Selection{.pipe = pipe, .instructions = instructions, .latency = latency, .is_slow = pipe == kSfu};
-    };
-    const unsigned alu = config_.alu_latency;
-    if (op.sources[0] == kSharedBase) return chain(kInteger, kVariableSlots * alu, kVariableSlots);
-    const bool widens = named(op, {"cvt"}) && !on_floats(op) && modified(op, {"u64", "s64"});
-    if (op.unit == InstructionClass::kConstant || named(op, {"mov", "cvta"}) || widens ||
-        (is_logic(op) && modified(op, {"pred"}))) {
-      return chain(kNone, 0, 0);
-    }
-    if (named(op, {"div", "rem"}) && !on_floats(op)) {
-      if (has_constant(op)) return chain(kEither, kConstantDivisionSlots * alu, kConstantDivisionSlots);
-      return chain(kEither, 2 * config_.divide_latency, 2 * kDivisionSlots);  // The reciprocal, and the quotient.
-    }
-    if (named(op, {"div", "sqrt", "rcp"}) && !modified(op, {"approx", "full"})) {
-      return chain(kNone, config_.divide_latency, kDivisionSlots);
-    }
-    if (op.unit == InstructionClass::kDouble) return chain(kDouble, config_.double_latency);
-    // Numbers near zero are scaled first, under a guard.
-    if (named(op, {"ex2", "lg2", "rsqrt"}) && !modified(op, {"ftz"})) {
-      return chain(kSfu, config_.sfu_latency + 3 * alu + config_.guard_latency);
-    }
-    const bool cheap_conversion = named(op, {"cvt"}) && !modified(op, {"f64", "rni", "rzi", "rmi", "rpi"});
-    if ((op.unit == InstructionClass::kSfu && !cheap_conversion) || named(op, {"popc", "clz", "bfind", "brev"})) {
-      return chain(kSfu, config_.sfu_latency);
-    }
-    if (on_floats(op)) {
-      const bool is_fused = named(op, {"mul"}) && op.destination_count == 2;
-      return chain(named(op, {"add", "sub", "mul", "fma", "mad"}) ? kNone : kInteger, alu, is_fused ? 0 : 1);
-    }
-    const unsigned words = modified(op, {"u64", "s64", "b64"}) && !named(op, {"mapa", "shr"}) ? 2 : 1;
-    const bool adds = is_add(op) || named(op, {"neg"}) || (named(op, {"shl"}) && has_constant(op));
-    return chain(adds ? kEither : named(op, {"mul", "mad"}) ? kMultiply : kInteger, words * alu, words);
+    const PtxOp& op = code_.ops[pc];
+    own.op.sums_lanes =
+        op.effect == PtxEffect::kAtomic && !own.op.swaps && (flow.base == kNoPc || !flow_[flow.base].varies) &&
+        (modified(op, {"add"}) || (op.flags.unread && modified(op, {"min", "max", "and", "or", "xor"})));
   }
 
   void fold(std::uint32_t pc) {
@@ -216,17 +118,18 @@ class Selector {
   // Whether the code that a branch skips is short, and straight but for a jump at its end.
   bool can_predicate(std::uint32_t pc, bool keeps_window) const {
     constexpr std::uint32_t kFurthest = 64;
-    if (code_.ops[pc].effect != PtxEffect::kBranch || code_.ops[pc].targets.size() != 1) return false;
-    const std::uint32_t target = code_.ops[pc].targets[0];
+    if (code_.ops[pc].effect != PtxEffect::kBranch || flow_[pc].jumps.size() != 1) return false;
+    const std::uint32_t target = flow_[pc].jumps[0];
     if (target <= pc || target - pc > kFurthest) return false;
     unsigned instructions = 0;
     bool reads_window = false;
     for (std::uint32_t at = pc + 1; at < target; ++at) {
       const PtxOp& op = code_.ops[at];
-      if (op.flags.starts_loop || (!op.targets.empty() && (op.guarded() || at + 1 != target))) return false;
-      if (op.request == StepKind::kCopy && modified(op, {"bulk"})) return false;
+      if (op.flags.starts_loop || (!flow_[at].jumps.empty() && (op.guarded() || at + 1 != target))) return false;
+      const bool copies_in_cluster = op.request == StepKind::kCopy && !modified(op, {"ca", "cg"});
+      if (copies_in_cluster || op.unit == InstructionClass::kCollective || chosen_[at].op.swaps) return false;
       if (keeps_window && op.sources[0] == kSharedBase) continue;
-      instructions += chosen_[at].instructions + (sums_lanes(at) ? kSummingSteps : 0);
+      instructions += chosen_[at].instructions + (chosen_[at].op.sums_lanes ? kSummingSteps : 0);
       reads_window |= chosen_[at].uses_window && is_arithmetic(at);
     }
     return instructions + (reads_window ? kWindowSlots : 0) <= config_.predicated_instructions;
@@ -235,15 +138,15 @@ class Selector {
   // A loop keeps the window of shared memory in a register if that lets all its branches become guards.
   void convert_branches() {
     for (std::uint32_t pc = 0; pc < size(); ++pc) {
-      for (const std::uint32_t target : code_.ops[pc].targets) {
-        const bool stays = target > pc ? !can_predicate(pc, true) : !flow_[target].spins && target > 0;
-        const std::uint32_t loop = stays ? flow_[target > pc ? pc : target - 1].loop : kNoPc;
-        if (loop != kNoPc) notes_[loop].branches = true;
-      }
+      const ValueFlow& flow = flow_[pc];
+      const bool skips = std::ranges::any_of(flow.jumps, [pc](std::uint32_t target) { return target > pc; });
+      const bool stays = chosen_[pc].ends_block || (skips && !can_predicate(pc, true));
+      if (stays && flow.loop != kNoPc) notes_[flow.loop].branches = true;
+      if (flow.loop == pc && flow.outer != kNoPc) notes_[flow.outer].branches = true;
     }
     for (std::uint32_t pc = size(); pc-- > 0;) {
       if (!can_predicate(pc, flow_[pc].loop != kNoPc && !notes_[flow_[pc].loop].branches)) continue;
-      chosen_[pc] = {.op = {.kind = MachineKind::kPredicate, .target = code_.ops[pc].targets[0]}, .instructions = 0};
+      chosen_[pc] = {.op = {.kind = MachineKind::kPredicate, .target = flow_[pc].jumps[0]}, .instructions = 0};
     }
   }
 
@@ -256,27 +159,29 @@ class Selector {
       Selection& own = chosen_[pc];
       joins.erase(pc);
       if (flow.loop != kNoPc) notes_[pc].conditional = !joins.empty() && *joins.begin() <= flow_[flow.loop].loop_end;
-      if (pc + 1 < size() && (own.op.kind >= MachineKind::kFence || op.next != pc + 1)) {
+      if (pc + 1 < size() && (own.op.kind >= MachineKind::kFence || own.ends_block || op.next != pc + 1)) {
         chosen_[pc + 1].starts_block = true;
       }
       if (own.op.kind == MachineKind::kPredicate && op.guarded()) guard = pc;
-      if (own.op.kind == MachineKind::kBranch) {
-        own.diverges = flow.varies || (pc < chosen_[guard].op.target && flow_[guard].varies);
-        for (const std::uint32_t target : op.targets) note_branch(pc, target, joins);
-      }
+      if (own.op.floats()) continue;
+      own.diverges = op.unit == InstructionClass::kBranch && own.op.kind == MachineKind::kBranch &&
+                     (flow.varies || (pc < chosen_[guard].op.target && flow_[guard].varies));
+      for (const std::uint32_t target : flow.jumps) note_branch(pc, target, joins);
     }
   }
 
   void note_branch(std::uint32_t pc, std::uint32_t target, std::set<std::uint32_t>& joins) {
-    // The first try of a spin is part of the code before it. Lanes that spin apart are brought together afterwards.
-    if (target <= pc && flow_[target].spins) {
+    // The first try of a spin is part of the code before it.
+    const bool spins = target <= pc && flow_[target].spins;
+    chosen_[target].starts_block |= !spins;
+    if (target <= pc) {
+      // Lanes that loop apart are brought together afterwards.
+      chosen_[pc].diverges = spins && flow_[pc].varies;
       if (pc + 1 == size()) return;
-      notes_[pc + 1].follows_spin = true;
-      chosen_[pc].diverges = chosen_[pc + 1].reconverges = flow_[pc].varies;
+      notes_[pc + 1].follows_spin = spins;
+      chosen_[pc + 1].reconverges |= flow_[pc].varies;
       return;
     }
-    chosen_[target].starts_block = true;
-    if (target <= pc) return;
     // The branch that chooses between two arms leads to the second, and the first jumps to where they meet.
     const bool ends_arm = !code_.ops[pc].guarded() && joins.contains(pc + 1) && chosen_[pc + 1].reconverges;
     if (ends_arm) chosen_[pc + 1].reconverges = false;
@@ -284,13 +189,13 @@ class Selector {
     joins.insert(target);
   }
 
-  // What no trip changes is worked out before the loop, unless it is a comparison or under a branch. In a loop that has
-  // branches, the assembler finds the window of shared memory anew rather than keep a register for it.
+  // What no trip changes is worked out before the loop, unless it is under a branch. In a loop that has branches, the
+  // assembler compares and finds the window of shared memory anew rather than keep registers for them.
   void hoist(std::uint32_t pc) {
     const ValueFlow& flow = flow_[pc];
     Selection& own = chosen_[pc];
     if (flow.loop == kNoPc || notes_[pc].conditional || (own.uses_window && notes_[flow.loop].branches)) return;
-    own.uses_window = false;
+    notes_[flow.loop].hoists_window |= std::exchange(own.uses_window, false) && flow_[flow.loop].outer != kNoPc;
     if (!is_arithmetic(pc)) return;
     const auto is_fixed = [&](std::uint32_t writer) {
       return writer == kNoPc || notes_[writer].hoisted ||
@@ -298,9 +203,10 @@ class Selector {
     };
     if (!flow.merged && std::ranges::all_of(flow.inputs, is_fixed)) {
       notes_[pc].hoisted = true;
-      if (!own.compares) drop(pc);
-    } else if (own.instructions == 2 * kDivisionSlots && flow.sources[1] != kNoPc && !flow_[flow.sources[1]].merged &&
-               (flow.sources[1] < flow.loop || notes_[flow.sources[1]].hoisted)) {
+      if (!own.compares || !notes_[flow.loop].branches) drop(pc);
+    } else if (const std::uint32_t divisor = flow.sources[1];
+               own.divides &&
+               (divisor == kNoPc || notes_[divisor].hoisted || (divisor < flow.loop && !flow_[divisor].merged))) {
       own.instructions /= 2;
       own.latency /= 2;
     }
@@ -312,6 +218,9 @@ class Selector {
     bool has_rank = false;
     for (std::uint32_t pc = 0; pc < size(); ++pc) {
       Selection& own = chosen_[pc];
+      if (notes_[pc].hoists_window && !has_window) {
+        own.preheader = {1 + kVariableSlots, config_.address_latency + kVariableSlots * config_.alu_latency};
+      }
       if (own.starts_block && !notes_[pc].follows_spin) has_window = has_rank;
       own.reads_window = own.uses_window && !std::exchange(has_window, true);
       has_rank |= flow_[pc].loop == kNoPc && reads_rank(code_.ops[pc]);
@@ -356,12 +265,6 @@ class Selector {
     }
   }
 
-  bool sums_lanes(std::uint32_t pc) const {
-    const std::uint32_t base = flow_[pc].base;
-    return code_.ops[pc].effect == PtxEffect::kAtomic && modified(code_.ops[pc], {"add"}) &&
-           (base == kNoPc || !flow_[base].varies);
-  }
-
   // Some operands have to be packed or shifted first.
   void prepare_operands(std::uint32_t pc) {
     const PtxOp& op = code_.ops[pc];
@@ -374,22 +277,25 @@ class Selector {
       own.prepared = writer;
       own.steps += steps;
     };
-    const bool follows_gather = std::ranges::any_of(flow.inputs, [&](auto input) { return notes_[input].gathered; });
-    notes_[pc].gathered = notes_[pc].conditional && (follows_gather || op.request == StepKind::kWarpSync);
+    notes_[pc].gathered = pc > 0 && !own.starts_block && notes_[pc - 1].gathered;
     if (op.request >= StepKind::kNamedSync && op.request <= StepKind::kNamedOr) {
       if (is_computed(flow.sources[0])) prepare(flow.sources[0], kPackingSteps);
     } else if (op.unit == InstructionClass::kMbarrier) {
       const auto parity = std::ranges::find_if(flow.sources, is_computed);
       if (modified(op, {"parity"}) && parity != flow.sources.end()) prepare(*parity, 1);
     } else if (op.request == StepKind::kWarpSync) {
-      // Under a branch, the first of a run makes sure that the lanes are together.
-      if (notes_[pc].conditional && !follows_gather) prepare(flow.sources[0], 2);
+      const std::uint32_t mask = flow.sources[op.source_count - 1];
+      const unsigned steps = mask != kNoPc && flow_[mask].varies ? kMatchingSteps
+                             : notes_[pc].conditional            ? kGatheringSteps
+                                                                 : 0;
+      if (steps != 0 && !std::exchange(notes_[pc].gathered, true)) prepare(flow.sources[0], steps);
     } else if (own.op.kind == MachineKind::kAccess) {
       const PtxSpace space = op.addresses[0].space;
       if (space == PtxSpace::kGeneric || space == PtxSpace::kCluster) {
         prepare(flow.base, notes_[pc].conditional ? kWindowSteps : 1);
       }
-      if (sums_lanes(pc)) prepare(flow.sources[0], kSummingSteps);
+      // Each lane's result is then worked out from that of the one.
+      if (own.op.sums_lanes) prepare(flow.sources[0], (op.flags.unread ? 1 : 2) * kSummingSteps);
     }
   }
 

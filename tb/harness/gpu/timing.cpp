@@ -60,6 +60,7 @@ InstructionTimes SmTiming::access(InstructionClass type, const WarpAccess& acces
   const GpuConfig& config = state_->config;
   if (access.lanes == 0) return {now + 1, now};
   if (type >= kRemoteLoad && type <= kRemoteAtomic) return remote_access(type, access, block, now);
+  if (type == kSharedAtomic && access.swaps) return swap_loop(access, now);
   const Cycle passes = type >= kSharedLoad && type <= kSharedAtomic ? bank_passes(access) : 1;
   const Cycle start = take(kMemory, block, now, passes * config.memory_interval);
   // One access alone does not fill the pipe with its passes.
@@ -68,6 +69,19 @@ InstructionTimes SmTiming::access(InstructionClass type, const WarpAccess& acces
   Cycle result = last_pass + state_->vary(costs_[index(type)].latency);
   if (type == kGlobalLoad && std::exchange(released_, false)) result += config.refetch_latency;
   return queued(start, result, now);
+}
+
+// Each attempt loads, computes, swaps and branches, and one lane wins on each word. Between warps on one word, only the
+// way from the load to the swap cannot overlap.
+InstructionTimes SmTiming::swap_loop(const WarpAccess& access, Cycle now) {
+  const GpuConfig& config = state_->config;
+  const Cycle exposed = config.shared_latency + 3 * config.alu_latency;
+  const Cycle attempt = exposed + config.shared_latency + config.guard_latency + config.branch_latency;
+  const Cycle attempts = lanes_on_busiest_word(access);
+  const std::uint32_t word = access.addresses[lowest_bit(access.lanes)];
+  if (std::exchange(swapped_word_, word) != word) pipes_[kSwap] = {};
+  const Cycle done = pipes_[kSwap].take(now, attempts * exposed) + attempts * attempt;
+  return {done, done};
 }
 
 // Returns when the last byte has passed.
@@ -199,7 +213,8 @@ Cycle SmTiming::after_wake(Opcode opcode, const WarpRun& warp, LaneMask lanes) {
     if (opcode == Opcode::kArrive) return now;
     if (opcode == Opcode::kMbarTryWait && now > warp.order.offered + kPromptAnswer) {
       const unsigned switches = lanes == warp.threads.live_lanes() ? 0 : kSwitchesToResume;
-      return take(kWake, *warp.block, now, config.wake_interval) + config.resume_latency +
+      const Cycle tested = take(kMemory, *warp.block, now, config.mbarrier_interval);  // It reads the phase again.
+      return take(kWake, *warp.block, tested, config.wake_interval) + config.resume_latency +
              switches * (config.split_latency + config.join_latency);
     }
   }
@@ -217,10 +232,11 @@ Cycle SmTiming::transfer(PipeName pipe, std::uint64_t bytes, unsigned bytes_per_
 CopyTimes SmTiming::copy(std::span<const AsyncCopy> copies, const BlockRun& block, Cycle now) {
   const GpuConfig& config = state_->config;
   const AsyncCopy& first = copies.front();
-  const bool global = !first.to.shared || (first.from && !first.from->shared);
+  const bool small = first.completion == AsyncCopy::Completion::kGroup;  // Its lanes may read nothing.
+  const bool global = small || !first.to.shared || (first.from && !first.from->shared);
   std::array<std::uint64_t, kMaxRanks> bytes{};
   for (const AsyncCopy& copy : copies) bytes[config.detailed != 0 ? copy.to.rank % kMaxRanks : 0] += copy.bytes;
-  const bool bulk = first.from && first.completion != AsyncCopy::Completion::kGroup;
+  const bool bulk = first.from && !small;
   const Cycle next = now + (config.detailed != 0 && bulk ? config.bulk_issue : 0);
   // A multicast reads its source once.
   const std::uint64_t most = std::ranges::max(bytes);

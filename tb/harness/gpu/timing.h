@@ -57,7 +57,19 @@ class SmTiming {
   Cycle context(std::uint64_t bytes);
 
  private:
-  enum PipeName : std::uint8_t { kSfu, kMemory, kBarrier, kLink, kWake, kFence, kMbarrier, kCopy, kContext, kPipes };
+  enum PipeName : std::uint8_t {
+    kSfu,
+    kMemory,
+    kBarrier,
+    kLink,
+    kWake,
+    kFence,
+    kMbarrier,
+    kSwap,
+    kCopy,
+    kContext,
+    kPipes
+  };
 
   struct Cost {
     unsigned latency = 0;
@@ -77,6 +89,7 @@ class SmTiming {
 
   Cycle take(PipeName pipe, const BlockRun& block, Cycle now, Cycle interval);
   InstructionTimes queued(Cycle start, Cycle result, Cycle now) const;
+  InstructionTimes swap_loop(const WarpAccess& access, Cycle now);
   InstructionTimes remote_access(InstructionClass type, const WarpAccess& access, const BlockRun& block, Cycle now);
   Cycle cross(Pipe& link, std::uint64_t bytes, Cycle now) const;
   Cycle send(const BlockRun& from, const BlockRun& to, std::uint64_t bytes, Cycle now);
@@ -93,7 +106,8 @@ class SmTiming {
   std::array<Cost, kInstructionClasses> costs_{};
   std::array<Pipe, kPipes> pipes_{};
   Trip trip_;
-  bool released_ = false;  // A global atomic has released, and no load has polled since.
+  std::uint32_t swapped_word_ = 0;  // That kSwap stands for.
+  bool released_ = false;           // A global atomic has released, and no load has polled since.
 };
 
 }  // namespace cbar

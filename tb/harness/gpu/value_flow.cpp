@@ -17,6 +17,7 @@ class ValueTracer {
     find_loops();
     std::vector<std::uint32_t> loops;
     for (std::uint32_t pc = 0; pc < flow_.size(); ++pc) {
+      if (!loops.empty()) flow_[pc].outer = loops.back();
       if (flow_[pc].loop_end != kNoPc && !flow_[pc].spins) loops.push_back(pc);
       if (!loops.empty()) flow_[pc].loop = loops.back();
       read(pc);
@@ -41,7 +42,13 @@ class ValueTracer {
 
   void find_loops() {
     for (std::uint32_t pc = 0; pc < flow_.size(); ++pc) {
-      for (const std::uint32_t target : code_.ops[pc].targets) {
+      // Since the code has been put in order, even what follows in the text may lie elsewhere.
+      std::vector<std::uint32_t>& jumps = flow_[pc].jumps = code_.ops[pc].targets;
+      if (code_.ops[pc].falls_through() && code_.ops[pc].next != pc + 1) {
+        std::erase(jumps, pc + 1);
+        jumps.push_back(code_.ops[pc].next);
+      }
+      for (const std::uint32_t target : jumps) {
         if (target > pc) continue;
         const auto body = std::span(code_.ops).subspan(target, pc - target);
         const auto acts = [](const PtxOp& op) { return op.effect != PtxEffect::kNone; };
@@ -97,7 +104,7 @@ class ValueTracer {
     for (const std::uint16_t slot : std::span(info.writes).first(info.write_count)) {
       writers_[slot] = {pc, writers_[slot].last, until};
     }
-    for (const std::uint32_t target : op.targets) {
+    for (const std::uint32_t target : flow_[pc].jumps) {
       if (target > pc) joins_.insert(target);
     }
   }

@@ -45,6 +45,7 @@ class Linker {
       syntax_.fail(syntax_.functions[number].line, fmt::format("loops are limited to {} levels", PtxLimits::kNesting));
     }
     fuse_multiply_adds(body);
+    mark_unread_results(body);
     std::vector<std::uint32_t> places = allocate_registers(body, code_.routines[number]);
     return {number, std::move(body), std::move(places)};
   }

@@ -115,6 +115,22 @@ class DetailedTiming(ProgramCase):
         loop += "setp.lt.u32 %p0, %v2, 3; @%p0 bra round;"
         self.assertEqual([self.paid("detail.divide", loop.format(by)) for by in ("%at", "%v0", "7")], [3, 6, 0])
 
+    def test_a_short_counted_loop_is_unrolled_by_four_unless_a_pragma_forbids_it(self):
+        loop = "mov.u32 %v7, 0; trip: {} ld.shared.u32 %v1, [%at]; add.u32 %at, %at, 128; xor.b32 %v0, %v0, %v1;"
+        loop += "add.u32 %v7, %v7, 1; setp.lt.u32 %p0, %v7, 12; @%p0 bra trip;"
+        self.assertEqual(self.paid("latency.shared", loop.format("")), 3)
+        self.assertEqual(self.paid("latency.shared", loop.format('.pragma "nounroll";')), 12)
+
+    def test_a_floating_point_atomic_loads_and_swaps_once_for_each_lane_on_a_word(self):
+        add = "red.shared.add.f32 [%at], 0f3F800000;"
+        self.assertEqual([self.paid("latency.shared", add, stride=stride) for stride in (4, 0)], [2, 64])
+
+    def test_arithmetic_between_the_last_two_barriers_of_a_block_comes_before_both(self):
+        arrive, wait = "bar.arrive 1, 32;", "bar.sync 2, 32;"
+        between, before = (self.cycles(THREE_TRIPS.format(body))
+                           for body in (arrive + SQUARE * 9 + wait, SQUARE * 9 + arrive + wait))
+        self.assertEqual(between, before)
+
     def test_nobody_waits_for_an_arrival_whose_token_is_not_read(self):
         arrive = "mbarrier.arrive.shared.b64 %d0, [bars];"
         self.assertEqual(self.paid("latency.word", arrive), 0)
@@ -125,6 +141,11 @@ class DetailedTiming(ProgramCase):
         self.assertEqual(self.paid("detail.resume", WAIT, arrivals=1, setup=arrive), 0)
         late = "setp.eq.u32 %p1, %thread, 32; @%p1 nanosleep.u32 100; @%p1 mbarrier.arrive.shared.b64 _, [bars];"
         self.assertEqual(self.paid("detail.resume", late + WAIT, arrivals=1, block=64), 1)
+
+    def test_each_warp_that_was_parked_passes_the_memory_pipe_again(self):
+        late = "setp.eq.u32 %p1, %thread, 32; @%p1 nanosleep.u32 2000; @%p1 mbarrier.arrive.shared.b64 _, [bars];"
+        slow, fast = (self.cycles(late + WAIT, f"interval.mbarrier={each}", arrivals=1, block=512) for each in (40, 20))
+        self.assertGreaterEqual(slow - fast, 14 * 20)
 
     def test_reads_of_one_block_queue_at_its_link(self):
         read = "mapa.shared::cluster.u32 %v2, %at, 1; ld.volatile.shared::cluster.u32 %v1, [%v2];"

@@ -110,6 +110,7 @@ struct PtxFlags {
   bool polls : 1 = false;  // a loop may use it to wait for another thread
   bool starts_loop : 1 = false;
   bool recursive : 1 = false;  // the callee may use the caller's registers
+  bool unread : 1 = false;     // no instruction reads a register that it writes
 };
 
 struct PtxOp {

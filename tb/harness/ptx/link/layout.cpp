@@ -197,6 +197,15 @@ Nodes straight_runs(const PtxBody& body) {
   return runs;
 }
 
+void mark_unread_results(PtxBody& body) {
+  std::vector<bool> is_read(body.register_rows.size());
+  for (const PtxOp& op : body.ops) for_each_read(op, [&](PtxOperand operand) { is_read[operand.index] = true; });
+  for (PtxOp& op : body.ops) {
+    op.flags.unread = true;
+    for_each_write(op, [&](PtxOperand operand) { op.flags.unread &= !is_read[operand.index]; });
+  }
+}
+
 namespace {
 
 // The PCs between which a register may be live.

@@ -22,6 +22,9 @@ bool order_for_reconvergence(PtxBody& body);
 // Fuses multiplications with the additions that use them, where NVIDIA's assembler does.
 void fuse_multiply_adds(PtxBody& body);
 
+// Sets PtxFlags::unread. Registers must not yet share places.
+void mark_unread_results(PtxBody& body);
+
 // Where each register goes, counted from the function's first row or first predicate. Registers that are never live
 // together share a place, which keeps a warp within few cache lines.
 std::vector<std::uint32_t> allocate_registers(const PtxBody& body, PtxRoutine& routine);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "tb/harness/ptx/syntax/expression_parser.h"
 
@@ -81,7 +82,10 @@ class Parser {
   // What may stand both inside and outside a function.
   bool annotation() {
     if (lexer_.accept(".pragma")) {
-      skip_past(";");
+      while (!lexer_.at(";") && !lexer_.at(Token::kEnd)) {
+        if (lexer_.take().text == "\"nounroll\"") stays_rolled_ = true;
+      }
+      lexer_.expect(";");
     } else if (lexer_.accept(".file")) {
       const std::uint32_t number = values_.count();
       syntax_.files[number] = unquote(lexer_.expect(Token::kString, "a file name").text);
@@ -179,6 +183,7 @@ class Parser {
   }
 
   void function() {
+    const bool in_all_functions = stays_rolled_;
     PtxFunction result{
         .line = lexer_.peek().line, .is_kernel = lexer_.take().text == ".entry", .scopes = std::vector<PtxScope>(1)};
     if (lexer_.accept(".attribute")) {
@@ -196,7 +201,9 @@ class Parser {
     result.has_body = !lexer_.accept(";");
     location_ = 0;
     own_line_ = {};
+    all_stay_rolled_ = std::exchange(stays_rolled_, false);
     if (result.has_body) block(result, 0);
+    stays_rolled_ = in_all_functions;
     if (result.has_body && result.is_kernel) add_kernel(result, std::move(info));
 
     const auto [entry, is_new] = syntax_.function_names.emplace(result.name, syntax_.functions.size());
@@ -302,6 +309,7 @@ class Parser {
     std::string_view word = lexer_.expect(Token::kWord, "an instruction").text;
     if (!result.guard && lexer_.accept(":")) return label(function, scope, word);
 
+    result.stays_rolled = std::exchange(stays_rolled_, false) || all_stay_rolled_;
     result.mnemonic = word.substr(0, word.find('.'));
     for (word.remove_prefix(result.mnemonic.size()); !word.empty();
          word.remove_prefix(result.modifiers.back().size() + 1)) {
@@ -337,6 +345,8 @@ class Parser {
   PtxExpressionParser values_;
   std::uint32_t depth_ = 0;
   bool debug_ = false;
+  bool stays_rolled_ = false;     // A pragma says so of the next statement or, outside a body, of whole functions,
+  bool all_stay_rolled_ = false;  // such as this one.
   PtxLocation own_line_;
   std::uint32_t location_ = 0;
   std::map<Location, std::uint32_t> location_numbers_;  // as last seen

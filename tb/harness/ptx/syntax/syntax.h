@@ -93,6 +93,7 @@ struct PtxStatement {
   std::uint32_t scope = 0;
   std::uint32_t line = 0;
   std::uint32_t location = 0;
+  bool stays_rolled = false;  // .pragma "nounroll" covers a loop that starts here
 };
 
 struct PtxFunction {
