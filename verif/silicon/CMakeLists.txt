@@ -11,9 +11,8 @@ endforeach()
 cbar_corpus_test(timing --types timing --engine model --mean 0.035)
 cbar_corpus_test(survey --types survey --engine model --mean 0.12 --worst 0.4)
 cbar_corpus_test(mechanisms --types mechanism --engine model --mean 0.1 --worst 0.5)
-# ptxas unrolls a loop of named_fan_in and cbar does not. docs/timing.md counts its error in.
-cbar_corpus_test(patterns --types pattern --engine model --mean 0.065 --worst 0.3
-                 --skip named_fan_in_b64,named_fan_in_b256,named_fan_in_b1024)
+cbar_corpus_test(patterns --types pattern --engine model --mean 0.06 --worst 0.3)
+cbar_corpus_test(held_out_patterns --types pattern --held-out --engine model --mean 0.08 --worst 0.2)
 cbar_corpus_test(detailed -- --set detail.enabled=1)
 cbar_corpus_test(detailed_preempted --types result --engine model -- --set detail.enabled=1 --schedule random
                  --preempt-every 300)

@@ -74,7 +74,7 @@ def draw_errors(axes: Any, title: str, groups: list[str], points: list[Point]) -
         if members:
             axes.plot([p.silicon for p in members], [1 + p.error for p in members], GROUPS[group], markersize=3.5,
                       label=group)
-    axes.set(title=title, xlabel="cycles a step on the H100", ylabel="model / H100", xscale="log", ylim=(0.4, 2.2))
+    axes.set(title=title, xlabel="cycles a step on the GPU", ylabel="model / GPU", xscale="log", ylim=(0.5, 1.5))
     axes.legend()
 
 
