@@ -177,7 +177,8 @@ TEST_P(RecordedSeed, ReplaysCycleForCycle) {
 TEST_P(RecordedSeed, StaysLegalWithOtherTimingAndLostLines) {
   simulate([&] {
     Trace trace = record(false);  // The registers cannot hold back or skip a command.
-    EXPECT_GT(play_trace(*with_scoreboard(make_tlm_engine(kSizes, true)), trace).operations, totals_.operations / 2);
+    // A race that ends otherwise may leave a cluster waiting, and its later lines are then skipped.
+    EXPECT_GT(play_trace(*with_scoreboard(make_tlm_engine(kSizes, true)), trace).operations, totals_.operations / 4);
     std::erase_if(trace.lines, [](const TraceLine& line) {
       const bool restores = line.verb == TraceVerb::kCommand && line.kind == index(CommandKind::kRestore);
       return line.number % 37 == 0 && !restores;
