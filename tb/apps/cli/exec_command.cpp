@@ -1,9 +1,9 @@
 // `cbar exec`: runs a CUDA program, with its kernels on the barrier hardware, and reports on them.
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <utility>
 
 #include "tb/apps/cli/commands.h"
@@ -24,7 +24,7 @@ class ProgramRun {
       : options_(options),
         watch_(watch),
         simulation_(options, config, watch, [this](std::string_view text) { printed_ += text; }),
-        device_(simulation_.gpu(), {.program = options.program[0].substr(options.program[0].rfind('/') + 1),
+        device_(simulation_.gpu(), {.program = std::filesystem::path(options.program[0]).filename(),
                                     .preemption = options.preemption.value_or(PreemptionKind::kBlock),
                                     .advance = [this] { return advance(); },
                                     .note = [this](std::string_view text) { note(text); }}),
@@ -112,9 +112,8 @@ void reopen_input(off_t position) {
 
 // What cannot be read twice is read by no run, or else the seeds would differ in more than their schedules.
 SeedReport try_seeds(RunOptions& options, const GpuConfig& config, const InterruptWatch& watch) {
-  struct stat input = {};
-  fstat(STDIN_FILENO, &input);
-  if (!S_ISREG(input.st_mode) && std::freopen("/dev/null", "r", stdin) == nullptr) {
+  const std::filesystem::file_status input = std::filesystem::status("/proc/self/fd/0");
+  if (!is_regular_file(input) && std::freopen("/dev/null", "r", stdin) == nullptr) {
     throw InputError("cannot open /dev/null");
   }
   const off_t position = lseek(STDIN_FILENO, 0, SEEK_CUR);
@@ -123,7 +122,7 @@ SeedReport try_seeds(RunOptions& options, const GpuConfig& config, const Interru
     return ProgramRun(options, config, watch).run() == ExitStatus::kSuccess;
   };
   SeedReport seeds = search_seeds(options, {}, passes, watch);
-  if (seeds.failed && S_ISFIFO(input.st_mode)) {
+  if (seeds.failed && is_fifo(input)) {
     print(stderr, "note: with --seeds the program gets no input from a pipe; if it needs any, redirect a file\n");
   }
   return seeds;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iterator>
 #include <utility>
 
@@ -103,8 +104,10 @@ SourceLocation place_from(const KernelProgram& program, std::uint32_t pc, std::u
 }
 
 std::optional<std::string> find_source(const std::string& ptx_file, const std::string& cuda_file) {
-  for (const std::string& name : {cuda_file, cuda_file.substr(cuda_file.rfind('/') + 1)}) {
-    if (is_regular_file(beside(ptx_file, name))) return beside(ptx_file, name);
+  namespace fs = std::filesystem;
+  for (const std::string& path : {beside(ptx_file, cuda_file), beside(ptx_file, fs::path(cuda_file).filename())}) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored)) return path;
   }
   return std::nullopt;
 }

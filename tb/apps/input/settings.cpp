@@ -1,6 +1,6 @@
 #include "tb/apps/input/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -42,9 +42,7 @@ void read_links(const TomlValue& section, GpuConfig& config) {
 
 std::string format_stages(const StageList& stages) {
   if (std::ranges::count(stages, stages[0]) == kMaxLinks) return std::to_string(stages[0]);
-  std::string list;
-  for (const unsigned count : stages) list += (list.empty() ? "[" : ", ") + std::to_string(count);
-  return list + ']';
+  return fmt::format("[{}]", fmt::join(stages, ", "));
 }
 
 std::string full_name(const GpuSetting& setting) { return fmt::format("{}.{}", setting.section, setting.name); }

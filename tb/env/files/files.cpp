@@ -99,8 +99,6 @@ bool has_extension(std::string_view path, std::string_view extension) {
          strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
 }
 
-bool is_regular_file(const std::string& path) { return fs::is_regular_file(status_of(path)); }
-
 std::string beside(const std::string& file, const std::string& path) { return fs::path(file).parent_path() / path; }
 
 std::string read_file(const std::string& path, std::uint64_t limit, std::string_view magic) {

@@ -15,8 +15,6 @@ using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 // Whether a path ends in `extension`, such as ".toml", in either case.
 bool has_extension(std::string_view path, std::string_view extension);
 
-bool is_regular_file(const std::string& path);
-
 // A path that `file` gives relative to its own folder.
 std::string beside(const std::string& file, const std::string& path);
 
